@@ -1,0 +1,20 @@
+"""How a business counts its days, weeks and years."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Calendar:
+    time_zone: str = "UTC"
+    week_start: int = 0
+    """0 is Monday, as in `date.weekday()`."""
+    fiscal_year_start: int = 1
+    """The month in which the fiscal year begins."""
+
+    def day_of(self, moment: date) -> date:
+        """The local day of a moment. One with no time zone is taken as local already."""
+        if not isinstance(moment, datetime):
+            return moment
+        return (moment.astimezone(ZoneInfo(self.time_zone)) if moment.tzinfo else moment).date()

@@ -1,0 +1,1 @@
+"""Reading English: figures, dates, periods, names and sentences."""

@@ -1,0 +1,145 @@
+"""The grader: runs every check on an answer, with one call to the judge between them."""
+
+import logging
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any
+
+from groundrule import specs
+from groundrule.calibration import CalibrationLike, thresholds_for
+from groundrule.errors import InputError, JudgeError
+from groundrule.grader.check import Case, Check, Inquiry, Outcome
+from groundrule.grader.evidence import read_results
+from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
+from groundrule.grader.report import JudgeUse, Report, Verdict
+from groundrule.judge import Answers, JudgeLike, resolve_judge
+from groundrule.judge.steps import Ask, Steps, arun, run
+from groundrule.settings import Settings
+from groundrule.version import __version__
+
+MAX_ANSWER_CHARACTERS = 200_000
+MAX_QUESTION_CHARACTERS = 20_000
+
+CHECKS: tuple[Check, ...] = ()
+
+logger = logging.getLogger("groundrule")
+
+
+class Grader:
+    """Checks an answer's figures, comparisons, prose and query against the rows it was written from.
+
+    One grader serves any number of threads and tasks.
+    """
+
+    def __init__(
+        self,
+        judge: JudgeLike = None,
+        *,
+        rules: HouseRulesLike = None,
+        settings: Settings | None = None,
+        calibration: CalibrationLike = None,
+        fail_unsupported: bool = False,
+        checks: Sequence[Check] = CHECKS,
+    ) -> None:
+        self.settings = settings or Settings()
+        self.judge = resolve_judge(judge, self.settings)
+        self._rules = load_house_rules(rules)
+        self._wording = specs.wording("grader")
+        self._thresholds = thresholds_for(self._wording, self.judge, calibration) if self.judge else {}
+        self._fail_unsupported = fail_unsupported
+        self._checks = tuple(checks)
+
+    def grade(
+        self, answer: str, results: Any, *, question: str | None = None, asked_at: date | str | None = None
+    ) -> Report:
+        """Grade one answer. Input that cannot be read gives the verdict "error", with the cause in `report.error`."""
+        return run(self._steps(answer, results, question, asked_at), self.judge)
+
+    async def agrade(
+        self, answer: str, results: Any, *, question: str | None = None, asked_at: date | str | None = None
+    ) -> Report:
+        return await arun(self._steps(answer, results, question, asked_at), self.judge)
+
+    def _steps(self, answer: str, results: Any, question: str | None, asked_at: date | str | None) -> Steps[Report]:
+        try:
+            case = self._case(answer, results, question, asked_at)
+        except InputError as error:
+            return Report(verdict="error", error=str(error), grader_version=__version__)
+        inquiries = [check(case) for check in self._checks]
+        whole = Outcome()
+        answers, use = yield from self._consult(inquiries, whole.skipped)
+        for inquiry in inquiries:
+            outcome = inquiry.conclude(answers if inquiry.questions else None)
+            whole.findings += outcome.findings
+            whole.claims += outcome.claims
+            whole.skipped += outcome.skipped
+            whole.notes += outcome.notes
+        return Report(
+            verdict=_verdict(case, whole),
+            answer=answer,
+            findings=sorted(whole.findings, key=lambda finding: (finding.start is None, finding.start)),
+            claims=sorted(whole.claims, key=lambda claim: claim.start),
+            skipped=whole.skipped,
+            notes=whole.notes,
+            judge=use,
+            grader_version=__version__,
+        )
+
+    def _case(self, answer: str, results: Any, question: str | None, asked_at: date | str | None) -> Case:
+        _require_text("answer", answer, MAX_ANSWER_CHARACTERS)
+        if question is not None:
+            _require_text("question", question, MAX_QUESTION_CHARACTERS)
+        return Case(
+            answer=answer,
+            results=read_results(results, self.settings.dialect),
+            question=question,
+            today=self.settings.calendar.day_of(_moment(asked_at)) if asked_at else None,
+            settings=self.settings,
+            rules=self._rules,
+            judge=self.judge,
+            thresholds=self._thresholds,
+            fail_unsupported=self._fail_unsupported,
+        )
+
+    def _consult(self, inquiries: list[Inquiry], skipped: list[str]) -> Steps[tuple[Answers | None, JudgeUse | None]]:
+        questions = {name: question for inquiry in inquiries for name, question in inquiry.questions.items()}
+        if self.judge is None or not questions:
+            return None, None
+        state = {key: value for inquiry in inquiries for key, value in inquiry.state.items()}
+        try:
+            answers = yield Ask(state, questions)
+        except JudgeError as error:
+            logger.warning("The judge failed, so the answer was graded by rules alone: %s", error)
+            skipped.append(f"The judge's readings were skipped, and only the rules ran: {error}")
+            return None, None
+        return answers, JudgeUse(
+            model=answers.model,
+            question_version=self._wording.version,
+            calibrated=self.judge.family != "chat",
+            questions=len(questions),
+            **vars(answers.usage),
+        )
+
+
+def _require_text(field: str, value: object, limit: int) -> None:
+    if not isinstance(value, str):
+        raise InputError(f"`{field}` must be text, not {type(value).__name__}.")
+    if len(value) > limit:
+        raise InputError(f"`{field}` has {len(value):,} characters; the limit is {limit:,}.")
+
+
+def _moment(asked_at: date | str) -> date:
+    if isinstance(asked_at, date):
+        return asked_at
+    try:
+        return datetime.fromisoformat(asked_at.strip())
+    except (AttributeError, ValueError):
+        raise InputError(f"`asked_at` must be an ISO date or time such as 2031-06-02, not {asked_at!r:.60}.") from None
+
+
+def _verdict(case: Case, outcome: Outcome) -> Verdict:
+    if outcome.findings and all(result.error is not None for result in case.results):
+        return "no_evidence"
+    if any(finding.severity == "fail" for finding in outcome.findings):
+        return "fail"
+    return "review" if outcome.findings else "pass"

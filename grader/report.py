@@ -1,0 +1,106 @@
+"""What the grader says about one answer."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, computed_field
+
+Verdict: TypeAlias = Literal["pass", "review", "fail", "no_evidence", "error"]
+Kind: TypeAlias = Literal["number", "entity", "unit", "comparison", "unsupported", "truncated", "query"]
+Severity: TypeAlias = Literal["fail", "review"]
+Status: TypeAlias = Literal["verified", "loose", "wrong", "review", "exempt", "unchecked"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Cell(_Frozen):
+    """Where a value stands in the results. `result` and `row` count from 0."""
+
+    result: int
+    row: int
+    column: str
+    value: str | None
+
+
+class Receipt(_Frozen):
+    """How the value that a claim was compared with came about."""
+
+    formula: str
+    value: str | None = None
+    """Exact decimal text, in the unit that the answer used."""
+    cells: list[Cell] = []
+    """The first of the cells read; `cell_count` says how many there were."""
+    cell_count: int = 0
+
+
+class Claim(_Frozen):
+    """A figure or a comparison that the answer makes."""
+
+    text: str
+    start: int
+    end: int
+    status: Status
+    receipt: Receipt | None = None
+    reason: str | None = None
+    """Why it is exempt, unchecked or only loosely bound."""
+    candidates: list[str] = []
+    """The rows that an ambiguous name could mean."""
+
+
+class Finding(_Frozen):
+    kind: Kind
+    severity: Severity
+    message: str
+    start: int | None = None
+    end: int | None = None
+    right: str | None = None
+    """What should stand at the span, in the writer's own format, if that is known."""
+
+
+class JudgeUse(_Frozen):
+    """Who read the answer, and what that cost."""
+
+    model: str
+    question_version: str
+    calibrated: bool = True
+    questions: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+
+
+class Report(_Frozen):
+    format: Literal[1] = 1
+    verdict: Verdict
+    answer: str = ""
+    findings: list[Finding] = []
+    claims: list[Claim] = []
+    skipped: list[str] = []
+    """Checks that an outage or a limit prevented. A pass with any of these is never cached."""
+    notes: list[str] = []
+    """What was left unchecked by design, or checked on part of the rows."""
+    error: str | None = None
+    judge: JudgeUse | None = None
+    grader_version: str = ""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def counts(self) -> dict[Status, int]:
+        """How many claims have each status."""
+        counts: dict[Status, int] = {"verified": 0, "loose": 0, "wrong": 0, "review": 0, "exempt": 0, "unchecked": 0}
+        for claim in self.claims:
+            counts[claim.status] += 1
+        return counts
+
+    def corrected(self) -> str:
+        """The answer with each surely wrong figure replaced, in the writer's own format."""
+        pieces, done = [], 0
+        for finding in sorted(self.findings, key=lambda finding: finding.start or 0):
+            if finding.severity != "fail" or finding.right is None or finding.start is None or finding.end is None:
+                continue
+            if finding.start >= done:
+                pieces += [self.answer[done : finding.start], finding.right]
+                done = finding.end
+        return "".join([*pieces, self.answer[done:]])

@@ -1,0 +1,39 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from groundrule.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_settings_from_the_shell(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("GROUNDRULE_", "TYPESAFE_")) and name != "GROUNDRULE_MODELS_DIR":
+            monkeypatch.delenv(name)
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `groundrule ...` in this process."""
+
+    def run(*arguments):
+        try:
+            main([str(argument) for argument in arguments])
+            code = 0
+        except SystemExit as stop:
+            code = stop.code or 0
+        return Finished(code, *capsys.readouterr())
+
+    return run
