@@ -1,5 +1,7 @@
 """The judge: a small model that picks among options which code built."""
 
+from groundrule.judge.embedded import LocalJudge, local_models
+from groundrule.judge.litellm_loader import load_litellm
 from groundrule.judge.questions import (
     NONE,
     Answer,
@@ -16,7 +18,7 @@ from groundrule.judge.questions import (
     State,
     Usage,
 )
-from groundrule.judge.resolve import JudgeLike, resolve_judge
+from groundrule.judge.resolve import JudgeLike, resolve_judge, warm
 
 __all__ = [
     "NONE",
@@ -26,6 +28,7 @@ __all__ = [
     "ChoiceAnswer",
     "Judge",
     "JudgeLike",
+    "LocalJudge",
     "LocalModels",
     "Noul",
     "NoulAnswer",
@@ -34,5 +37,8 @@ __all__ = [
     "ScoreAnswer",
     "State",
     "Usage",
+    "load_litellm",
+    "local_models",
     "resolve_judge",
+    "warm",
 ]

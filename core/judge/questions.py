@@ -80,6 +80,10 @@ class ScoreAnswer:
     score: float
     probabilities: Sequence[float]
 
+    @classmethod
+    def of(cls, probabilities: Sequence[float]) -> "ScoreAnswer":
+        return cls(sum(level * p for level, p in enumerate(probabilities)), tuple(probabilities))
+
 
 Answer: TypeAlias = ChoiceAnswer | NoulAnswer | ScoreAnswer
 

@@ -1,0 +1,122 @@
+"""Where the embedded models' files come from: the Hugging Face cache, a download, or a folder that the user names."""
+
+import logging
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from groundrule.errors import JudgeError
+
+HOW_TO_GET_THEM = (
+    "Run `groundrule models pull` with a network connection. For a machine with none, run "
+    "`groundrule models pull --to FOLDER` elsewhere, copy the folder over, and set GROUNDRULE_MODELS_DIR to it."
+)
+# The number changes with the graph's layout, so that an upgrade never reads an older release's file.
+GRAPH_NAME = "entailment-1.onnx"
+
+logger = logging.getLogger("groundrule")
+
+
+@dataclass(frozen=True)
+class Pin:
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+    megabytes: int
+
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+
+ENTAILMENT = Pin(
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+    "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+    ("config.json", "tokenizer.json", "model.safetensors"),
+    378,
+)
+EMBEDDING = Pin(
+    "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", ("tokenizer.json", "onnx/model.onnx"), 91
+)
+PINS = (ENTAILMENT, EMBEDDING)
+
+
+def find(pin: Pin, models_dir: Path | None) -> Path | None:
+    """The folder that holds all of a model's files, if there is one. Never uses the network."""
+    folder = models_dir.expanduser() / pin.name if models_dir else _snapshot(pin)
+    return folder if all((folder / file).is_file() for file in pin.files) else None
+
+
+def fetch(pin: Pin, models_dir: Path | None) -> Path:
+    """The model's folder, downloaded first if need be. A folder that the user names is only ever read."""
+    if folder := find(pin, models_dir):
+        return folder
+    if models_dir:
+        raise JudgeError(f"{models_dir} does not hold the embedded judge's model {pin.name}. {HOW_TO_GET_THEM}")
+    from huggingface_hub import hf_hub_download
+
+    logger.warning("Fetching %s (%d MB) for the embedded judge. This happens once.", pin.name, pin.megabytes)
+    try:
+        for file in pin.files:
+            hf_hub_download(pin.repository, file, revision=pin.revision, cache_dir=_hub_cache())
+    except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
+        raise JudgeError(
+            f"The embedded judge's model {pin.name} could not be downloaded ({type(error).__name__}). {HOW_TO_GET_THEM}"
+        ) from error
+    return _snapshot(pin)
+
+
+def entailment_graph(folder: Path) -> Path:
+    """The runnable form of the entailment model in `folder`, built once and kept in the cache."""
+    if (folder / GRAPH_NAME).is_file():
+        return folder / GRAPH_NAME
+    graph = _hub_cache() / "groundrule" / ENTAILMENT.revision / GRAPH_NAME
+    if not graph.is_file():
+        _build_once(folder, graph)
+    return graph
+
+
+def pull(to: Path | None = None) -> list[Path]:
+    """Fetch and prepare both models. With `to`, also copy them there, complete enough to be read-only."""
+    folders = [fetch(pin, None) for pin in PINS]
+    graph = entailment_graph(folders[0])
+    if to is None:
+        return folders
+    copies = [to.expanduser() / pin.name for pin in PINS]
+    for pin, folder, copy in zip(PINS, folders, copies, strict=True):
+        for file in pin.files:
+            _copy(folder / file, copy / file)
+    _copy(graph, copies[0] / GRAPH_NAME)
+    return copies
+
+
+def _hub_cache() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
+
+
+def _snapshot(pin: Pin) -> Path:
+    return _hub_cache() / f"models--{pin.repository.replace('/', '--')}" / "snapshots" / pin.revision
+
+
+def _build_once(folder: Path, graph: Path) -> None:
+    from groundrule.judge.embedded.graph import build_graph
+
+    graph.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(graph.with_suffix(".lock")):
+        if not graph.is_file():
+            partial = graph.with_suffix(".partial")
+            partial.write_bytes(build_graph(folder))
+            partial.replace(graph)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """A copy that is cut short leaves no file under the real name."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
+    shutil.copyfile(source, partial)
+    partial.replace(target)

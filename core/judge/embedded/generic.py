@@ -1,0 +1,46 @@
+"""How the embedded judge reads a question that has no hint: the state is the premise, each option a hypothesis."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+
+from groundrule.judge.questions import NONE, Choice, LocalModels, Noul, Score, State
+
+# Entailment is the slow model, so embeddings choose which options it reads.
+_SHORTLIST = 5
+
+
+def read_choice(models: LocalModels, state: State, question: Choice) -> Mapping[str, float]:
+    premise = _premise(state)
+    hypotheses = {name: text or f"This is about {name}." for name, text in question.options.items() if name != NONE}
+    names = list(hypotheses)
+    if len(names) > _SHORTLIST:
+        nearness = models.embed(list(hypotheses.values())) @ models.embed([premise])[0]
+        names = [names[index] for index in nearness.argsort()[-_SHORTLIST:]]
+    scores = {name: models.entail(premise, hypotheses[name]) for name in names}
+    if NONE in question.options:  # The model cannot read "none of these", so that option has a fixed score.
+        scores[NONE] = 0.0
+    return dict(zip(scores, softmax(list(scores.values())), strict=True))
+
+
+def read_noul(models: LocalModels, state: State, question: Noul) -> float:
+    premise = _premise(state)
+    yes = models.entail(premise, question.true or question.instructions)
+    no = models.entail(premise, question.false) if question.false else 0.0
+    return softmax([yes, no])[0]
+
+
+def read_score(models: LocalModels, state: State, question: Score) -> Sequence[float]:
+    premise = _premise(state)
+    return softmax([models.entail(premise, level) for level in question.levels])
+
+
+def softmax(scores: Sequence[float]) -> list[float]:
+    top = max(scores)
+    weights = [math.exp(score - top) for score in scores]
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+def _premise(state: State) -> str:
+    return state if isinstance(state, str) else json.dumps(state, ensure_ascii=False, default=str)

@@ -1,0 +1,55 @@
+"""The two models on onnxruntime. Each runs one input at a time, so a result never depends on what else was asked."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from groundrule.judge.embedded import files
+from groundrule.judge.embedded.positions import MAX_TOKENS, position_inputs
+from groundrule.judge.embedded.weights import Weights
+
+EMBEDDING_WIDTH = 384
+_EMBEDDING_TOKENS = 256
+
+
+class Embedder:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._tokenizer = _tokenizer(folder, _EMBEDDING_TOKENS)
+        self._session = _session(folder / "onnx" / "model.onnx", threads)
+
+    def __call__(self, text: str) -> NDArray[np.float32]:
+        tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+
+class Entailer:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._session = _session(files.entailment_graph(folder), threads)
+        self._tokenizer = _tokenizer(folder, MAX_TOKENS)
+        self._vocabulary = Weights(folder / "model.safetensors").mapped("deberta.embeddings.word_embeddings.weight")
+
+    def __call__(self, premise: str, hypothesis: str) -> float:
+        tokens = self._tokenizer.encode(premise, hypothesis).ids
+        inputs = {"words": np.asarray(self._vocabulary[tokens], np.float32), **position_inputs(len(tokens))}
+        entailed, not_entailed = self._session.run(None, inputs)[0][0]
+        return float(entailed - not_entailed)
+
+
+def _tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer
+
+
+def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise burn the CPU that the host application needs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
