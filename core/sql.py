@@ -1,21 +1,37 @@
 """Parsing SQL, once for all the parts that read it."""
 
+import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.errors import SqlglotError
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 MAX_SQL_CHARACTERS = 100_000
 
+_STRING_OR_DRIVER_MARK = re.compile(r"'[^']*'|%s\b|%\((\w+)\)s|\?(\d+)")
+
 
 @lru_cache(maxsize=256)
-def parse_query(sql: str, dialect: str = "duckdb") -> exp.Query | None:
+def parse_query(sql: str, dialect: str = "duckdb") -> "exp.Query | None":
     """The last query in `sql`, or None if there is none that we can read. The tree is shared: copy it to change it."""
     if len(sql) > MAX_SQL_CHARACTERS:
         return None
+    # sqlglot takes longer to import than most answers take to grade, and many have no SQL.
+    from sqlglot import exp, parse
+    from sqlglot.errors import SqlglotError
+
     try:
-        statements = sqlglot.parse(sql, read=dialect)
-    except (SqlglotError, RecursionError):
+        statements = parse(_STRING_OR_DRIVER_MARK.sub(_placeholder, sql), read=dialect)
+    except (SqlglotError, RecursionError, ValueError, LookupError, AttributeError, TypeError):
+        # Beside its own errors, sqlglot lets these out of functions that are given the wrong arguments.
         return None
     return next((tree for tree in reversed(statements) if isinstance(tree, exp.Query)), None)
+
+
+def _placeholder(found: re.Match[str]) -> str:
+    """Drivers' marks `%s`, `%(name)s` and `?1`, in the spelling that every dialect parses."""
+    if found[0].startswith("'"):
+        return found[0]
+    name = found[1] or found[2]
+    return f":{name}" if name else "?"
