@@ -1,0 +1,170 @@
+"""The dispatcher's front door."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
+from typing import Any, Self, TypedDict, Unpack
+
+from groundrule.calibration import CalibrationLike, thresholds_for
+from groundrule.dispatcher import openapi, schemas, signatures
+from groundrule.dispatcher.call import Call
+from groundrule.dispatcher.fallback import Fallback
+from groundrule.dispatcher.routing import Router
+from groundrule.dispatcher.signatures import Function, Functions
+from groundrule.dispatcher.spans import Request
+from groundrule.dispatcher.spec import SpecLike, apply_spec, spec_of
+from groundrule.dispatcher.tools import Tool
+from groundrule.dispatcher.wording import WORDING
+from groundrule.errors import InputError, JudgeError, UsageError
+from groundrule.judge import JudgeLike, resolve_judge
+from groundrule.judge.steps import arun, run
+from groundrule.settings import Settings
+
+MAX_REQUEST_CHARACTERS = 4_000
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that every way of making a dispatcher takes."""
+
+    floor: float | None
+    """The least probability at which a function is chosen, unless its entry in the spec has a floor of its own."""
+    fallback: str | Mapping[str, Any] | None
+    """A litellm chat model, or the arguments of `litellm.completion`, to take over abstentions and outages."""
+    calibration: CalibrationLike
+    settings: Settings | None
+
+
+class Dispatcher:
+    """Routes a request to one of some functions, and fills the arguments that the request states."""
+
+    def __init__(
+        self,
+        spec: SpecLike,
+        tools: Functions,
+        judge: JudgeLike = None,
+        model: str | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """The cookbook's way: the spec lists all that is asked. `judge` may be a typesafe-sdk client, with `model`."""
+        faults: list[str] = []
+        read = signatures.tools_of(tools, faults)
+        self._set_up(read, spec, faults, judge, options, cookbook=spec is not None, model=model)
+
+    @classmethod
+    def from_functions(
+        cls, functions: Functions, spec: SpecLike = None, judge: JudgeLike = None, **options: Unpack[Options]
+    ) -> Self:
+        """Signatures give the options, and docstrings the wording. A spec overrides the wording."""
+        faults: list[str] = []
+        tools = signatures.tools_of(functions, faults)
+        faults += [fault for tool in tools for fault in signatures.unusable_parameters(tool)]
+        return cls.__new__(cls)._set_up(tools, spec, faults, judge, options)
+
+    @classmethod
+    def from_schemas(
+        cls,
+        tools: Iterable[Any] | Mapping[str, Any],
+        spec: SpecLike = None,
+        judge: JudgeLike = None,
+        *,
+        functions: Mapping[str, Function] | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """From JSON Schema tools in the OpenAI, Anthropic or MCP shape. `functions` are what `call.run()` runs."""
+        faults: list[str] = []
+        return cls.__new__(cls)._set_up(schemas.tools_of(tools, functions or {}, faults), spec, faults, judge, options)
+
+    @classmethod
+    def from_openapi(
+        cls,
+        api: Any,
+        operations: Iterable[str],
+        spec: SpecLike = None,
+        judge: JudgeLike = None,
+        *,
+        client: Any = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """From the listed operations of a FastAPI app or an OpenAPI document. `client` is an httpx client for it."""
+        faults: list[str] = []
+        return cls.__new__(cls)._set_up(openapi.tools_of(api, operations, client, faults), spec, faults, judge, options)
+
+    def __call__(self, request: str, *, asked_at: date | str | None = None) -> Call:
+        """`asked_at` is the moment that "tomorrow" counts from. It defaults to now."""
+        read = self._read(request, asked_at)
+        try:
+            call = run(self._router.route(read), self.judge)
+        except JudgeError:
+            if self._fallback is None:
+                raise
+            return self._fallback.call(read, None)
+        return self._fallback.call(read, call) if self._fallback and call.name is None else call
+
+    async def acall(self, request: str, *, asked_at: date | str | None = None) -> Call:
+        read = self._read(request, asked_at)
+        try:
+            call = await arun(self._router.route(read), self.judge)
+        except JudgeError:
+            if self._fallback is None:
+                raise
+            return await self._fallback.acall(read, None)
+        return await self._fallback.acall(read, call) if self._fallback and call.name is None else call
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The wording in use, as a spec."""
+        return spec_of(self._router.tools.values(), self._router.question)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The floor, margin and temperature in use."""
+        return dict(self._router.thresholds)
+
+    def _set_up(
+        self,
+        tools: Sequence[Tool],
+        spec: SpecLike,
+        faults: list[str],
+        judge: JudgeLike,
+        options: Options,
+        *,
+        cookbook: bool = False,
+        model: str | None = None,
+    ) -> Self:
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"Unexpected keyword argument: {', '.join(sorted(unknown))}")
+        floor, fallback = options.get("floor"), options.get("fallback")
+        if floor is not None and not 0 <= floor <= 1:
+            faults.append("`floor` must be between 0 and 1.")
+        if not tools and not faults:
+            faults.append("There are no functions to route to.")
+        faults += [f"Two functions are named `{name}`." for name, n in Counter(t.name for t in tools).items() if n > 1]
+        question, tools = apply_spec(spec, tools, faults, cookbook=cookbook)
+        if faults:
+            raise UsageError("\n- ".join(["The dispatcher cannot be built:", *faults]))
+        self._settings = options.get("settings") or Settings()
+        resolved = resolve_judge(judge, self._settings)
+        if resolved is None:
+            raise UsageError('Routing needs a judge, and the judge is "none". Use "local", which needs no key.')
+        self.judge = resolved
+        thresholds = thresholds_for(WORDING, resolved, options.get("calibration"))
+        thresholds |= {} if floor is None else {"floor": floor}
+        self._router = Router(tools, question, thresholds, embedded=resolved.family == "local")
+        self._fallback = Fallback(fallback, tools, self._settings) if fallback else None
+        return self
+
+    def _read(self, request: str, asked_at: date | str | None) -> Request:
+        if not isinstance(request, str):
+            raise InputError(f"A request is text, not {type(request).__name__}.")
+        if len(request) > MAX_REQUEST_CHARACTERS:
+            raise InputError(f"The request has {len(request):,} characters; the limit is {MAX_REQUEST_CHARACTERS:,}.")
+        if not request.strip():
+            raise InputError("The request is empty.")
+        try:
+            request.encode()
+            moment = datetime.fromisoformat(asked_at) if isinstance(asked_at, str) else asked_at or datetime.now(UTC)
+        except UnicodeEncodeError:
+            raise InputError("The request is not valid Unicode.") from None
+        except ValueError:
+            raise InputError(f"`asked_at` must be an ISO date or time, not {asked_at!r}.") from None
+        return Request(request, self._settings.calendar.day_of(moment), self._settings)

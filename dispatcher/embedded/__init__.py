@@ -1,0 +1,1 @@
+"""How the embedded judge answers the dispatcher's questions."""
