@@ -1,13 +1,8 @@
 """Evidence: the rows that an answer was written from, in whatever shape they arrive."""
 
-from typing import Any
-
+from groundrule.grader.evidence.reading import read_results
 from groundrule.grader.evidence.result import Result
+from groundrule.grader.evidence.stored import dump_result
+from groundrule.grader.evidence.transcript import Transcript, read_transcript
 
-__all__ = ["Result", "read_results"]
-
-
-def read_results(results: Any, dialect: str = "duckdb") -> list[Result]:
-    """One result or a list of them, as a list of `Result`. Raises `InputError` naming the field and the cause."""
-    listed = results if isinstance(results, list) else [] if results is None else [results]
-    return [result if isinstance(result, Result) else Result(**result) for result in listed]
+__all__ = ["Result", "Transcript", "dump_result", "read_results", "read_transcript"]

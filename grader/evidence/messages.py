@@ -1,0 +1,139 @@
+"""Chat messages of each maker, as one stream of events."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from groundrule.errors import InputError
+from groundrule.grader.evidence.cells import load_json
+
+
+@dataclass(frozen=True)
+class Said:
+    by_user: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Called:
+    id: str
+    name: str | None
+    arguments: Any
+
+
+@dataclass(frozen=True)
+class Returned:
+    id: str
+    name: str | None
+    output: Any
+    is_error: bool
+    where: str
+
+
+Event: TypeAlias = Said | Called | Returned
+
+_ROLES = {
+    **dict.fromkeys(("user", "human", "HumanMessage"), "user"),
+    **dict.fromkeys(("assistant", "ai", "AIMessage", "AIMessageChunk"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ToolMessage", "FunctionMessage"), "tool"),
+    **dict.fromkeys(("system", "developer", "SystemMessage"), "system"),
+}
+_CALL_TYPES = ("function_call", "custom_tool_call", "tool_use", "mcp_tool_use", "mcp_call")
+_OUTPUT_TYPES = ("function_call_output", "custom_tool_call_output", "tool_result", "mcp_tool_result", "mcp_call")
+_TEXT_TYPES = ("text", "input_text", "output_text")
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value, Mapping):
+        return hasattr(type(value), "model_fields") and is_message(vars(value))
+    message = _as_mapping(value)
+    if message.get("type") in (*_CALL_TYPES, *_OUTPUT_TYPES):
+        return any(key in message for key in ("call_id", "tool_use_id", "input", "arguments", "output"))
+    return _role(message) is not None and ("content" in message or "tool_calls" in message)
+
+
+def events_of(value: Any, where: str) -> Iterator[Event]:
+    if isinstance(value, list | tuple) and len(value) == 2:
+        value = {"role": value[0], "content": value[1]}
+    message = _as_mapping(value)
+    role = _role(message)
+    if role is None:
+        if "type" not in message and "role" not in message:
+            raise InputError(f"`{where}` is not a chat message: it has no `role` or `type`.")
+        yield from _tool_events(message, where)
+    elif role == "tool":
+        yield _returned(message, where)
+    elif role != "system":
+        yield from _spoken(message, role == "user", where)
+
+
+def _spoken(message: Mapping[str, Any], by_user: bool, where: str) -> Iterator[Event]:
+    content = message.get("content")
+    tools = [event for block in _listed(content) for event in _tool_events(_as_mapping(block), where)]
+    # Anthropic's tool results sit in a user turn, and any text beside them is not a new question.
+    if (text := _text(content)).strip() and not (by_user and tools):
+        yield Said(by_user, text)
+    yield from tools
+    extra = _as_mapping(message.get("additional_kwargs"))
+    for call in _listed(message.get("tool_calls") or extra.get("tool_calls")):
+        yield _called(_as_mapping(call))
+    if message.get("function_call"):
+        yield _called(_as_mapping(message["function_call"]))
+
+
+def _tool_events(item: Mapping[str, Any], where: str) -> Iterator[Event]:
+    if item.get("type") in _CALL_TYPES:
+        yield _called(item)
+    if item.get("type") in _OUTPUT_TYPES:
+        yield _returned(item, where)
+
+
+def _called(call: Mapping[str, Any]) -> Called:
+    function = _as_mapping(call.get("function")) or call
+    arguments = next((function[key] for key in ("arguments", "args", "input") if key in function), None)
+    if isinstance(arguments, str):
+        try:
+            arguments = load_json(arguments)
+        except (ValueError, RecursionError):
+            arguments = {"input": arguments}
+    return Called(str(call.get("call_id") or call.get("id") or ""), _name(function), arguments)
+
+
+def _returned(item: Mapping[str, Any], where: str) -> Returned:
+    call_id = next((item[key] for key in ("tool_call_id", "call_id", "tool_use_id", "id") if item.get(key)), "")
+    output = item.get("output", item.get("content"))
+    if isinstance(output, list) and any(_as_mapping(block).get("type") in _TEXT_TYPES for block in output[:20]):
+        output = _text(output)
+    is_error = bool(item.get("is_error") or item.get("error")) or item.get("status") in ("error", "failed")
+    return Returned(str(call_id), _name(item), item.get("error") or output, is_error, where)
+
+
+def _as_mapping(value: Any) -> Mapping[str, Any]:
+    """Unwraps SDK objects and LangChain's two stored forms."""
+    if not isinstance(value, Mapping):
+        return vars(value) if hasattr(type(value), "model_fields") else {}
+    if value.get("lc") and isinstance(value.get("kwargs"), Mapping) and _listed(value.get("id")):
+        return {"type": value["id"][-1], **value["kwargs"]}
+    if isinstance(value.get("data"), Mapping) and _role(value):
+        return {"type": value.get("type"), **value["data"]}
+    return value
+
+
+def _role(message: Mapping[str, Any]) -> str | None:
+    role = message.get("role") or message.get("type")
+    return _ROLES.get(role) if isinstance(role, str) else None
+
+
+def _name(item: Mapping[str, Any]) -> str | None:
+    return item["name"] if isinstance(item.get("name"), str) else None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    blocks = ({"type": "text", "text": b} if isinstance(b, str) else _as_mapping(b) for b in _listed(content))
+    return "\n".join(b["text"] for b in blocks if b.get("type") in _TEXT_TYPES and isinstance(b.get("text"), str))

@@ -1,0 +1,89 @@
+"""A chat transcript's last question, its answer, and the tool results that the answer was written from."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from groundrule.errors import InputError
+from groundrule.grader.evidence.envelopes import looks_like_sql, sql_in
+from groundrule.grader.evidence.limits import MAX_MESSAGES, MAX_RESULTS, LimitError, require_within
+from groundrule.grader.evidence.messages import Called, Returned, Said, events_of
+from groundrule.grader.evidence.result import Result
+from groundrule.grader.evidence.shapes import read_result
+from groundrule.grader.evidence.table import NO_ROWS_STORED, failed, name_columns
+
+# Tools that describe the database or vet a query. A schema tool even shows sample rows, which are not evidence.
+_NOT_A_RESULT = re.compile(
+    r"(?:^|_)(?:schemas?|checker)$|(?:list|show|describe|get)_tables?(?:_info|_names)?$"
+    r"|(?:check|validate|explain)_(?:sql|query)|^visualize_data$"
+)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    question: str | None
+    """What the user said last."""
+    answer: str | None
+    """The assistant's last words after that, or None if it has not yet answered."""
+    results: list[Result]
+    """From the same turn. If that called no tool, from the latest turn that did."""
+
+
+def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messages") -> Transcript:
+    """Reads OpenAI chat and Responses, Anthropic and LangChain messages, as dicts or as their SDKs' objects."""
+    if isinstance(messages, Mapping) and "messages" in messages:
+        messages = messages["messages"]
+    if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
+        raise InputError(f"`{where}` must be a list of chat messages, not {type(messages).__name__}.")
+    require_within(len(messages), MAX_MESSAGES, "messages", where)
+
+    question = answer = None
+    waiting: dict[str, Called] = {}
+    turns: list[list[tuple[Called | None, Returned]]] = [[]]
+    for number, message in enumerate(messages):
+        for event in events_of(message, f"{where}[{number}]"):
+            answer = None
+            match event:
+                case Said(by_user=True):
+                    question = event.text
+                    turns.append([])
+                case Said():
+                    answer = event.text
+                case Called():
+                    waiting[event.id] = event
+                case Returned():
+                    turns[-1].append((waiting.pop(event.id, None) or waiting.pop("", None), event))
+    results = next(filter(None, (_results_of(turn, where) for turn in reversed(turns))), [])
+    return Transcript(question, answer, [name_columns(result, dialect) for result in results])
+
+
+def _results_of(turn: list[tuple[Called | None, Returned]], where: str) -> list[Result]:
+    require_within(len(turn), MAX_RESULTS, "tool results in one turn", where)
+    return [result for call, returned in turn if (result := _result_of(call, returned))]
+
+
+def _result_of(call: Called | None, returned: Returned) -> Result | None:
+    tool = (call and call.name) or returned.name
+    if tool and _NOT_A_RESULT.search(tool.lower().replace("-", "_")):
+        return None
+    arguments = call.arguments if call and isinstance(call.arguments, Mapping) else {}
+    sql = sql_in(arguments) or next(filter(looks_like_sql, arguments.values()), None)
+    if returned.is_error:
+        return failed(str(returned.output or "The tool failed."), sql)
+    if returned.output is None:
+        return failed(NO_ROWS_STORED, sql) if sql else None
+    try:
+        result = read_result(returned.output, returned.where)
+    except LimitError:
+        raise
+    except InputError as error:
+        # Other tools may return anything, but a query whose rows cannot be read is worth naming.
+        return failed(str(error), sql) if sql else None
+    parameters = arguments.get("parameters", arguments.get("params")) if sql else None
+    return replace(
+        result,
+        sql=result.sql or sql,
+        name=result.name or (None if sql else tool),
+        parameters=result.parameters or (parameters if isinstance(parameters, list | dict) else None),
+    )

@@ -1,0 +1,116 @@
+import json
+
+import pytest
+from langchain_core.load import dumpd
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, messages_to_dict
+
+from groundrule.errors import InputError
+from groundrule.grader.evidence import read_results, read_transcript
+
+QUESTION, ANSWER, SQL = "How many crates?", "1,200 crates.", "SELECT sum(crates) AS crates FROM loads"
+ARGUMENTS = json.dumps({"sql": SQL})
+
+
+def call(call_id, name="run_sql", arguments=ARGUMENTS):
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def turn(question, outputs, answer=ANSWER, **tool):
+    calls = [call(f"c{number}", **tool) for number in range(len(outputs))]
+    return [
+        {"role": "user", "content": question},
+        *([{"role": "assistant", "content": "Let me look.", "tool_calls": calls}] if calls else []),
+        *({"role": "tool", "tool_call_id": c["id"], "content": out} for c, out in zip(calls, outputs, strict=True)),
+        {"role": "assistant", "content": answer},
+    ]
+
+
+LANGCHAIN = [
+    SystemMessage("You write SQL."),
+    HumanMessage(QUESTION),
+    AIMessage("", tool_calls=[{"id": "s", "name": "sql_db_schema", "args": {"table_names": "loads"}}]),
+    ToolMessage("depot\tcrates\nAlder\t5", tool_call_id="s"),
+    AIMessage("", tool_calls=[{"id": "k", "name": "sql_db_query_checker", "args": {"query": SQL}}]),
+    ToolMessage(SQL, tool_call_id="k"),
+    AIMessage("", tool_calls=[{"id": "c", "name": "sql_db_query", "args": {"query": SQL}}]),
+    ToolMessage("[(Decimal('1200'),)]", tool_call_id="c"),
+    AIMessage(ANSWER),
+]
+TRANSCRIPTS = {
+    "openai chat": turn(QUESTION, ['[{"crates": 1200}]']),
+    "openai responses": [
+        {"role": "user", "content": [{"type": "input_text", "text": QUESTION}]},
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "run_sql", "arguments": ARGUMENTS},
+        {"type": "function_call_output", "call_id": "c1", "output": "[[1200]]"},
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]},
+    ],
+    "anthropic": [
+        {"role": "user", "content": QUESTION},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "db", "input": {"q": SQL}}]},
+        {
+            "role": "user",
+            "content": [
+                {"type": "tool_result", "tool_use_id": "c1", "content": [{"type": "text", "text": "[[1200]]"}]},
+                {"type": "text", "text": "Here is the result."},
+            ],
+        },
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "9?"}, {"type": "text", "text": ANSWER}]},
+    ],
+    "langchain objects": LANGCHAIN,
+    "langchain dicts": messages_to_dict(LANGCHAIN),
+    "langchain dumps": dumpd(LANGCHAIN),
+    "langchain model dumps": [message.model_dump() for message in LANGCHAIN],
+}
+
+
+@pytest.mark.parametrize("maker", TRANSCRIPTS)
+def test_every_makers_transcript_reads_alike(maker):
+    transcript = read_transcript(TRANSCRIPTS[maker])
+    (result,) = transcript.results
+    assert (transcript.question, transcript.answer) == (QUESTION, ANSWER)
+    assert (result.sql, result.columns, list(result.rows[0])) == (SQL, ["crates"], [1200])
+    assert read_results(TRANSCRIPTS[maker]) == [result]
+
+
+def test_outputs_pair_with_calls_by_id():
+    messages = [
+        {"role": "assistant", "tool_calls": [call("a"), call("b", arguments='{"sql": "SELECT 2 AS two"}')]},
+        {"role": "tool", "tool_call_id": "b", "content": "[[2]]"},
+        {"role": "tool", "tool_call_id": "a", "content": "[[1200]]"},
+    ]
+    assert [result.columns for result in read_transcript(messages).results] == [["two"], ["crates"]]
+    assert read_transcript(messages).answer is None
+
+
+def test_a_failed_try_stands_beside_the_good_one():
+    bad, good = read_transcript(turn(QUESTION, ["Error: no such table", "[[1200]]"])).results
+    assert (bad.error, good.error) == ("Error: no such table", None)
+
+
+def test_a_lone_tool_result_is_read_and_its_error_flag_believed():
+    output = {"type": "tool_result", "tool_use_id": "c1", "content": "[[1200]]"}
+    assert read_results(output)[0].rows == [[1200]]
+    assert read_results(output | {"is_error": True})[0].error
+
+
+def test_a_table_that_the_assistant_typed_is_no_evidence():
+    assert read_results(turn(QUESTION, [], answer="| crates |\n|---|\n| 1200 |")) == []
+
+
+def test_earlier_rows_count_only_when_the_last_turn_ran_nothing():
+    first = turn("And before?", ["[[7]]"])
+    assert read_transcript(first + turn(QUESTION, ["[[1200]]"])).results[0].rows == [[1200]]
+    assert read_transcript(first + turn(QUESTION, [])).results[0].rows == [[7]]
+    assert [bool(result.error) for result in read_transcript(first + turn(QUESTION, ["Error: down"])).results] == [True]
+
+
+def test_other_tools_give_rows_if_they_can_and_are_otherwise_passed_over():
+    messages = turn(QUESTION, ["Sent the mail.", '{"items": [{"price": 3}]}'], name="search", arguments="{}")
+    (result,) = read_transcript(messages).results
+    assert (result.name, result.rows) == ("search", [(3,)])
+
+
+def test_something_else_is_named():
+    with pytest.raises(InputError, match=r"`messages\[0\]` is not a chat message"):
+        read_transcript([{"text": "hello"}])
