@@ -1,6 +1,7 @@
 """The judge: a small model that picks among options which code built."""
 
 from groundrule.judge.embedded import LocalJudge, local_models
+from groundrule.judge.hosted import ChatJudge, ClientJudge, JevJudge
 from groundrule.judge.litellm_loader import load_litellm
 from groundrule.judge.questions import (
     NONE,
@@ -24,8 +25,11 @@ __all__ = [
     "NONE",
     "Answer",
     "Answers",
+    "ChatJudge",
     "Choice",
     "ChoiceAnswer",
+    "ClientJudge",
+    "JevJudge",
     "Judge",
     "JudgeLike",
     "LocalJudge",

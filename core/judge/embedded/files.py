@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,9 +51,9 @@ def find(pin: Pin, models_dir: Path | None) -> Path | None:
     return folder if all((folder / file).is_file() for file in pin.files) else None
 
 
-def fetch(pin: Pin, models_dir: Path | None) -> Path:
+def fetch(pin: Pin, models_dir: Path | None, *, force: bool = False) -> Path:
     """The model's folder, downloaded first if need be. A folder that the user names is only ever read."""
-    if folder := find(pin, models_dir):
+    if not force and (folder := find(pin, models_dir)):
         return folder
     if models_dir:
         raise JudgeError(f"{models_dir} does not hold the embedded judge's model {pin.name}. {HOW_TO_GET_THEM}")
@@ -60,8 +61,9 @@ def fetch(pin: Pin, models_dir: Path | None) -> Path:
 
     logger.warning("Fetching %s (%d MB) for the embedded judge. This happens once.", pin.name, pin.megabytes)
     try:
+        _reach_the_hub(pin)
         for file in pin.files:
-            hf_hub_download(pin.repository, file, revision=pin.revision, cache_dir=_hub_cache())
+            hf_hub_download(pin.repository, file, revision=pin.revision, cache_dir=_hub_cache(), force_download=force)
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
         raise JudgeError(
             f"The embedded judge's model {pin.name} could not be downloaded ({type(error).__name__}). {HOW_TO_GET_THEM}"
@@ -69,20 +71,22 @@ def fetch(pin: Pin, models_dir: Path | None) -> Path:
     return _snapshot(pin)
 
 
-def entailment_graph(folder: Path) -> Path:
-    """The runnable form of the entailment model in `folder`, built once and kept in the cache."""
-    if (folder / GRAPH_NAME).is_file():
-        return folder / GRAPH_NAME
-    graph = _hub_cache() / "groundrule" / ENTAILMENT.revision / GRAPH_NAME
-    if not graph.is_file():
-        _build_once(folder, graph)
-    return graph
+def entailment_graph(folder: Path) -> str | bytes:
+    """The runnable form of the entailment model in `folder`: a file's path, or its content if none can be kept."""
+    for graph in (folder / GRAPH_NAME, _kept_graph()):
+        if graph.is_file():
+            return str(graph)
+    try:
+        return str(_build_once(folder))
+    except OSError as error:
+        logger.warning("The embedded judge's graph cannot be kept, so it is built at every start: %s", error)
+        return _build(folder)
 
 
-def pull(to: Path | None = None) -> list[Path]:
+def pull(to: Path | None = None, *, force: bool = False) -> list[Path]:
     """Fetch and prepare both models. With `to`, also copy them there, complete enough to be read-only."""
-    folders = [fetch(pin, None) for pin in PINS]
-    graph = entailment_graph(folders[0])
+    folders = [fetch(pin, None, force=force) for pin in PINS]
+    graph = _build_once(folders[0], force=force)
     if to is None:
         return folders
     copies = [to.expanduser() / pin.name for pin in PINS]
@@ -91,6 +95,15 @@ def pull(to: Path | None = None) -> list[Path]:
             _copy(folder / file, copy / file)
     _copy(graph, copies[0] / GRAPH_NAME)
     return copies
+
+
+def _reach_the_hub(pin: Pin) -> None:
+    """A download retries for 25 s before it admits that there is no network. This asks once."""
+    from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url
+
+    address = hf_hub_url(pin.repository, pin.files[0], revision=pin.revision)
+    with suppress(errors.HfHubHTTPError):  # It answered, so retries may help.
+        get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
 
 
 def _hub_cache() -> Path:
@@ -103,15 +116,27 @@ def _snapshot(pin: Pin) -> Path:
     return _hub_cache() / f"models--{pin.repository.replace('/', '--')}" / "snapshots" / pin.revision
 
 
-def _build_once(folder: Path, graph: Path) -> None:
-    from groundrule.judge.embedded.graph import build_graph
+def _kept_graph() -> Path:
+    """Beside the model's snapshots, so that it moves and is deleted with them."""
+    return _snapshot(ENTAILMENT).parents[1] / "groundrule" / ENTAILMENT.revision / GRAPH_NAME
 
+
+def _build_once(folder: Path, *, force: bool = False) -> Path:
+    """Of two processes that start together, one builds and the other waits for its file."""
+    graph = _kept_graph()
     graph.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(graph.with_suffix(".lock")):
-        if not graph.is_file():
+        if force or not graph.is_file():
             partial = graph.with_suffix(".partial")
-            partial.write_bytes(build_graph(folder))
+            partial.write_bytes(_build(folder))
             partial.replace(graph)
+    return graph
+
+
+def _build(folder: Path) -> bytes:
+    from groundrule.judge.embedded.graph import build_graph
+
+    return build_graph(folder)
 
 
 def _copy(source: Path, target: Path) -> None:

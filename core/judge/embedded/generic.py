@@ -1,10 +1,10 @@
 """How the embedded judge reads a question that has no hint: the state is the premise, each option a hypothesis."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 
 from groundrule.judge.questions import NONE, Choice, LocalModels, Noul, Score, State
+from groundrule.judge.wire import plain
 
 # Entailment is the slow model, so embeddings choose which options it reads.
 _SHORTLIST = 5
@@ -12,7 +12,7 @@ _SHORTLIST = 5
 
 def read_choice(models: LocalModels, state: State, question: Choice) -> Mapping[str, float]:
     premise = _premise(state)
-    hypotheses = {name: text or f"This is about {name}." for name, text in question.options.items() if name != NONE}
+    hypotheses = {name: text or f"This text is about {name}." for name, text in question.options.items() if name != NONE}
     names = list(hypotheses)
     if len(names) > _SHORTLIST:
         nearness = models.embed(list(hypotheses.values())) @ models.embed([premise])[0]
@@ -43,4 +43,11 @@ def softmax(scores: Sequence[float]) -> list[float]:
 
 
 def _premise(state: State) -> str:
-    return state if isinstance(state, str) else json.dumps(state, ensure_ascii=False, default=str)
+    return _in_words(plain(state))
+
+
+def _in_words(value: object) -> str:
+    """The model was trained on prose, and reads JSON's punctuation badly."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_in_words(item)}" for key, item in value.items())
+    return ", ".join(map(_in_words, value)) if isinstance(value, list) else str(value)

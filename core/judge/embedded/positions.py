@@ -26,4 +26,4 @@ def _bucket(distance: NDArray[np.int64]) -> NDArray[np.int64]:
     size = np.abs(distance)
     share_of_range = np.log(np.maximum(size, _EXACT) / _EXACT) / np.log((MAX_TOKENS - 1) / _EXACT)
     shrunk = np.where(size <= _EXACT, size, _EXACT + np.ceil(share_of_range * (_EXACT - 1)))
-    return (np.sign(distance) * shrunk + 2 * _EXACT).astype(np.int64)
+    return np.asarray(np.sign(distance) * shrunk + 2 * _EXACT, np.int64)

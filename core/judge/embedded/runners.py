@@ -18,7 +18,7 @@ _EMBEDDING_TOKENS = 256
 class Embedder:
     def __init__(self, folder: Path, threads: int) -> None:
         self._tokenizer = _tokenizer(folder, _EMBEDDING_TOKENS)
-        self._session = _session(folder / "onnx" / "model.onnx", threads)
+        self._session = _session(str(folder / "onnx" / "model.onnx"), threads)
 
     def __call__(self, text: str) -> NDArray[np.float32]:
         tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
@@ -47,9 +47,9 @@ def _tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+def _session(graph: str | bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle threads would otherwise burn the CPU that the host application needs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
