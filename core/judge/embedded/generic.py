@@ -12,7 +12,10 @@ _SHORTLIST = 5
 
 def read_choice(models: LocalModels, state: State, question: Choice) -> Mapping[str, float]:
     premise = _premise(state)
-    hypotheses = {name: text or f"This text is about {name}." for name, text in question.options.items() if name != NONE}
+    # The wording that the model was trained on, down to the missing full stop.
+    hypotheses = {
+        name: text or f"This example is about {name}" for name, text in question.options.items() if name != NONE
+    }
     names = list(hypotheses)
     if len(names) > _SHORTLIST:
         nearness = models.embed(list(hypotheses.values())) @ models.embed([premise])[0]
