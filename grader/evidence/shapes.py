@@ -34,7 +34,8 @@ def read_result(value: Any, where: str, depth: int = 0) -> Result:
     if isinstance(value, Mapping):
         return _from_mapping(value, where, depth)
     if isinstance(value, list | tuple):
-        return build_result(*(names_and_rows(value) or (None, value)), where)
+        names, rows = names_and_rows(value) or (None, value)
+        return build_result(names, rows, where)
     if frame := read_frame(value, where):
         return frame
     if _is_response(value):

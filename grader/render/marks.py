@@ -1,0 +1,64 @@
+"""Which stretch of an answer carries which mark."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from groundrule.grader.report import Claim, Finding, Report, Status
+
+
+@dataclass
+class Mark:
+    number: int
+    start: int
+    end: int
+    status: Status
+    claim: Claim | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    text: str
+    mark: Mark | None
+    ends_mark: bool
+
+
+def status_of(finding: Finding) -> Status:
+    return "wrong" if finding.severity == "fail" else "review"
+
+
+def marks_of(report: Report) -> list[Mark]:
+    """A mark for each claim that was not exempt, and for each finding that stands on no claim."""
+    marks: dict[tuple[int, int], Mark] = {}
+    for claim in report.claims:
+        if claim.status != "exempt":
+            marks.setdefault((claim.start, claim.end), Mark(len(marks), claim.start, claim.end, claim.status, claim))
+    doubted = sorted(span for span, mark in marks.items() if mark.status in ("wrong", "review"))
+    for finding in report.findings:
+        if finding.start is None or finding.end is None:
+            continue
+        span = (finding.start, finding.end)
+        if span not in marks:
+            # A finding on a name explains itself with the receipt of the doubted figure that comes next.
+            near = doubted[bisect_left(doubted, span) :][:1] if finding.kind == "entity" else []
+            marks[span] = Mark(len(marks), *span, status_of(finding), marks[near[0]].claim if near else None)
+        mark = marks[span]
+        mark.findings.append(finding)
+        mark.status = "wrong" if any(found.severity == "fail" for found in mark.findings) else "review"
+    return list(marks.values())
+
+
+def stretches(answer: str, marks: Sequence[Mark]) -> Iterator[Stretch]:
+    """The whole answer, in pieces. Where marks overlap, the narrower shows."""
+    owners = [-1] * len(answer)
+    for mark in sorted(marks, key=lambda mark: mark.start - mark.end):
+        start, end = max(mark.start, 0), min(mark.end, len(answer))
+        owners[start:end] = [mark.number] * (end - start)
+    runs = [(owner, len(list(run))) for owner, run in groupby(owners)]
+    last_run = {owner: place for place, (owner, _) in enumerate(runs)}
+    start = 0
+    for place, (owner, length) in enumerate(runs):
+        yield Stretch(answer[start : start + length], marks[owner] if owner >= 0 else None, last_run[owner] == place)
+        start += length

@@ -1,0 +1,85 @@
+"""A report for a terminal, and as plain text."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from groundrule.grader.render.marks import Mark, marks_of, status_of, stretches
+from groundrule.grader.render.wording import STATUSES, VERDICTS, printable, provenance, shortened, tally
+from groundrule.grader.report import Finding, Report
+
+
+def render_terminal(
+    report: Report, *, title: str | None = None, question: str | None = None, receipts: bool = False
+) -> RenderableType:
+    """For `rich.print`. With `receipts`, each verified figure is listed with its formula too."""
+    heading, *body = _lines(report, title, question, receipts)
+    return Group(heading, *(Padding(line, (0, 0, 0, 2), expand=False) for line in body))
+
+
+def render_text(
+    report: Report, *, title: str | None = None, question: str | None = None, receipts: bool = False
+) -> str:
+    return "\n".join(line.plain for line in _lines(report, title, question, receipts)).replace("\n", "\n  ")
+
+
+def _lines(report: Report, title: str | None, question: str | None, receipts: bool) -> Iterator[Text]:
+    look = VERDICTS[report.verdict]
+    heading = Text.assemble((f"{look.sign} {look.label.upper()}", f"bold {look.colour}"))
+    if title:
+        heading.append(f"  {printable(title, one_line=True)}", "bold")
+    yield heading
+    if question:
+        yield Text(f"Q: {printable(question, one_line=True)}", "italic")
+    if report.error is not None:
+        yield Text(printable(report.error))
+        return
+    marks = marks_of(report)
+    yield _answer(report.answer, marks)
+    by_span = {(mark.start, mark.end): mark for mark in marks}
+    for finding in report.findings:
+        yield _finding(finding, by_span.get((finding.start or 0, finding.end or 0)))
+    for mark in marks:
+        if receipts and not mark.findings and (formula := _formula(mark)):
+            status = STATUSES[mark.status]
+            figure = printable(report.answer[mark.start : mark.end], one_line=True)
+            yield Text.assemble((f"{status.sign} {shortened(figure, 40)}: ", status.colour), (formula, "dim"))
+    yield from (Text(f"Skipped: {printable(line, one_line=True)}", "yellow") for line in report.skipped)
+    yield from (Text(f"Note: {printable(line, one_line=True)}", "dim") for line in report.notes)
+    yield Text(printable(f"{tally(report)} ({provenance(report)})", one_line=True), "dim")
+
+
+def _answer(answer: str, marks: list[Mark]) -> Text:
+    """Each line has a bar before it, so that no answer can pass for our own output."""
+    bar = Text("│ ", "dim")
+    marked = Text()
+    for stretch in stretches(answer, marks):
+        if stretch.mark is None:
+            marked.append(printable(stretch.text))
+            continue
+        look = STATUSES[stretch.mark.status]
+        style = f"bold underline {look.colour}" if stretch.mark.status in ("wrong", "review") else look.colour
+        marked.append(printable(stretch.text), style)
+        marked.append(f"[{look.sign}]" if stretch.ends_mark else "", look.colour)
+    return Text("\n").join(Text.assemble(bar, line) for line in marked.split("\n"))
+
+
+def _finding(finding: Finding, mark: Mark | None) -> Text:
+    look = STATUSES[status_of(finding)]
+    line = Text.assemble(
+        (f"{look.sign} {finding.kind}: ", f"bold {look.colour}"), printable(finding.message, one_line=True)
+    )
+    if mark and (formula := _formula(mark)):
+        line.append(f"\n  {formula}", "dim")
+    return line
+
+
+def _formula(mark: Mark) -> str | None:
+    receipt = mark.claim and mark.claim.receipt
+    if not receipt:
+        return None
+    return printable(
+        receipt.formula if receipt.value is None else f"{receipt.formula} = {receipt.value}", one_line=True
+    )
