@@ -1,0 +1,109 @@
+"""Waiting, done two ways, so that the pipeline's logic is written once.
+
+The logic is a generator: `value = yield Job(...)`. An error or a timeout is raised at that line.
+"""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Awaitable, Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+MAX_WAITING = 1_000
+_WORKERS = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    blocking: Callable[[], Any]
+    awaitable: Callable[[], Awaitable[Any]] | None = None
+    """Left out, an async caller runs `blocking` on a thread."""
+    seconds: float | None = None
+
+
+Jobs: TypeAlias = Generator[Job, Any, T]
+
+
+def run(jobs: Jobs[T]) -> T:
+    try:
+        job = next(jobs)
+        while True:
+            try:
+                value = job.blocking() if job.seconds is None else _on_a_thread(job.blocking).result(job.seconds)
+            except BaseException as error:
+                job = jobs.throw(error)
+            else:
+                job = jobs.send(value)
+    except StopIteration as done:
+        result: T = done.value
+        return result
+
+
+async def arun(jobs: Jobs[T]) -> T:
+    try:
+        job = next(jobs)
+        while True:
+            try:
+                async with asyncio.timeout(job.seconds):
+                    value = await (job.awaitable() if job.awaitable else off_the_loop(job.blocking))
+            except BaseException as error:
+                job = jobs.throw(error)
+            else:
+                job = jobs.send(value)
+    except StopIteration as done:
+        result: T = done.value
+        return result
+
+
+def off_the_loop(work: Callable[[], T]) -> Awaitable[T]:
+    """Unlike `asyncio.to_thread`, this never queues behind a judge that has filled the loop's pool."""
+    return asyncio.wrap_future(_on_a_thread(work))
+
+
+def _on_a_thread(work: Callable[[], T]) -> Future[T]:
+    """A call cannot be interrupted, so one that overruns is left on a thread that does not delay exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=[settle], daemon=True).start()
+    return future
+
+
+class Background:
+    """Work that nobody waits for. Past `MAX_WAITING`, more is dropped, so that a slow judge cannot fill memory."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(_WORKERS, "groundrule-shadow")
+        self._changed = threading.Condition()
+        self._waiting = 0
+
+    def start(self, jobs: Jobs[None]) -> bool:
+        with self._changed:
+            if self._waiting >= MAX_WAITING:
+                return False
+            try:
+                future = self._pool.submit(contextvars.copy_context().run, run, jobs)
+            except RuntimeError:  # The interpreter is shutting down.
+                return False
+            self._waiting += 1
+        future.add_done_callback(self._finished)
+        return True
+
+    def wait(self, seconds: float | None) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: self._waiting == 0, seconds)
+
+    def _finished(self, _: Future[None]) -> None:
+        with self._changed:
+            self._waiting -= 1
+            self._changed.notify_all()
