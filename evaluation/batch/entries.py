@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +27,12 @@ class Entry:
     content: bytes | Mapping[str, Any] | None = None
     """JSON, or a table's row by column name."""
     fault: str | None = None
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        parts = self.content.values() if isinstance(self.content, Mapping) else [self.content]
+        return sum(len(part) for part in parts if isinstance(part, Sized))
 
     def fields(self, mapping: Mapping[str, str] | None = None) -> dict[str, Any]:
         """What the entry holds, under our names. `mapping` gives the dotted path at which each of ours is found."""
