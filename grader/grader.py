@@ -8,6 +8,7 @@ from typing import Any
 from groundrule import specs
 from groundrule.calibration import CalibrationLike, thresholds_for
 from groundrule.errors import InputError, JudgeError
+from groundrule.grader.arithmetic import check_arithmetic
 from groundrule.grader.check import Case, Check, Inquiry, Outcome
 from groundrule.grader.evidence import read_results
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
@@ -20,7 +21,7 @@ from groundrule.version import __version__
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 20_000
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS: tuple[Check, ...] = (check_arithmetic,)
 
 logger = logging.getLogger("groundrule")
 

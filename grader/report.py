@@ -46,6 +46,8 @@ class Claim(_Frozen):
     """Why it is exempt, unchecked or only loosely bound."""
     candidates: list[str] = []
     """The rows that an ambiguous name could mean."""
+    right: str | None = None
+    """What should stand in its place, if it is surely wrong."""
 
 
 class Finding(_Frozen):
@@ -55,7 +57,7 @@ class Finding(_Frozen):
     start: int | None = None
     end: int | None = None
     right: str | None = None
-    """What should stand at the span, in the writer's own format, if that is known."""
+    """The right figure in the writer's own format, if that is known. The span may take in a name or unit too."""
 
 
 class JudgeUse(_Frozen):
@@ -97,10 +99,8 @@ class Report(_Frozen):
     def corrected(self) -> str:
         """The answer with each surely wrong figure replaced, in the writer's own format."""
         pieces, done = [], 0
-        for finding in sorted(self.findings, key=lambda finding: finding.start or 0):
-            if finding.severity != "fail" or finding.right is None or finding.start is None or finding.end is None:
-                continue
-            if finding.start >= done:
-                pieces += [self.answer[done : finding.start], finding.right]
-                done = finding.end
+        for claim in sorted(self.claims, key=lambda claim: claim.start):
+            if claim.right is not None and claim.start >= done:
+                pieces += [self.answer[done : claim.start], claim.right]
+                done = claim.end
         return "".join([*pieces, self.answer[done:]])

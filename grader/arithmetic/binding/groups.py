@@ -1,0 +1,122 @@
+"""Sets of rows that are described, not named: "the top three", "the rest", "those under 10"."""
+
+from collections.abc import Iterator, Sequence
+from heapq import nlargest, nsmallest
+
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Rows, Table
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+
+_FROM_THE_TOP, _FROM_THE_BOTTOM = listed("selects_from_the_top"), listed("selects_from_the_bottom")
+_POINTING = listed("selects_those_named")
+_MAX_LIST_ITEMS = 200
+
+
+def selection(stated: Stated) -> str | None:
+    """How a small count picks rows out, if it does: from the "top" or "bottom", the "rest", or those "named"."""
+    figure, passage = stated.figure, stated.passage
+    if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 1:
+        return None
+    before = passage.key(stated.first - 2) if stated.before == "-" else stated.before
+    if before in ("other", "remaining") or (before in _POINTING and stated.after in ("other", "remaining", "others")):
+        return "rest"
+    for word in (before, stated.after if before in _POINTING or stated.first == 0 else ""):
+        cues = passage.cues_at(stated.last + 1) if word == stated.after else frozenset()
+        if word in _FROM_THE_TOP or cues & {"high", "extreme"}:
+            return "top"
+        if word in _FROM_THE_BOTTOM or "low" in cues:
+            return "bottom"
+    return "named" if before in _POINTING and figure.value <= 25 else None
+
+
+def described(passage: Passage, table: Table, columns: Sequence[Column], passages: Sequence[Passage]) -> list[Rows]:
+    """The sets that the sentence's own words may mean."""
+    found: list[Rows] = []
+    for source in (passage, *passage.beside[:1]):
+        for stated in source.figures:
+            if (way := selection(stated)) and stated.figure.value <= len(table.whole):
+                found += _selected(way, int(stated.figure.value), passage, table, columns, passages)
+        if "rest" in source.all_cues:
+            found += [rest_of(rows) for rows in named_around(passage, table, passages)]
+        elif "those" in source.all_cues and not any(mention.firm for mention in source.mentions):
+            found += named_around(passage, table, passages)
+    return [rows for rows in found if rows]
+
+
+def _selected(
+    way: str, count: int, passage: Passage, table: Table, columns: Sequence[Column], passages: Sequence[Passage]
+) -> list[Rows]:
+    if count == len(table.whole):
+        return [table.whole]
+    named = list(named_around(passage, table, passages))
+    if way == "named":
+        return [rows for rows in named if len(rows) == count or len(rows) > count * 1.5] + ends(table, count, columns)[
+            :1
+        ]
+    if way == "rest":
+        others = [rest_of(rows) for rows in named]
+        return [rows for rows in others if len(rows) == count] or ends(table, count, columns, top=False)
+    return ends(table, count, columns, top=way == "top")
+
+
+def ends(table: Table, count: int, columns: Sequence[Column], top: bool = True) -> list[Rows]:
+    """The first or last rows, in the order of the table, of time, or of a measure."""
+    order = table.whole.indexes
+    label = f"the {'first' if top else 'last'} {count}"
+    found = [table.some(order[:count] if top else order[-count:], f"{label} rows")]
+    for timeline in table.timelines[:1]:
+        periods = timeline.periods[:count] if top else timeline.periods[-count:]
+        found.append(table.some((row for _, rows in periods for row in rows), f"{label} periods"))
+    for column in columns[:2]:
+        values = column.values
+        known = [(value, row) for row in order if (value := values[row]) is not None]
+        picked = (nlargest if top else nsmallest)(count, known)
+        found.append(table.some((row for _, row in picked), f"the {'top' if top else 'bottom'} {count} by {column}"))
+    return list({tuple(rows.indexes): rows for rows in reversed(found)}.values())[::-1]
+
+
+def rest_of(rows: Rows) -> Rows:
+    if "rest" not in rows.computed:
+        others = (row for row in rows.table.whole.indexes if row not in rows.members)
+        rows.computed["rest"] = rows.table.some(others, f"all but {rows.label}")
+    rest: Rows = rows.computed["rest"]
+    return rest
+
+
+def named_around(passage: Passage, table: Table, passages: Sequence[Passage]) -> Iterator[Rows]:
+    """The rows named in the sentence, in those just before it, and in the list next to it: each lot together."""
+    position = passage.position
+    before = [other for other in passages[max(0, position - _MAX_LIST_ITEMS) : position]]
+    after = passages[position + 1 : position + 1 + _MAX_LIST_ITEMS]
+    lots = [[passage], *([passage, *before[-n:]] for n in (1, 2) if before[-n:]), *([*before[-n:]] for n in (1, 2, 3))]
+    lists = [other for other in before if other.sentence.kind in ("item", "cell")][-1:]
+    lists += [other for other in after[:12] if passage in other.above][:1]
+    lots += [[other for other in (*before, *after) if other.sentence.block == item.sentence.block] for item in lists]
+    seen = set()
+    for lot in lots:
+        for rows in named_in(lot, table):
+            if rows.members not in seen:
+                seen.add(rows.members)
+                yield rows
+
+
+def named_in(passages: Sequence[Passage], table: Table) -> list[Rows]:
+    """For each dimension, the rows that these passages name."""
+    sets: dict[object, dict[Rows, None]] = {}
+    for mention in (mention for passage in passages for mention in passage.mentions):
+        for dimension, rows in mention.rows.items():
+            if rows.table is table and rows and not rows.is_whole and (mention.firm or len(rows) == 1):
+                sets.setdefault(dimension, {})[rows] = None
+    return [
+        table.some({row for rows in lot for row in rows.indexes}, " and ".join(rows.label for rows in list(lot)[:5]))
+        for lot in sets.values()
+    ]
+
+
+def unlabelled(table: Table) -> Iterator[Rows]:
+    """The rows with no label, and those with one: "orders with no coupon"."""
+    for column in table.labels[:3]:
+        if empty := column.rows_by_cell.get(None):
+            rows = table.some(empty, f"no {column}")
+            yield from (rows, rest_of(rows))

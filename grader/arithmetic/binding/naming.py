@@ -1,0 +1,113 @@
+"""Which column a claim is about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from groundrule.grader.arithmetic.binding.owners import Spot, pick_owner
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.vocabulary import NAMING
+from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.text.figures import Figure
+from groundrule.text.words import FUNCTION_WORDS
+
+_LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
+_TIE = 0.1
+
+
+@dataclass
+class Naming:
+    """Columns of every table, likeliest first."""
+
+    best: list[Column] = field(default_factory=list)
+    """Those that the claim's own words name; failing that, all that its unit allows."""
+    others: list[Column] = field(default_factory=list)
+    named: bool = False
+    tight: bool = False
+    """The words stand against the figure, so no column that they do not name will do."""
+    strange_noun: bool = False
+    """The figure counts something that no column is called."""
+    periods: list[list[Column]] = field(default_factory=list)
+    """The columns of each period named, where periods run across the table."""
+
+
+def can_hold(column: Column, figure: Figure) -> bool:
+    """Whether the figure could be worked out from this column, going by its unit alone."""
+    if figure.kind == "money":
+        return column.kind in (None, "money") and (column.unit is None or column.unit.dimension == "money")
+    if figure.kind == "points":
+        return column.kind != "money"
+    if figure.unit:
+        same_dimension = column.unit is None or column.unit.dimension == figure.unit.dimension
+        return same_dimension and column.kind != "rate" and (column.kind != "money" or figure.unit.dimension == "money")
+    return True
+
+
+def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[Column], bool]) -> Naming:
+    columns = [column for table in scene.filled for column in table.measures if allowed(column)]
+    naming = Naming()
+    columns = _in_the_named_period(spot, columns, naming)
+    vocabulary = scene.vocabulary
+    noun = [word for word in phrasing.noun if word not in phrasing.per]
+    lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
+    anchored = _named_by(vocabulary.scores(noun), columns)
+    naming.tight = bool(anchored) and not phrasing.noun_is_base
+    naming.strange_noun = not anchored and any(word not in _LIGHT and word not in CUES for word in noun)
+    if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
+        anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
+        naming.tight = _leads_straight_to_it(scene, lead) and not phrasing.noun_is_base
+    scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
+    anchored = anchored or _named_by(scores, columns)
+    if anchored:
+        top = max(scores.get(column, 0) for column in anchored)
+        naming.best = [column for column in anchored if scores.get(column, 0) >= top - _TIE]
+        naming.others = [column for column in anchored if column not in naming.best]
+        naming.named = True
+        if not naming.tight:
+            naming.others += [column for column in columns if column not in anchored]
+    else:
+        naming.best = _by_context(scene, spot, columns, scores)
+    return naming
+
+
+def _named_by(scores: dict[Column, float], columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if scores.get(column, 0) >= NAMING] if scores else []
+
+
+def _leads_straight_to_it(scene: Scene, lead: list[str]) -> bool:
+    """ "Revenue came in at $500" does; "revenue came from a basket of $45" does not."""
+    for word in reversed(lead):
+        if scene.vocabulary.knows(word):
+            return True
+        if word not in _LIGHT and word not in CUES and not word[0].isdigit() and not word.endswith("ly"):
+            return False
+    return False
+
+
+def _by_context(scene: Scene, spot: Spot, columns: list[Column], scores: dict[Column, float]) -> list[Column]:
+    """Order the columns by the rest of the sentence, the headings above it and the question."""
+    if len(columns) < 2:
+        return columns
+    passage = spot.passage
+    ranks = {column: [scores.get(column, 0)] for column in columns}
+    for source in (passage, *passage.above[:1], passage.previous, spot.question):
+        said = scene.scores_of(source) if source else {}
+        for column in columns:
+            ranks[column].append(said.get(column, 0))
+    return sorted(columns, key=ranks.__getitem__, reverse=True)
+
+
+def _in_the_named_period(spot: Spot, columns: list[Column], naming: Naming) -> list[Column]:
+    if not any(column.heading_date for column in columns):
+        return columns
+    pick = pick_owner(spot, lambda mention: bool(mention.columns))
+    if pick is None:
+        return columns
+    naming.periods = [[c for mention in choice for c in mention.columns if c in columns] for choice in pick.choices]
+    naming.periods = [period for period in naming.periods if period]
+    chosen = [column for period in naming.periods for column in period]
+    if not chosen or not pick.firm:
+        naming.periods = []
+        return sorted(columns, key=lambda column: column not in chosen)
+    return [column for column in columns if column in chosen or not column.heading_date]

@@ -1,0 +1,332 @@
+"""Whose figure it is: which of the mentions around a claim it is about."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, product
+
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
+from groundrule.grader.arithmetic.data.timeline import Timeline
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+
+_ATTACHING, _SKIPPED = listed("attaching_prepositions"), listed("determiners")
+_BEFORE_AN_OBJECT, _PERSONAL, _PRONOUNS = listed("before_an_object"), listed("personal_pronouns"), listed("pronouns")
+_LIST_JOINTS = frozenset([",", "and", "&", "or", "the", "+", "/", "then"])
+_RANGE_JOINTS = frozenset(["to", "through", "–", "-", "until", "and", "→"])
+_MAX_READINGS = 8
+
+
+@dataclass
+class Pick:
+    """The mentions that may own a claim along one dimension. Each choice is one mention, or several taken together."""
+
+    choices: list[list[Mention]]
+    firm: bool = True
+    """False where the claim may as well be about none of them."""
+    close: bool = False
+    """The words leave no room for any other owner."""
+    passage: Passage | None = None
+
+
+@dataclass
+class Owners:
+    """The rows of one table that a claim may be about, likeliest first."""
+
+    table: Table
+    readings: list[Rows] = field(default_factory=list)
+    """By the firm mentions; the whole table if there are none."""
+    hinted: list[Rows] = field(default_factory=list)
+    """The same, narrowed by weak words, earlier sentences or the question."""
+    picks: dict[Dimension, Pick] = field(default_factory=dict)
+    missing: Mention | None = None
+    """A period that the claim names and the table lacks."""
+
+    @property
+    def named(self) -> bool:
+        return any(pick.firm for pick in self.picks.values())
+
+    @property
+    def close(self) -> bool:
+        return any(pick.close for pick in self.picks.values())
+
+    @property
+    def candidates(self) -> list[str]:
+        firm = (m for pick in self.picks.values() if pick.firm for choice in pick.choices[:1] for m in choice)
+        return next((mention.candidates for mention in firm if mention.candidates), [])
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where a claim stands: a figure, or a word such as "highest"."""
+
+    passage: Passage
+    first: int
+    last: int
+    stated: Stated | None = None
+    question: Passage | None = None
+
+
+def owners_of(spot: Spot, table: Table, without: Dimension | None = None) -> Owners:
+    owners = Owners(table)
+    for dimension in _dimensions(spot, table):
+        pick = pick_owner(spot, lambda mention, dimension=dimension: _tells_apart(mention, dimension))  # type: ignore[misc]
+        if pick is None or dimension is without:
+            continue
+        if any(mention.rows[dimension] for choice in pick.choices for mention in choice):
+            owners.picks[dimension] = pick
+        elif pick.firm and pick.passage is spot.passage and len(table.timelines) == 1:
+            owners.missing = pick.choices[0][0]
+    firm = {dimension: pick for dimension, pick in owners.picks.items() if pick.firm}
+    owners.readings = _readings(table, firm) or _readings_of_the_nearest(spot, table, firm) or [table.whole]
+    if len(firm) < len(owners.picks):
+        weak = [dimension for dimension in owners.picks if dimension not in firm]
+        for narrowing in [weak, *([dimension] for dimension in weak if len(weak) > 1)]:
+            owners.hinted += _readings(table, firm | {dimension: owners.picks[dimension] for dimension in narrowing})
+    return owners
+
+
+def _tells_apart(mention: Mention, dimension: Dimension) -> bool:
+    return dimension in mention.rows and not mention.rows[dimension].is_whole
+
+
+def _dimensions(spot: Spot, table: Table) -> list[Dimension]:
+    passage = spot.passage
+    around = [passage, passage.header, *passage.beside, *passage.above, *passage.earlier(2), spot.question]
+    found = (
+        dimension
+        for other in around
+        if other
+        for mention in other.mentions
+        for dimension, rows in mention.rows.items()
+        if rows.table is table
+    )
+    return list(dict.fromkeys(found))
+
+
+def _readings(table: Table, picks: dict[Dimension, Pick]) -> list[Rows]:
+    options = [
+        [(dimension, rows) for choice in pick.choices for rows in _rows_of(choice, dimension, pick)]
+        for dimension, pick in picks.items()
+    ]
+    return [rows for parts in islice(product(*options), _MAX_READINGS) if (rows := table.overlap(dict(parts)))]
+
+
+def _readings_of_the_nearest(spot: Spot, table: Table, picks: dict[Dimension, Pick]) -> list[Rows]:
+    """Where the mentions share no row, each may be the owner."""
+    for pick in picks.values():
+        pick.close = False
+    return [rows for dimension, pick in picks.items() for rows in _readings(table, {dimension: pick})]
+
+
+def _rows_of(choice: list[Mention], dimension: Dimension, pick: Pick) -> Iterator[Rows]:
+    sets = [mention.rows[dimension] for mention in choice]
+    if isinstance(dimension, Timeline) and pick.passage and (stretch := _stretch(choice, dimension, pick.passage)):
+        yield stretch
+    if len(sets) == 1:
+        yield sets[0]
+    else:
+        yield sets[0].table.some({row for rows in sets for row in rows.indexes}, " and ".join(s.label for s in sets))
+
+
+def _stretch(choice: list[Mention], timeline: Timeline, passage: Passage) -> Rows | None:
+    """ "From March to June", "since March", "through June"."""
+    places = [timeline.place[row] for mention in choice for row in mention.rows[timeline].indexes]
+    if not places:
+        return None
+    opening = passage.key(skip_back(passage, choice[0].first - 1))
+    if opening == "of" and passage.key(choice[0].first - 2) in ("end", "start", "beginning"):
+        opening = passage.key(skip_back(passage, choice[0].first - 3))
+    low, high, last = min(places), max(places), len(timeline.periods) - 1
+    if len(choice) == 2 and (opening == "between" or passage.key(choice[0].last + 1) != "and"):
+        opening = "from"
+    elif opening == "from" and passage.key(choice[-1].last + 1) in ("on", "onward", "onwards"):
+        opening = "since"
+    elif len(choice) > 1 or opening == "from":
+        return None
+    ends = {"from": (low, high), "since": (low, last), "after": (high + 1, last), "before": (0, low - 1)}
+    ends |= dict.fromkeys(("through", "by", "until"), (0, high))
+    if opening not in ends:
+        return None
+    return timeline.rows_between(*ends[opening])
+
+
+def pick_owner(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:
+    """Look in the sentence, then at the table's labels, then at what came before."""
+    passage = spot.passage
+    own = [mention for mention in passage.mentions if belongs(mention)]
+    if firm := [mention for mention in own if mention.firm]:
+        return _pick_in_sentence(spot, firm)
+    for label in [passage.header, *passage.beside]:
+        if label and label is not passage and (found := [m for m in label.mentions if belongs(m)]):
+            if label is not passage.header and not _labels_its_row(label, passage):
+                continue
+            firm_label = all(mention.firm for mention in found)
+            return Pick([found] if len(found) == 1 else [found, *([m] for m in found)], firm_label, firm_label, label)
+    if own:
+        return Pick([[mention] for mention in reversed(own)], firm=False, passage=passage)
+    return _pick_from_context(spot, belongs)
+
+
+def _labels_its_row(cell: Passage, claim: Passage) -> bool:
+    """A cell to the right, or one that says more than a name, is a remark."""
+    return not cell.figures or cell.sentence.column < claim.sentence.column
+
+
+def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
+    passage = spot.passage
+    groups = coordinated(passage, mentions)
+    before = [group for group in groups if group[-1].last < spot.first]
+    after = [group for group in groups if group[0].first > spot.last]
+    if spot.stated and (paired := _paired_in_order(spot.stated, [*before[-1:], *after[:1]], groups)):
+        return Pick([[paired]], close=passage.key(len(passage.tokens) - 2) == "respectively", passage=passage)
+    choices: list[list[Mention]] = []
+    attachment = _attachment(spot, after[0][0]) if after else None
+    if attachment:
+        choices += _with_members(after[0], first_alone=True)
+    if before and not (attachment == "tight" and _has_its_own_figure(spot, before[-1])):
+        choices += _with_members(before[-1])
+        if _is_an_object(spot, before[-1]):
+            choices += [choice for group in before[:-1][:2] for choice in _with_members(group)]
+            if len(before) == 1:
+                return Pick(choices, firm=attachment == "tight" or _is_glued(spot, before[-1]), passage=passage)
+    if not choices:
+        return Pick([c for group in after[:2] for c in _with_members(group)], firm=False, passage=passage)
+    near = attachment == "tight" or (not attachment and _is_close(spot, before[-1]))
+    return Pick(choices, firm=bool(before) or attachment == "tight", close=near and len(choices) == 1, passage=passage)
+
+
+def coordinated(passage: Passage, mentions: list[Mention]) -> list[list[Mention]]:
+    """Mentions in a list or a range go together: "Alder, Birch and Cedar", "March to June"."""
+    groups: list[list[Mention]] = []
+    for mention in mentions:
+        gap = [passage.key(n) for n in range(groups[-1][-1].last + 1, mention.first)] if groups else ["."]
+        is_range = mention.date is not None and len(gap) == 1 and gap[0] in _RANGE_JOINTS
+        if is_range or (
+            len(gap) < 4 and _LIST_JOINTS.issuperset(gap) and not _closes_a_figure(passage, groups[-1], gap)
+        ):
+            groups[-1].append(mention)
+        else:
+            groups.append([mention])
+    return groups
+
+
+def _closes_a_figure(passage: Passage, group: list[Mention], gap: list[str]) -> bool:
+    """In "800 for Birch, and Alder has more", Birch ends a clause and starts no list."""
+    return (
+        len(group) == 1
+        and "," in gap
+        and passage.key(skip_back(passage, group[0].first - 1)) in _BEFORE_AN_OBJECT | _ATTACHING
+        and gap != [","]
+    )
+
+
+def _with_members(group: list[Mention], first_alone: bool = False) -> list[list[Mention]]:
+    if len(group) == 1:
+        return [group]
+    return [[group[0]], group] if first_alone else [group, *([mention] for mention in reversed(group))]
+
+
+def _paired_in_order(stated: Stated, near: list[list[Mention]], groups: list[list[Mention]]) -> Mention | None:
+    """ "Alder and Birch shipped 1,200 and 800"."""
+    run = [stated]
+    while run[0].previous and _listed_together(run[0].previous, run[0]):
+        run.insert(0, run[0].previous)
+    while run[-1].following and _listed_together(run[-1], run[-1].following):
+        run.append(run[-1].following)
+    group = next((group for group in near if len(group) == len(run) > 1), None)
+    return group[run.index(stated)] if group else None
+
+
+def _listed_together(first: Stated, second: Stated) -> bool:
+    if first.figure.kind != second.figure.kind:
+        return False
+    gap = [first.passage.key(n) for n in range(first.last + 1, second.first)]
+    return first.figure.link == "versus" or (0 < len(gap) < 3 and {",", "and"}.issuperset(gap))
+
+
+def _attachment(spot: Spot, mention: Mention) -> str | None:
+    """How a mention after a figure hangs on it: tightly ("800 for Birch") or loosely ("800 came from Birch")."""
+    passage = spot.passage
+    between = range(spot.last + 1, mention.first)
+    gap = [passage.key(n) for n in between if passage.key(n) not in _SKIPPED and n not in passage.mention_at]
+    if any(n in passage.figure_at and passage.key(n - 1) != "(" for n in between):
+        return "loose" if mention.first in passage.clause(spot.last) and gap[-1] in _ATTACHING else None
+    if "(" in gap and ")" in gap[gap.index("(") :]:
+        gap = [*gap[: gap.index("(")], *gap[len(gap) - gap[::-1].index(")") :]]
+    if gap[-1:] == ["("] and len(gap) < 4 and passage.key(mention.last + 1) in (")", ","):
+        return "tight"
+    if len(gap) > 6 or any(not word[0].isalnum() and word not in ("-", "/") for word in gap):
+        return None
+    if not gap:
+        return "tight" if spot.stated else "loose"
+    if {"and", "but", "while", "than"} & set(gap) or (gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"):
+        return None
+    if gap[-1] in _ATTACHING and len(gap) < 4 and spot.stated and gap[-1] not in ("from", "of"):
+        return "tight"
+    return "loose"
+
+
+def _has_its_own_figure(spot: Spot, group: list[Mention]) -> bool:
+    passage = spot.passage
+    return any(stated.last < spot.first and stated.first > group[0].first - 6 for stated in passage.figures)
+
+
+def _is_an_object(spot: Spot, group: list[Mention]) -> bool:
+    """Whether the sentence's subject may outlive this mention, as in "Alder beat Birch with 1,200"."""
+    passage = spot.passage
+    opening = skip_back(passage, group[0].first - 1)
+    if _is_glued(spot, group) and not passage.cues_in(range(spot.last + 1, spot.last + 3)) & {"more", "less"}:
+        return False
+    if passage.key(opening) in _BEFORE_AN_OBJECT or passage.cues_at(opening) & {"more", "less", "beats", "loses"}:
+        return True
+    if passage.key(opening) == "of" and passage.cues_at(opening - 1) & {"more", "less"}:
+        return True
+    bracket_closed = passage.key(opening) == "(" and any(
+        passage.key(n) == ")" for n in range(group[-1].last, spot.first)
+    )
+    hangs_on_a_figure = passage.key(opening) in _ATTACHING and any(
+        n in passage.figure_at for n in range(opening - 3, opening)
+    )
+    return bracket_closed or (hangs_on_a_figure and group[0].date is None)
+
+
+def _is_glued(spot: Spot, group: list[Mention]) -> bool:
+    """ "Birch's 800", "Birch (800)", "Birch: 800"."""
+    gap = [spot.passage.key(n) for n in range(group[-1].last + 1, spot.first)]
+    signed = spot.stated is not None and spot.stated.figure.signed
+    return len(group) == 1 and not signed and gap in ([], ["'s"], ["'"], ["("], [":"])
+
+
+def _is_close(spot: Spot, group: list[Mention]) -> bool:
+    passage = spot.passage
+    between = range(group[-1].last + 1, spot.first)
+    return not any(passage.key(n) in listed("new_subject") for n in between) and (
+        len(between) < 12 or all(passage.key(n) not in ("the", ";") for n in between)
+    )
+
+
+def _pick_from_context(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:
+    passage = spot.passage
+    pronouns = {passage.key(n) for n in range(spot.first)} & _PRONOUNS
+    for source in [*passage.earlier(2), *passage.above, spot.question]:
+        if source is None or not (found := [mention for mention in source.mentions if belongs(mention)]):
+            continue
+        groups = coordinated(source, found)
+        choices = [choice for group in [*groups[:2], *groups[2:][-1:]] for choice in _with_members(group)]
+        alone = len(found) == 1 and found[0].firm
+        is_person = bool(pronouns & _PERSONAL) and all(mention.firm and not mention.date for mention in found)
+        is_subject = source is passage.previous and alone and not found[0].date and passage.key(0) in pronouns
+        is_scope = source in passage.above and alone and source.sentence.kind != "prose"
+        firm = (source is not spot.question and is_person) or is_subject or is_scope
+        return Pick(
+            choices, firm=firm, close=firm and alone and not is_scope and bool(pronouns & _PERSONAL), passage=source
+        )
+    return None
+
+
+def skip_back(passage: Passage, position: int) -> int:
+    """Past any "the" or "our"."""
+    while passage.key(position) in _SKIPPED:
+        position -= 1
+    return position

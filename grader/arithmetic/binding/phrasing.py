@@ -1,0 +1,178 @@
+"""What the words around a figure say that it is: of what, per what, a level or a change."""
+
+from dataclasses import dataclass, field
+
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.text.words import FUNCTION_WORDS, singular
+
+_DETERMINERS, _BEFORE_A_LEVEL, _BEFORE_A_BASELINE = (
+    listed("determiners"),
+    listed("before_a_level"),
+    listed("before_a_baseline"),
+)
+_ADVERBS, _PERIODS = listed("degree_adverbs"), listed("period_words")
+_MOVES = frozenset(["up", "down", "moves"])
+_COMPARES = frozenset(["more", "less", "differs"])
+_MAX_NOUN_WORDS = 4
+
+
+@dataclass
+class Phrasing:
+    noun: list[str] = field(default_factory=list)
+    """What follows it: the "completed orders" of "461 completed orders"."""
+    noun_end: int = 0
+    """The position of the last token that belongs to the figure and its noun."""
+    noun_is_base: bool = False
+    """The noun is what a share is of: "36% of orders"."""
+    lead: list[str] = field(default_factory=list)
+    """What comes before it in its clause."""
+    clause: list[str] = field(default_factory=list)
+    """All the words that are its own rather than another figure's."""
+    per: list[str] = field(default_factory=list)
+    cues: frozenset[str] = frozenset()
+    far_cues: frozenset[str] = frozenset()
+    is_gap: bool = False
+    """It is the size of a change or a difference, not a level."""
+    is_baseline: bool = False
+    """It is what something is compared with: "up from 66"."""
+    is_whole: bool = False
+    """It is the second figure of "9 of 14"."""
+    direction: int = 0
+    direction_at: int | None = None
+    """The position of the word that says up or down."""
+
+
+def phrasing_of(stated: Stated) -> Phrasing:
+    passage = stated.passage
+    phrasing = Phrasing(is_whole=stated.linked_from == "of")
+    phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
+    head, tail = stated, stated
+    while head.previous and head.linked_from in ("to", "dash", "between", "versus"):
+        head = head.previous
+    while tail.following and tail.figure.link in ("to", "dash", "between", "versus"):
+        tail = tail.following
+    if not phrasing.noun and tail is not stated:
+        phrasing.noun = _noun(tail)[0]
+    start, stop = _segment(head, tail)
+    phrasing.lead = passage.free_words(range(start, head.first))
+    phrasing.clause = passage.free_words(range(start, stop))
+    phrasing.per = _per(passage, range(stated.last + 1, stop)) or _per(passage, range(start, head.first))
+    phrasing.cues = passage.cues_in(range(start, stop))
+    phrasing.far_cues = passage.all_cues
+    _read_role(stated, phrasing, start)
+    if passage.sentence.kind == "cell":
+        _read_table_labels(passage, phrasing)
+    return phrasing
+
+
+def _noun(stated: Stated) -> tuple[list[str], int, bool]:
+    passage, figure = stated.passage, stated.figure
+    words = [passage.key(stated.last)] if figure.unit and passage.key(stated.last).isalpha() else []
+    position, end, is_base = stated.last + 1, stated.last, False
+    if passage.key(position) in ("of", "in") and (figure.kind != "plain" or figure.unit or figure.spelled):
+        is_base = passage.key(position) == "of" and figure.kind in ("percent", "fraction")
+        position += 1
+        while passage.key(position) in _DETERMINERS:
+            position += 1
+    elif figure.unit:
+        return words, end, False
+    while position < len(passage.tokens) and len(words) < _MAX_NOUN_WORDS and position not in passage.figure_at:
+        token = passage.tokens[position]
+        skipped = position in passage.mention_at or passage.cues_at(position) & _COMPARES
+        if token.key == "-" and token.start == passage.tokens[position - 1].end:
+            skipped = True
+        elif not skipped and (not token.is_word or token.key in FUNCTION_WORDS):
+            break
+        if not skipped:
+            words.append(token.key)
+            end = position
+            if singular(token.key) != token.key:
+                break
+        position += 1
+    return words, end, is_base
+
+
+def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
+    """The stretch of its clause that no other figure has taken. After a colon or bracket, the label counts too."""
+    passage = head.passage
+    floor = _noun(head.previous)[1] + 1 if head.previous else 0
+    start = passage.clause(head.first).start
+    bare = all(word in FUNCTION_WORDS for word in passage.free_words(range(start, head.first)))
+    if bare and start > floor and passage.key(start) in (":", "(", "—", "–", "-", ","):
+        start = passage.clause(start - 1).start
+    stop = passage.clause(tail.last).stop
+    if tail.following and tail.following.first < stop:
+        own_end = _noun(tail)[1] + 1
+        joints = (n for n in range(own_end, tail.following.first) if passage.key(n) in listed("between_figures"))
+        stop = next(joints, tail.following.first)
+    if head.previous and floor > start:
+        joints = (n for n in range(floor, head.first) if passage.key(n) in listed("between_figures"))
+        start = next(joints, floor)
+    return start, stop
+
+
+def _per(passage: Passage, positions: range) -> list[str]:
+    for position in positions:
+        key, following = passage.key(position), passage.key(position + 1)
+        if (
+            key == "per"
+            or (key == "/" and following.isalpha())
+            or (key in ("a", "an", "each", "every") and following in _PERIODS)
+        ):
+            if passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
+                return passage.free_words(range(position + 1, min(position + 4, positions.stop)))[:2] or [following]
+    return []
+
+
+def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
+    passage = stated.passage
+    before = stated.first - 1
+    while passage.key(before) in _ADVERBS or passage.key(before) in ("a", "an"):
+        before -= 1
+    word = passage.key(before)
+    after = [n for n in range(stated.last + 1, phrasing.noun_end + 2) if n not in passage.figure_at]
+    worded_after = next((n for n in after if passage.cues_at(n) & (_COMPARES | {"gap"})), None)
+    phrasing.is_baseline = (
+        word in _BEFORE_A_BASELINE
+        or stated.figure.link == "to"
+        or stated.linked_from == "versus"
+        or (word in ("with", "to") and passage.key(before - 1) in ("compared", "relative"))
+        or "earlier" in phrasing.cues
+    )
+    if worded_after is not None:
+        phrasing.is_gap = True
+        _read_direction(passage, phrasing, [worded_after])
+    elif word in _BEFORE_A_LEVEL or stated.linked_from in ("to", "of", "versus") or stated.figure.link == "to":
+        return
+    elif word == "by" or passage.cues_at(before) & _MOVES:
+        phrasing.is_gap = word != "by" or bool(passage.all_cues & (_MOVES | _COMPARES | {"beats", "loses", "high"}))
+        _read_direction(passage, phrasing, range(before, start - 1, -1))
+    elif "gap" in passage.cues_in(range(start, stated.first)):
+        phrasing.is_gap = True
+        _read_direction(passage, phrasing, range(before, max(start, before - 2) - 1, -1) if word == "of" else [])
+    elif stated.figure.signed or stated.figure.kind == "points":
+        phrasing.is_gap = True
+
+
+def _read_direction(passage: Passage, phrasing: Phrasing, positions: range | list[int]) -> None:
+    for position in positions:
+        cues = passage.cues_at(position)
+        if cues & {"up", "more", "down", "less"}:
+            phrasing.direction, phrasing.direction_at = (1 if cues & {"up", "more"} else -1), position
+            return
+
+
+def _read_table_labels(passage: Passage, phrasing: Phrasing) -> None:
+    """A cell's heading, and the label of its row, speak for it."""
+    labels = [label for label in (passage.header, *passage.beside[:2]) if label and not label.figures]
+    if passage.header and passage.header.figures:
+        labels.append(passage.header)
+    for label in labels:
+        phrasing.cues |= label.all_cues
+        phrasing.per = phrasing.per or _per(label, range(len(label.tokens)))
+        phrasing.clause += label.words
+    phrasing.far_cues |= phrasing.cues
+    phrasing.is_gap |= bool(phrasing.cues & {"gap", "versus"}) and not passage.figures[1:]
+    if not phrasing.lead:
+        phrasing.lead = [word for label in labels for word in label.words]

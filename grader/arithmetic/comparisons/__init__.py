@@ -1,0 +1,1 @@
+"""Claims with no figure that arithmetic can still settle."""

@@ -1,0 +1,1 @@
+"""The results, as tables that words can be bound to."""

@@ -1,0 +1,194 @@
+"""What a column is: a measure or a label, in what unit, and by which words it goes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal
+
+from groundrule.grader.arithmetic.data.cells import number, written_number
+from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, listed
+from groundrule.text.dates import WrittenDate, as_date, completed, find_dates
+from groundrule.text.units import UNITS, Unit
+from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
+
+if TYPE_CHECKING:
+    from groundrule.grader.arithmetic.data.outline import Expression
+    from groundrule.grader.arithmetic.data.tables import Table
+
+_SAMPLE = 60
+_MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
+_NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
+_LOW_IS_GOOD = listed("low_is_good")
+_SCALES = {"thousand": 3, "k": 3, "000": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9}
+_DATE_PARTS = {
+    "year": (listed("year_columns"), range(1000, 2100)),
+    "quarter": (listed("quarter_columns"), range(1, 5)),
+    "month": (listed("month_columns"), range(1, 13)),
+    "week": (listed("week_columns"), range(54)),
+    "hour": (listed("hour_columns"), range(24)),
+}
+
+
+@dataclass(eq=False)
+class Column:
+    table: "Table"
+    index: int
+    name: str
+    role: Literal["measure", "key", "date", "label"] = "label"
+    """A key is a number that names its row: an id, a rank, a star rating that the rows are grouped by."""
+    phrases: list[tuple[list[str], float]] = field(default_factory=list)
+    """The words of its name, description and SQL, each with how far they can be trusted."""
+    kind: Literal["money", "count", "rate"] | None = None
+    unit: Unit | None = None
+    scale: Decimal = Decimal(1)
+    additive: bool = True
+    whole_numbers: bool = False
+    is_change: bool = False
+    low_is_good: bool = False
+    in_hundredths: bool = False
+    """A rate that is stored as a percentage."""
+    date_part: str | None = None
+    """What its integers are, in a date column."""
+    heading_date: WrittenDate | None = None
+    """The period in its name, where periods run across the table."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    def value(self, row: int) -> Decimal | None:
+        return number(self.table.rows[row][self.index])
+
+    @cached_property
+    def values(self) -> list[Decimal | None]:
+        return [number(row[self.index]) for row in self.table.rows]
+
+    @cached_property
+    def sample(self) -> list[Any]:
+        cells = (row[self.index] for row in self.table.rows)
+        return list(islice((cell for cell in cells if cell is not None and cell != ""), _SAMPLE))
+
+    @cached_property
+    def numbers(self) -> list[Decimal]:
+        """Those of the sample."""
+        return [value for value in map(number, self.sample) if value is not None]
+
+    @cached_property
+    def rows_by_cell(self) -> dict[Any, list[int]]:
+        found: dict[Any, list[int]] = {}
+        index = self.index
+        for position, row in enumerate(self.table.rows):
+            cell = row[index]
+            found.setdefault(cell if cell.__hash__ else str(cell), []).append(position)
+        return found
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(word for phrase, _ in self.phrases for word in phrase)
+
+    @property
+    def percent_factors(self) -> Sequence[int]:
+        """What turns its values into percentages."""
+        if self.in_hundredths:
+            return (1,)
+        return (100, 1) if all(abs(value) <= 2 for value in self.numbers) else (1,)
+
+
+def profile(column: Column, description: str, unit: str, expression: "Expression | None", caption: str) -> None:
+    """Fill in what the column's name, description, SQL and first cells tell."""
+    name = identifier_words(re.sub(r"(?i)count_star", "count", column.name))
+    own = [ABBREVIATIONS.get(word, word) for word in name]
+    told = identifier_words(description.partition(";")[0])
+    column.phrases = [(_content(own), 1.0), (_content(told), 1.0)] if told else [(_content(own), 1.0)]
+    if expression and expression.words:
+        source = [ABBREVIATIONS.get(word, word) for word in dict.fromkeys(expression.words)]
+        column.phrases.append((_content([*source, expression.aggregate or ""]), 0.7))
+    column.whole_numbers = all(value == value.to_integral_value() for value in column.numbers)
+    _read_role(column, own, expression)
+    if column.role == "measure":
+        _read_nature(column, [*identifier_words(unit), *own, *told], expression)
+        _read_scale(column, [*identifier_words(unit), *own, *told], caption)
+        dates = find_dates(column.name.replace("_", " "))
+        column.heading_date = completed(_merged(dates)) if dates else None
+
+
+def _content(words: list[str]) -> list[str]:
+    return [word for word in words if word and word not in FUNCTION_WORDS] or words
+
+
+def _merged(dates: list[WrittenDate]) -> WrittenDate:
+    parts: dict[str, Any] = {part: value for written in reversed(dates) for part, value in written.parts().items()}
+    return WrittenDate(**parts)
+
+
+def _read_role(column: Column, name: list[str], expression: "Expression | None") -> None:
+    sample, aggregate = column.sample, expression.aggregate if expression else None
+    if len(column.numbers) * 2 <= len(sample) or not sample:
+        dated = sum(as_date(cell) is not None for cell in sample[:8])
+        column.role = "date" if dated * 2 > len(sample[:8]) else "label"
+        return
+    column.role = "measure"
+    if not column.whole_numbers or aggregate not in (None, "group", "rank"):
+        return
+    for part, (names, possible) in _DATE_PARTS.items():
+        called_so = (expression and expression.date_part == part) or (name and names.issuperset(name[-1:]))
+        if called_so and all(int(value) in possible for value in column.numbers):
+            column.role, column.date_part = "date", part
+            return
+    leads_a_grouping = aggregate == "group" and column.index == 0
+    if leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
+        column.role = "key"
+
+
+def _read_nature(column: Column, words: list[str], expression: "Expression | None") -> None:
+    named = {singular(word) for word in words}
+    aggregate = expression.aggregate if expression else None
+    divides = expression is not None and expression.divides
+    texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
+    column.unit = _unit(column, words, expression) or next((figure.unit for figure in texts), None)
+    marked = {"%", "percent", "percentage"} & named or any(figure.kind == "percent" for figure in texts)
+    if marked or (named & _RATE and not named & _MONEY and not column.unit and aggregate != "count"):
+        column.kind, column.unit = "rate", None
+        column.in_hundredths = expression.times_hundred if expression else any(f.kind == "percent" for f in texts)
+    elif aggregate == "count" and not divides:
+        column.kind, column.unit = "count", None
+    elif column.unit is UNITS["cents"] or (named & _MONEY and not column.unit and not named & _COUNT):
+        column.kind = "money"
+    elif named & _COUNT and not column.unit and not divides:
+        column.kind = "count"
+    column.additive = not (
+        column.kind == "rate"
+        or named & _NOT_ADDITIVE
+        or aggregate in ("average", "median", "minimum", "maximum")
+        or divides
+    )
+    column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
+    column.low_is_good = bool(named & _LOW_IS_GOOD)
+
+
+def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
+    if any(isinstance(cell, timedelta) for cell in column.sample[:1]):
+        return UNITS["seconds"]
+    if expression and not expression.rescaled and not expression.divides and expression.aggregate != "count":
+        words = [*words, *(word for word in expression.words if word in UNITS and word not in listed("period_words"))]
+    for position, word in enumerate(words):
+        before = words[position - 1] if position else ""
+        if word not in UNITS or before in listed("before_no_unit") or before.isdigit():
+            continue
+        # "min" leads a name as "minimum", a lone letter needs a word before it, and "month" is a period.
+        if (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed("no_units"):
+            return UNITS[word]
+    return None
+
+
+def _read_scale(column: Column, words: list[str], caption: str) -> None:
+    if column.kind == "rate":
+        return
+    if re.search(r"[$€£]\s?m\b|(?:usd|eur|gbp)_m\b", column.name, re.IGNORECASE):
+        words = ["million"]
+    from_caption = [word for word in identifier_words(caption) if len(word) > 2]
+    powers = (_SCALES[singular(word)] for word in [*words, *from_caption] if singular(word) in _SCALES)
+    column.scale = Decimal(10) ** (0 if "per" in words else next(powers, 0))

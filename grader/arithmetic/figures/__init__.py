@@ -1,0 +1,1 @@
+"""Computing what a bound figure should be, and ruling on it."""

@@ -1,0 +1,178 @@
+"""Whether a computed value is the written figure, given its precision, its hedge and its unit."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.text.figures import Figure
+from groundrule.text.units import UNITS
+
+ONE, HUNDRED, INFINITY = Decimal(1), Decimal(100), Decimal("Infinity")
+_SCALES = (Decimal(10**3), Decimal(10**6), Decimal(10**9))
+_POINTS = frozenset(["point", "points", "pt", "pts"])
+_SLIP = Decimal("0.25")
+"""Of the last digit: what working from rounded cells can add to a derived figure."""
+
+
+def round_step(figure: Figure) -> Decimal:
+    """The place that a figure may have been rounded to: 100 for "1,200", and 5 for "35"."""
+    if figure.step < figure.scale or not figure.value:
+        return figure.step
+    place = Decimal(1).scaleb(int(figure.value.normalize().as_tuple().exponent))
+    return place * 5 if place == figure.step and figure.value % (place * 5) == 0 else max(place, figure.step)
+
+
+def _leeway(figure: Figure) -> tuple[Decimal, Decimal]:
+    """How far off a figure may be: as written, and with a word such as "about"."""
+    size = abs(figure.value)
+    if figure.kind == "fraction":
+        return min(size / 12, Decimal("0.025")), min(size / 7, Decimal("0.05"))
+    if figure.kind == "multiple" and figure.step >= 1:
+        return min(size / 12, figure.step / 2), min(size / 7, max(figure.step * Decimal("0.6"), size / 20))
+    rounded = min(round_step(figure) / 2, size * Decimal("0.12"))
+    return figure.step / 2, max(figure.step * Decimal("0.75"), rounded, min(size / 50, figure.step * 5))
+
+
+def interval(figure: Figure) -> tuple[Decimal, Decimal]:
+    """The values that the figure stands for. A bound is open on one side."""
+    value, (exact, loose) = figure.value, _leeway(figure)
+    wide = max(loose * Decimal("1.5"), abs(value) / 25)
+    match figure.hedge:
+        case "about":
+            return value - loose, value + loose
+        case "nearly":
+            return (value - wide, value + exact) if value >= 0 else (value - exact, value + wide)
+        case "just_over":
+            return value - exact / 4, value + max(wide, figure.step if figure.kind == "plain" else wide)
+        case "over" | "at_least":
+            return value, INFINITY
+        case "under" | "at_most":
+            return -INFINITY, value
+    return value - exact, value + exact
+
+
+def satisfies(figure: Figure, value: Decimal) -> bool:
+    """As a test on a cell, where "over" leaves the figure itself out."""
+    low, high = interval(figure)
+    return low <= value <= high and not (figure.hedge in ("over", "under") and value == figure.value)
+
+
+@dataclass
+class Target:
+    """A figure, ready to be compared with many quantities."""
+
+    stated: Stated
+    phrasing: Phrasing
+    rounded: bool = False
+    """Read as though it had "about" before it."""
+
+    @cached_property
+    def allowed(self) -> tuple[Decimal, Decimal]:
+        figure = self.stated.figure
+        if self.rounded and not figure.hedge:
+            loose = _leeway(figure)[1]
+            return figure.value - loose, figure.value + loose
+        return interval(figure)
+
+    @cached_property
+    def nearby(self) -> tuple[Decimal, Decimal]:
+        """A bound as a writer uses it of one value, which is not far off: "over 400" of 420."""
+        figure, (low, high) = self.stated.figure, self.allowed
+        reach = max(abs(figure.value) / 4, figure.step)
+        return max(low, figure.value - reach) if low == -INFINITY else low, min(
+            high, figure.value + reach
+        ) if high == INFINITY else high
+
+    def agrees(self, quantity: Quantity, factor: Decimal, strictly: bool = False) -> bool:
+        """In size. The sign is judged apart, as the words may carry it."""
+        figure, value = self.stated.figure, quantity.value * factor
+        low, high = self.nearby if strictly else self.allowed
+        if (quantity.operands or quantity.form == "quotient") and figure.kind not in ("fraction", "multiple"):
+            if value != value.to_integral_value():
+                low, high = low - figure.step * _SLIP, high + figure.step * _SLIP
+        if figure.is_bound and quantity.form not in ("gap", "ratio"):
+            return low <= value <= high
+        return low <= (-abs(value) if figure.value < 0 else abs(value)) <= high
+
+    def factors(self, quantity: Quantity) -> list[Decimal]:
+        """What turns the quantity into the figure's unit, likeliest first. Empty if nothing can."""
+        figure, form, column = self.stated.figure, quantity.form, quantity.column
+        if form == "written":
+            return [ONE]
+        if (figure.kind == "ordinal") != (form == "rank"):
+            return [ONE] if figure.kind == "ordinal" and form == "amount" and not quantity.operation else []
+        if form in ("count", "rank"):
+            return [ONE] if figure.kind in ("plain", "ordinal") else []
+        if form == "days":
+            return [UNITS["days"].size / figure.unit.size] if figure.unit and figure.unit.dimension == "time" else []
+        if figure.kind in ("percent", "points", "fraction", "multiple"):
+            return self._as_a_proportion(quantity)
+        if form == "ratio":
+            return [ONE, HUNDRED] if figure.kind == "plain" and not figure.unit and self._may_be_a_bare_ratio() else []
+        if column is None:
+            return []
+        return self._as_an_amount(column, quantity)
+
+    def _may_be_a_bare_ratio(self) -> bool:
+        in_a_table = self.stated.passage.sentence.kind == "cell"
+        return in_a_table or bool(self.phrasing.cues & {"ratio", "share"}) or bool(_POINTS & set(self.phrasing.noun))
+
+    def _as_a_proportion(self, quantity: Quantity) -> list[Decimal]:
+        kind, column = self.stated.figure.kind, quantity.column
+        per_cent = HUNDRED if kind in ("percent", "points") else ONE
+        if quantity.form in ("ratio", "quotient"):
+            return [per_cent]
+        if column is None or column.kind in ("money", "count") or column.unit:
+            return []
+        if kind == "multiple":
+            return [] if column.whole_numbers else [ONE]
+        if column.kind != "rate" and column.whole_numbers and column.table.outline and not column.is_change:
+            return []
+        return [factor * per_cent / HUNDRED for factor in column.percent_factors]
+
+    def _as_an_amount(self, column: Column, quantity: Quantity) -> list[Decimal]:
+        figure = self.stated.figure
+        if column.kind == "rate" and quantity.form != "quotient":
+            if figure.kind == "money" or figure.unit:
+                return [ONE] if not column.in_hundredths and "rate" in column.words else []
+            return [Decimal(factor) for factor in dict.fromkeys((*column.percent_factors, 1))]
+        factors = [column.scale * conversion for conversion in self._conversions(column)]
+        if column.scale != 1 and figure.scale == 1:
+            factors += self._conversions(column)
+        if figure.scale != 1 and column.scale == 1 and _may_hide_a_scale(column):
+            factors += _SCALES
+        if quantity.form == "quotient" and quantity.measure:
+            factors += self._per_factors(quantity.measure.columns[1], factors[0])
+        return factors
+
+    def _conversions(self, column: Column) -> list[Decimal]:
+        figure = self.stated.figure
+        if column.unit is UNITS["cents"]:
+            return [column.unit.size] if figure.kind == "money" else [ONE] if figure.unit else [column.unit.size, ONE]
+        if figure.unit and column.unit:
+            return [column.unit.size / figure.unit.size]
+        if figure.unit is UNITS["cents"]:
+            return [HUNDRED]
+        if figure.unit and figure.unit.dimension == "time" and column.kind is None:
+            smaller = [UNITS[name].size for name in ("minutes", "seconds", "hours", "days")]
+            return [ONE, *(size / figure.unit.size for size in smaller if size < figure.unit.size)]
+        return [ONE]
+
+    def _per_factors(self, divisor: Column, factor: Decimal) -> list[Decimal]:
+        """ "Per 1,000 visits", "per hour" of a column in minutes, or a bare percentage."""
+        following = self.stated.following
+        found = [factor * following.figure.value] if following and following.before == "per" else []
+        unit = next((UNITS[word] for word in self.phrasing.per if word in UNITS), None)
+        if unit and divisor.unit and unit.dimension == divisor.unit.dimension:
+            found.append(factor * unit.size / divisor.unit.size)
+        return [*found, HUNDRED] if self.stated.figure.kind == "plain" and self._may_be_a_bare_ratio() else found
+
+
+def _may_hide_a_scale(column: Column) -> bool:
+    """A report's table, with periods across the top, leaves "in millions" to a caption that we may not have."""
+    table = column.table
+    return table.outline is None and bool(table.dated_measures or any(other.scale != 1 for other in table.measures))

@@ -1,0 +1,256 @@
+"""A figure bound to one table: the rows and measures that its words allow, by how far each is from the plain reading.
+
+That distance is the *slack*. At 0 the words say so; at 1 they allow it; at 2 they do not rule it out.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, permutations
+from typing import TYPE_CHECKING
+
+from groundrule.grader.arithmetic.binding import groups
+from groundrule.grader.arithmetic.binding.naming import Naming, can_hold
+from groundrule.grader.arithmetic.binding.owners import Owners
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Rows, Table
+from groundrule.grader.arithmetic.data.vocabulary import NAMING
+from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, of_column
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.text.words import abbreviates, stem
+
+if TYPE_CHECKING:
+    from groundrule.grader.arithmetic.figures.operations import Operation
+
+_MAX_COMBINED_COLUMNS = 8
+_PROPORTIONS = ("percent", "fraction", "points", "multiple")
+_ROW_WORDS = frozenset(stem(word) for word in listed("row_words"))
+
+
+@dataclass(eq=False)
+class Binding:
+    scene: Scene
+    stated: Stated
+    phrasing: Phrasing
+    naming: Naming
+    owners: Owners
+    slack: int = 0
+    """Of the table itself, where the words point at another."""
+    siblings: "Sequence[Binding]" = ()
+    """The figure's bindings to every table."""
+    operations: "list[tuple[Operation, int]] | None" = None
+    """Those that the words allow, each with its slack."""
+    _rows: dict[int, list[Rows]] = field(default_factory=dict)
+    _measures: dict[int, list[Measure]] = field(default_factory=dict)
+
+    @property
+    def table(self) -> Table:
+        return self.owners.table
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [column for column in self.naming.best if column.table is self.table]
+
+    @cached_property
+    def other_columns(self) -> list[Column]:
+        return [column for column in self.naming.others if column.table is self.table]
+
+    @cached_property
+    def described(self) -> list[Rows]:
+        passage = self.stated.passage
+        if self.owners.close and "rest" not in self.phrasing.cues and not self.phrasing.is_whole:
+            return []
+        return groups.described(passage, self.table, self.columns, self.scene.passages)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """One named row and no word of arithmetic: "Alder shipped 1,200"."""
+        if self.stated.figure.kind in _PROPORTIONS or self.phrasing.is_gap or self.phrasing.per:
+            return False
+        return self.stays_with_its_owner and not self.phrasing.cues & {"mean", "running", "times"}
+
+    @cached_property
+    def stays_with_its_owner(self) -> bool:
+        phrasing = self.phrasing
+        if phrasing.is_whole or phrasing.is_baseline or phrasing.cues & {"whole", "rest", "those", "range"}:
+            return False
+        return self.owners.close
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        """Its noun is what a row is: "seven accounts"."""
+        nouns = self.table.nouns
+        said = self.phrasing.noun or (self.stated.following and self._noun_of_the_whole()) or []
+        periods = listed("period_words") if self.table.timelines else ()
+        return any(
+            stem(word) in _ROW_WORDS
+            or word in periods
+            or any(stem(word) == stem(n) or abbreviates(n, word) for n in nouns)
+            for word in said
+        )
+
+    def _noun_of_the_whole(self) -> list[str]:
+        whole = self.stated.following
+        linked = whole is not None and self.stated.figure.link == "of"
+        return (
+            self.stated.passage.free_words(range(whole.last + 1, min(whole.last + 3, len(whole.passage.tokens))))
+            if whole and linked
+            else []
+        )
+
+    def rows_at(self, slack: int) -> list[Rows]:
+        if slack not in self._rows:
+            seen = {_identity(rows) for lower in range(slack) for rows in self.rows_at(lower)}
+            offered = {_identity(rows): rows for rows in reversed(list(self._offer_rows(slack))) if rows}
+            self._rows[slack] = [rows for key, rows in reversed(offered.items()) if key not in seen]
+        return self._rows[slack]
+
+    def _offer_rows(self, slack: int) -> Iterator[Rows]:
+        owners, table, passage = self.owners, self.table, self.stated.passage
+        if slack == 0:
+            yield from self.described
+            if not owners.named and not self.phrasing.cues & {"whole"}:
+                yield from owners.hinted
+            if owners.named or not self.described:
+                yield from owners.readings
+        elif slack == 1:
+            yield from (*owners.hinted, *owners.readings)
+            yield from meeting_conditions(self.scene, self.stated, owners.readings[0])
+            if not self.stays_with_its_owner:
+                yield from self._wider(owners.readings[0])
+                yield from groups.named_in([passage], table)
+                yield from map(table.row, table.total_rows)
+        elif slack == 2 and not self.stays_with_its_owner:
+            around = list(groups.named_around(passage, table, self.scene.passages))
+            yield from around
+            yield from (rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table)
+            yield from groups.unlabelled(table)
+            yield from map(groups.rest_of, around[:2])
+            yield from self._runs()
+
+    def _wider(self, rows: Rows) -> Iterator[Rows]:
+        for dimension in rows.parts:
+            yield self.table.overlap({other: part for other, part in rows.parts.items() if other is not dimension})
+        yield self.table.whole
+
+    def _runs(self) -> Iterator[Rows]:
+        """The halves and the ends of a table, which writers group without saying how many."""
+        size = len(self.table.whole)
+        for count in dict.fromkeys((size // 2, (size + 1) // 2, 2, 3)):
+            if 1 < count < size <= 400:
+                yield from groups.ends(self.table, count, ())
+                yield from groups.ends(self.table, count, (), top=False)
+
+    def measures_at(self, slack: int) -> list[Measure]:
+        if slack not in self._measures:
+            seen = {measure for lower in range(slack) for measure in self.measures_at(lower)}
+            offer = (self._named_measures, self._allowed_measures, self._other_measures)
+            offered = dict.fromkeys(offer[slack]()) if slack < len(offer) else {}
+            self._measures[slack] = [measure for measure in offered if measure not in seen]
+        return self._measures[slack]
+
+    @property
+    def _may_count(self) -> bool:
+        figure = self.stated.figure
+        return figure.kind in ("percent", "fraction", "multiple") or (figure.kind == "plain" and figure.step == 1)
+
+    def _named_measures(self) -> Iterator[Measure]:
+        counting = self._may_count and self.counts_rows
+        if counting and not self.naming.tight:
+            yield COUNT
+            if self.stated.figure.kind == "plain":
+                return
+        divisors = self._divisors()
+        for column in self.columns:
+            if not divisors or not column.additive or set(self.phrasing.per) & column.words:
+                yield of_column(column)
+            if column.additive:
+                yield from (Measure("quotient", (column, divisor)) for divisor in divisors if divisor is not column)
+        for period in self.naming.periods:
+            yield from self._across([column for column in period if column in self.columns])
+
+    def _divisors(self) -> list[Column]:
+        scores = self.scene.vocabulary.scores(self.phrasing.per) if self.phrasing.per else {}
+        return [
+            column
+            for column, score in scores.items()
+            if score >= NAMING and column in self.table.measures and column.additive
+        ]
+
+    def _across(self, columns: list[Column]) -> Iterator[Measure]:
+        if len(columns) > 1 and not self.phrasing.is_gap:
+            yield Measure("mean" if "mean" in self.phrasing.cues else "sum", tuple(columns))
+
+    def _allowed_measures(self) -> Iterator[Measure]:
+        yield from map(of_column, (*self.columns, *self.other_columns))
+        if self.phrasing.is_baseline:
+            yield from (
+                of_column(c) for c in self.table.measures if c.heading_date or c.words & listed("earlier_columns")
+            )
+        if self._may_count and (not self.naming.tight or self.counts_rows):
+            yield COUNT
+        if not self.naming.tight:
+            yield from (of_column(key) for key in self.table.keys if can_hold(key, self.stated.figure))
+        if not self.is_plain or not self.naming.named:
+            yield from self._across(self._span_of_periods())
+            yield from self._across([column for column in self.columns if column.additive])
+        if self.phrasing.per or self.phrasing.cues & {"mean", "ratio"} or self._is_an_unstored_rate():
+            yield from self._quotients(self.columns)
+
+    def _span_of_periods(self) -> list[Column]:
+        """ "From 2017 to 2019" takes in 2018."""
+        dated = self.table.dated_measures
+        named = [dated.index(column) for period in self.naming.periods for column in period if column in dated]
+        return dated[min(named) : max(named) + 1] if named else dated
+
+    def _is_an_unstored_rate(self) -> bool:
+        return self.stated.figure.kind in _PROPORTIONS and not any(
+            column.kind == "rate" for column in self.columns if self.naming.named
+        )
+
+    def _quotients(self, named: Sequence[Column]) -> Iterator[Measure]:
+        additive = [column for column in self.table.measures if column.additive]
+        for column in (column for column in named[:_MAX_COMBINED_COLUMNS] if column.additive):
+            for other in (other for other in additive[:_MAX_COMBINED_COLUMNS] if other is not column):
+                yield Measure("quotient", (column, other))
+                if self.stated.figure.kind in _PROPORTIONS:
+                    yield Measure("quotient", (other, column))
+
+    def _other_measures(self) -> Iterator[Measure]:
+        if self.is_plain and self.naming.tight:
+            yield from self._combined([*self.columns, *self.other_columns])
+            return
+        if not self.stays_with_its_owner or self.stated.figure.kind in _PROPORTIONS:
+            yield from (
+                of_column(c)
+                for c in self.table.measures
+                if self.stated.figure.kind in _PROPORTIONS or not self.naming.tight and can_hold(c, self.stated.figure)
+            )
+        yield from self._quotients([column for column in self.table.measures if can_hold(column, self.stated.figure)])
+        yield from self._combined(self.table.measures)
+        for first, second in permutations(self.table.measures[:_MAX_COMBINED_COLUMNS], 2):
+            if second.additive and (first.additive or not self.owners.close or first.kind != "rate"):
+                yield Measure("product", (first, second))
+
+    def _combined(self, columns: Sequence[Column]) -> Iterator[Measure]:
+        """Sums and differences of columns that are alike."""
+        additive = [column for column in columns if column.additive][:_MAX_COMBINED_COLUMNS]
+        is_rate = self.stated.figure.kind in _PROPORTIONS
+        runs = [additive[start:stop] for start, stop in combinations(range(len(additive) + 1), 2) if stop - start > 2]
+        for lot in (*runs, *map(list, combinations(additive, 2))):
+            if len({(column.kind == "money", column.unit) for column in lot}) == 1:
+                yield Measure("sum", tuple(lot))
+                if is_rate:
+                    yield from (Measure("part", (one, *(c for c in lot if c is not one))) for one in lot)
+                if len(lot) == 2:
+                    yield Measure("difference", tuple(lot))
+                    if is_rate:
+                        yield from (Measure("margin", pair) for pair in permutations(lot))
+
+
+def _identity(rows: Rows) -> object:
+    return tuple(rows.indexes) if len(rows) < 200 else (len(rows), rows.indexes[0], rows.indexes[-1], rows.label)

@@ -1,0 +1,127 @@
+"""Saying what is wrong with a figure: whose it really is, or what it should have been."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
+from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.text.rewriting import rewrite
+
+_MAX_RIVALS = 500
+_SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
+
+
+def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) -> Ruling:
+    figure = target.stated.figure
+    written = scene.quote(target.stated)
+    ruling = Ruling(figure.start, figure.end, "wrong" if sure else "review")
+    if reading is None:
+        ruling.message = f"Nothing in the rows gives {written}."
+        return ruling
+    ruling.quantity, ruling.factor = reading.quantity, reading.factor
+    right = in_writers_format(scene, target, reading)
+    ruling.right = right if sure else None
+    truth = f"{_describe(reading.quantity)} is {right}"
+    opening = truth[0].upper() + truth[1:] if sure else f"As read here, {truth}"
+    ruling.message = f"{opening}, not {written}."
+    through_the_noun = (figure.start, target.stated.passage.tokens[target.phrasing.noun_end].end)
+    if not figure.is_bound and (other := _other_column(target, reading)):
+        ruling.kind, ruling.marked = "unit", through_the_noun
+        ruling.message = f"{opening}; {written} is the figure for {other}."
+    elif _in_another_unit(target, reading):
+        ruling.kind, ruling.marked = "unit", through_the_noun
+        ruling.message = f"{opening}; {written} has the right digits in the wrong unit."
+    elif owner := _other_owner(target, reading):
+        ruling.kind, ruling.marked = "entity", _from_the_name(target, reading)
+        ruling.message = f"{opening}; {written} is {owner.label}'s."
+    elif figure.is_bound:
+        ruling.marked = _from_the_name(target, reading) or (figure.lead, figure.end)
+    if figure.is_bound:
+        ruling.right = None
+    return ruling
+
+
+def in_writers_format(scene: Scene, target: Target, reading: Reading) -> str:
+    figure, quantity = target.stated.figure, reading.quantity
+    value = quantity.value * reading.factor
+    words_carry_the_sign = quantity.operands or target.phrasing.direction
+    if words_carry_the_sign and not (figure.signed and quantity.directed):
+        value = abs(value).copy_sign(figure.value)
+    return rewrite(scene.text[figure.start : figure.end], figure, value, scene.case.settings.locale)
+
+
+def _describe(quantity: Quantity) -> str:
+    """In words where it is simple, and as a formula where it is not."""
+    rows, measure = quantity.rows, quantity.measure
+    if quantity.operands or rows is None or measure is None:
+        return quantity.formula
+    of_whom = "" if rows.is_whole else f" for {rows.label}"
+    if measure.recipe == "count":
+        return f"the number of rows{of_whom}"
+    return f"the {quantity.operation} of {measure}{of_whom}" if quantity.operation else f"the {measure} figure{of_whom}"
+
+
+def _fits(target: Target, quantity: Quantity | None) -> bool:
+    return quantity is not None and any(target.agrees(quantity, f, strictly=True) for f in target.factors(quantity)[:1])
+
+
+def _other_column(target: Target, reading: Reading) -> str | None:
+    quantity = reading.quantity
+    if quantity.operands or quantity.rows is None or quantity.column is None:
+        return None
+    others = (column for column in quantity.rows.table.measures if column is not quantity.column)
+    return next((column.name for column in others if _fits(target, measured(of_column(column), quantity.rows))), None)
+
+
+def _in_another_unit(target: Target, reading: Reading) -> bool:
+    if len(target.stated.figure.value.normalize().as_tuple().digits) < 2 or target.stated.figure.is_bound:
+        return False
+    factors = (Decimal(1), *(reading.factor * slip for slip in _SLIPS))
+    return any(target.agrees(reading.quantity, factor) for factor in factors)
+
+
+def _other_owner(target: Target, reading: Reading) -> Rows | None:
+    quantity = reading.quantity
+    own = quantity.operands[0] if quantity.operation == "{} / {}" and quantity.form == "ratio" else quantity
+    if own.operands or own.rows is None or own.measure is None or own.rows.is_whole or not own.value:
+        return None
+    factor = reading.factor * quantity.value / own.value
+    fitting = (
+        rows
+        for rows in _rivals(own, target, factor)
+        if (rival := measured(own.measure, rows)) and target.agrees(rival, factor, strictly=True)
+    )
+    return next(fitting, None)
+
+
+def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
+    """The sets of rows that could have been meant in place of these."""
+    rows, column = own.rows, own.column
+    assert rows is not None
+    table = rows.table
+    if len(rows) == 1 and column and own.measure == of_column(column):
+        low, high = sorted(float(end / factor) for end in target.nearby)
+        cells = (row[column.index] for row in table.rows)
+        near = (n for n, cell in enumerate(cells) if not isinstance(cell, int | float) or low <= abs(cell) <= high)
+        yield from (table.row(n) for n, _ in zip(near, range(_MAX_RIVALS), strict=False))
+        return
+    for dimension in (dimension for dimension in rows.parts if dimension in table.labels):
+        for name, found in list(dimension.rows_by_cell.items())[:_MAX_RIVALS]:  # type: ignore[union-attr]
+            yield table.overlap({**rows.parts, dimension: table.some(found, str(name))})
+
+
+def _from_the_name(target: Target, reading: Reading) -> tuple[int, int] | None:
+    """Either the name or the figure is wrong, so the mark covers both, if no other figure stands between them."""
+    stated, passage = target.stated, target.stated.passage
+    picks = reading.binding.owners.picks.values() if reading.binding else ()
+    names = [m for pick in picks if pick.firm and pick.passage is passage for m in pick.choices[0]]
+    if not names:
+        return None
+    first, last = min(stated.first, *(m.first for m in names)), max(stated.last, *(m.last for m in names))
+    if any(other is not stated and first <= other.first <= last for other in passage.figures):
+        return None
+    return passage.tokens[first].start, passage.tokens[last].end

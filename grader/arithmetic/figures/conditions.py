@@ -1,0 +1,59 @@
+"""Rows picked out by a figure in the same sentence: "four products are below 10 units"."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
+from groundrule.grader.arithmetic.binding.owners import Spot
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.arithmetic.figures.agreement import Target, satisfies
+from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+
+_MAX_COLUMNS = 4
+
+
+def meeting_conditions(scene: Scene, stated: Stated, among: Rows) -> Iterator[Rows]:
+    """For each threshold or range near a figure, the rows that meet it."""
+    passage = stated.passage
+    near = [other for other in passage.figures if abs(other.first - stated.first) < 20 and other is not stated]
+    for other in [*near, *(figure for cell in passage.beside[:1] if cell is not passage for figure in cell.figures)]:
+        if other.figure.is_bound or is_range(other):
+            yield from (rows for _, rows in meeting(scene, other, among))
+
+
+def is_range(stated: Stated) -> bool:
+    following = stated.following
+    return (
+        stated.figure.link in ("dash", "between", "to")
+        and following is not None
+        and stated.figure.value < following.figure.value
+    )
+
+
+def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Column, Rows]]:
+    """The rows that meet a condition, for each column that it may be on."""
+    figure, phrasing = condition.figure, phrasing_of(condition)
+    spot = Spot(condition.passage, condition.first, condition.last, condition, scene.question)
+    naming = naming_of(scene, spot, phrasing, lambda column: can_hold(column, figure))
+    target = Target(condition, phrasing)
+    columns = [column for column in (*naming.best, *among.table.keys) if column.table is among.table]
+    usable = [(c, f[0]) for c in columns if (f := target.factors(Quantity(Decimal(1), "", measure=of_column(c))))]
+    for column, factor in usable[:_MAX_COLUMNS]:
+        key = ("meeting", figure.start, column)
+        if key not in among.computed:
+            values = column.values
+            rows = (
+                row for row in among.indexes if (value := values[row]) is not None and _meets(condition, value * factor)
+            )
+            among.computed[key] = among.table.some(rows, f"{column} {scene.quote(condition)}")
+        yield column, among.computed[key]
+
+
+def _meets(condition: Stated, value: Decimal) -> bool:
+    if condition.following and is_range(condition):
+        return condition.figure.value <= value <= condition.following.figure.value
+    return satisfies(condition.figure, value)

@@ -1,0 +1,123 @@
+"""Figures that claim nothing about the rows, each with the reason."""
+
+from decimal import Decimal
+from functools import cached_property, lru_cache
+
+from groundrule.grader.arithmetic.binding.groups import selection
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.text.figures import Figure, find_figures
+
+SPECULATIVE = "a forecast, an offer or a suggestion"
+ECHO = "restated from the question or the query"
+_SCALE_TOPS = (5, 10, 100)
+
+
+def never_a_claim(stated: Stated) -> str | None:
+    """Told by its place alone."""
+    figure, passage = stated.figure, stated.passage
+    if passage.sentence.kind == "header":
+        return "part of a column heading"
+    if passage.header and passage.sentence.column == 0 and passage.header.key(0) in listed("position_headings"):
+        return "a list marker"
+    if stated.before == "per" or (
+        stated.before in ("×", "x", "*", "÷") and figure.kind == "plain" and figure.step == 1
+    ):
+        return "a constant in a formula"
+    if figure.spelled and figure.value == 1 and figure.kind == "plain" and _is_a_pronoun(stated):
+        return "a pronoun"
+    if stated.after == "-" and passage.key(stated.last + 2) in listed("after_a_label_number"):
+        return "part of a label"
+    return None
+
+
+def _is_a_pronoun(stated: Stated) -> bool:
+    return stated.before in listed("before_pronoun_one") or (stated.after == "of" and stated.figure.link != "of")
+
+
+def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
+    """A modal verb covers the rest of its sentence; "if" and "forecast" cover their own clause."""
+    if passage.key(len(passage.tokens) - 1) == "?":
+        return True
+    stops = [n for n in range(position) if passage.key(n) in (";", "but", "because", "since", "given", "although")]
+    clause = passage.clause(position)
+    if "will" in passage.cues_in(range(stops[-1] if stops else 0, max(position + 1, min(clause.stop, position + 4)))):
+        return True
+    labels = [passage.header, *passage.beside[:1], *passage.above[:1]]
+    hints = [(passage, n) for n in clause] + [
+        (p, n) for p in labels if p and len(p.tokens) < 12 for n in range(len(p.tokens))
+    ]
+    return any("forecast" in place.cues[n] and not scene.vocabulary.knows(place.key(n)) for place, n in hints)
+
+
+class Excuses:
+    """Reasons that apply only once a figure has failed to agree with the rows."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def for_figure(self, stated: Stated, phrasing: Phrasing, surely_bound: bool) -> str | None:
+        figure = stated.figure
+        if "not" in stated.passage.cues_in(
+            range(max(stated.passage.clause(stated.first).start, stated.first - 4), stated.first)
+        ):
+            return "denied, not claimed"
+        if selection(stated):
+            return "says how many rows are meant"
+        if _is_a_window(stated):
+            return "the length of a period"
+        if (
+            stated.linked_from == "of"
+            and figure.value in _SCALE_TOPS
+            and stated.previous
+            and _is_a_score(stated.previous)
+        ):
+            return "the top of a scale"
+        sets_a_bar = figure.is_bound or "threshold" in phrasing.cues
+        if (sets_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
+            return ECHO
+        if sets_a_bar and not surely_bound and "threshold" in phrasing.cues and _is_round(figure):
+            return "a threshold"
+        return None
+
+    def _is_an_echo(self, figure: Figure) -> bool:
+        scales = (1, Decimal("0.01")) if figure.kind == "percent" else (1, 100) if figure.kind == "money" else (1,)
+        sizes = {abs(figure.value) * scale for scale in scales}
+        if figure.unit:
+            sizes |= {figure.value * figure.unit.size / size for size in (1, 60, 3600, 86400)}
+        return not sizes.isdisjoint(self._given)
+
+    @cached_property
+    def _given(self) -> set[Decimal]:
+        """The figures in the question, the SQL, and the names of the results and their columns."""
+        scene = self._scene
+        texts = [scene.case.question]
+        for table in scene.tables:
+            result = table.result
+            texts += [result.name, *result.descriptions.values(), *(name.replace("_", " ") for name in result.columns)]
+            texts += [str(result.parameters or ""), *(table.outline.literals if table.outline else ())]
+        return {value for text in texts if text for value in _values_in(text, scene.case.settings.locale)}
+
+
+@lru_cache(maxsize=1024)
+def _values_in(text: str, locale: str) -> list[Decimal]:
+    return [abs(figure.value) for figure in find_figures(text, locale, skip=())]
+
+
+def _is_a_window(stated: Stated) -> bool:
+    """ "In the last 30 days", "a 12-month contract"."""
+    unit = stated.figure.unit
+    if unit is None or unit.dimension != "time":
+        return False
+    hyphened = stated.passage.key(stated.last - 1) == "-"
+    return hyphened or stated.before in listed("before_a_window") or stated.after in ("ago", "earlier")
+
+
+def _is_a_score(stated: Stated) -> bool:
+    return stated.figure.step < 1 or stated.after == "/"
+
+
+def _is_round(figure: Figure) -> bool:
+    return len(figure.value.normalize().as_tuple().digits) <= 2

@@ -1,0 +1,114 @@
+"""Arithmetic between the answer's own figures, once those are settled: "540 of 1,495 (36%)"."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from itertools import combinations
+
+from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
+from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.rulings import Ruling
+
+_MAX_OPERANDS = 8
+_MAX_REPEATS = 60
+
+Operand = tuple[Stated, Quantity]
+
+
+def from_neighbours(target: Target, rulings: Mapping[Stated, Ruling], is_plain: bool) -> dict[int, list[Quantity]]:
+    """By slack. A figure that is plainly one row's own can only repeat another."""
+    stated, passage = target.stated, target.stated.passage
+    if is_plain:
+        return {}
+    same_place = [other for cell in passage.beside or [passage] for other in cell.figures if other is not stated]
+    same_place.sort(key=lambda other: abs(other.figure.start - stated.figure.start))
+    before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
+    near = _operands(same_place[:_MAX_OPERANDS], rulings)
+    far = _operands(before[:_MAX_OPERANDS], rulings)
+    said = _operands(
+        [other for other in list(rulings)[-_MAX_REPEATS:] if other.figure.start < stated.figure.start], rulings
+    )
+    return {
+        1: list(_combined(target, list(combinations(near[:3], 2)))),
+        2: [
+            *_combined(target, [pair for pair in combinations(near, 2) if pair[1] not in near[:3]]),
+            *_sum_of_all(target, near),
+            *(quantity for other, quantity in said if _alike(other, stated)),
+        ],
+        3: [
+            *_combined(target, [(one, other) for one in near + far for other in far if one is not other]),
+            *_sum_of_all(target, far),
+        ],
+        4: list(_combined(target, [(one, other) for one in near for other in said if other not in far])),
+    }
+
+
+def _operands(figures: list[Stated], rulings: Mapping[Stated, Ruling]) -> list[Operand]:
+    """Each at its exact value in the unit that it is written in."""
+    found = []
+    for stated in figures:
+        ruling, figure = rulings.get(stated), stated.figure
+        if ruling is None or ruling.is_flagged or figure.kind == "ordinal":
+            continue
+        if ruling.quantity and not figure.is_bound:
+            source = ruling.quantity
+            value = abs(source.value * ruling.factor).copy_sign(figure.value)
+            formula = "({})" if source.operands else "{}"
+            found.append((stated, Quantity(value, formula, "written", source.rows, source.measure, (source,))))
+        else:
+            found.append((stated, Quantity(figure.value, f"{figure.value:f}", "written")))
+    return found
+
+
+def _alike(one: Stated, other: Stated) -> bool:
+    return one.figure.kind == other.figure.kind and one.figure.unit is other.figure.unit
+
+
+def _combined(target: Target, pairs: list[tuple[Operand, Operand]]) -> Iterator[Quantity]:
+    for pair in pairs:
+        (first, a), (second, b) = sorted(pair, key=lambda operand: operand[0].figure.start)
+        for value, formula, directed in _results(target, first, second, a.value, b.value):
+            yield Quantity(value, formula, "written", a.rows, a.measure, (a, b), directed)
+
+
+def _results(
+    target: Target, first: Stated, second: Stated, a: Decimal, b: Decimal
+) -> Iterator[tuple[Decimal, str, bool]]:
+    kind, alike, is_gap = target.stated.figure.kind, _alike(first, second), target.phrasing.is_gap
+    runs_forward = first.figure.link == "to" and first.following is second
+    if kind in ("percent", "fraction", "multiple") and a and b:
+        scale, times = (HUNDRED, " × 100") if kind == "percent" else (Decimal(1), "")
+        if kind != "multiple" and alike and (is_gap or runs_forward):
+            if not second.before == "from":
+                yield (b - a) / abs(a) * scale, "({1} - {0}) / {0}" + times, runs_forward
+            if not runs_forward:
+                yield (a - b) / abs(b) * scale, "({0} - {1}) / {1}" + times, second.before == "from"
+        if kind == "multiple" or not is_gap:
+            yield a / b * scale, "{0} / {1}" + times, False
+            yield b / a * scale, "{1} / {0}" + times, False
+            if alike and kind != "multiple" and first.figure.link != "of":
+                yield a / (a + b or 1) * scale, "{0} / ({0} + {1})" + times, False
+    in_points = first.figure.kind == "percent" and kind in ("points", "plain")
+    if alike and (kind == first.figure.kind or in_points):
+        if is_gap == (kind != "percent") or kind != "percent":
+            yield b - a, "{1} - {0}", runs_forward
+        if not is_gap:
+            yield a + b, "{0} + {1}", False
+    if kind in ("plain", "money") and not is_gap and a and b:
+        yield from _scaled(first, second, a, b)
+
+
+def _scaled(first: Stated, second: Stated, a: Decimal, b: Decimal) -> Iterator[tuple[Decimal, str, bool]]:
+    if (first.figure.kind == "percent") != (second.figure.kind == "percent"):
+        yield a * b / HUNDRED, "{0} × {1} / 100", False
+    elif "plain" in (first.figure.kind, second.figure.kind):
+        yield a / b, "{0} / {1}", False
+        yield b / a, "{1} / {0}", False
+        yield a * b, "{0} × {1}", False
+
+
+def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
+    alike = tuple(quantity for other, quantity in operands if _alike(other, target.stated))
+    if len(alike) > 2:
+        total = sum((quantity.value for quantity in alike), Decimal(0))
+        yield Quantity(total, " + ".join("{}" for _ in alike), "written", operands=alike)

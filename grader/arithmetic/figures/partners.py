@@ -1,0 +1,206 @@
+"""What a quantity may be compared with: another row, an earlier period, another column or another result."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from groundrule.grader.arithmetic.binding import groups
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows
+from groundrule.grader.arithmetic.data.timeline import Timeline, order_of
+from groundrule.grader.arithmetic.figures.binding import Binding
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage
+
+_MAX_RANKED_ROWS = 500
+_EARLIER = listed("earlier_columns")
+
+
+class Pair(NamedTuple):
+    subject: Quantity
+    """The later one, in time."""
+    other: Quantity
+    against: str
+    directed: bool = True
+
+
+def pairs(binding: Binding, rows: Rows, measure: Measure, slack: int) -> Iterator[Pair]:
+    """The pairs that the words allow at exactly this slack."""
+    own = measured(measure, rows)
+    if own is None or slack > 2:
+        return
+    passage = binding.stated.passage
+    named = [*_named_rows(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
+    if slack == 0:
+        yield from named or [*in_time(own, passage.all_cues | binding.phrasing.cues), *across_periods(own)][:1]
+    elif slack == 1:
+        yield from in_time(own, binding.phrasing.far_cues)
+        yield from across_periods(own)
+        yield from _named_rows(own, [*passage.earlier(1), *passage.above[:1]])
+        if not named or not binding.owners.close:
+            yield from _by_rank(own, binding.phrasing.far_cues)
+            yield from _other_columns(
+                own, binding.columns if binding.naming.named and len(binding.columns) > 1 else None
+            )
+        yield from _other_tables(binding, own, alike=True)
+    else:
+        yield from _named_rows(own, [*passage.earlier(3), *filter(None, [binding.scene.question])])
+        yield from _by_rank(own, frozenset(["mean", "rest"]))
+        yield from _other_columns(own, None)
+        yield from _other_tables(binding, own, alike=False)
+        yield from _steps(own)
+
+
+def _pair(own: Quantity, rows: Rows, against: str) -> Iterator[Pair]:
+    if own.measure and rows and (other := measured(own.measure, rows)):
+        yield Pair(own, other, against)
+
+
+def _swapped(rows: Rows, dimension: Dimension, part: Rows) -> Rows:
+    return rows.table.overlap({**rows.parts, dimension: part})
+
+
+def _named_rows(own: Quantity, passages: list[Passage]) -> Iterator[Pair]:
+    rows = own.rows
+    assert rows is not None
+    for mention in (mention for passage in passages for mention in passage.mentions):
+        for dimension, part in mention.rows.items():
+            mine = rows.parts.get(dimension, None if rows.parts or rows.is_whole else rows)
+            if mine is None or part.table is not rows.table or not part or not part.members.isdisjoint(mine.indexes):
+                continue
+            for pair in _pair(own, _swapped(rows, dimension, part), "named"):
+                if isinstance(dimension, Timeline):
+                    earlier = dimension.place.get(mine.indexes[0], 0) < dimension.place[part.indexes[0]]
+                    yield Pair(pair.other, own, "time") if earlier else pair._replace(against="time")
+                else:
+                    yield pair
+
+
+def _named_columns(binding: Binding, own: Quantity) -> Iterator[Pair]:
+    column = own.column
+    if column is None or own.measure != of_column(column) or not column.heading_date:
+        return
+    passage = binding.stated.passage
+    named = [other for mention in passage.mentions for other in mention.columns]
+    yield from (pair for pair in _dated_pairs(own, [c for c in series(column) if c in named]) if column in named)
+
+
+def series(column: Column) -> list[Column]:
+    """The columns that hold the same measure for different periods, earliest first."""
+    dated = [
+        other for other in column.table.dated_measures if other.kind == column.kind or None in (other.kind, column.kind)
+    ]
+    shared = {other: len(other.words & column.words) for other in dated if other.heading_date != column.heading_date}
+    best = max(shared.values(), default=0)
+    alike = [column, *(other for other, count in shared.items() if count == best)]
+    return sorted(alike, key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ())
+
+
+def _dated_pairs(own: Quantity, others: list[Column]) -> Iterator[Pair]:
+    assert own.column and own.rows
+    order = series(own.column)
+    for other in others:
+        if other is not own.column and (quantity := measured(of_column(other), own.rows)):
+            later = order.index(own.column) > order.index(other)
+            yield Pair(own, quantity, "time") if later else Pair(quantity, own, "time")
+
+
+def across_periods(own: Quantity) -> Iterator[Pair]:
+    """Against the column before, where periods run across the table."""
+    column = own.column
+    if column is None or own.measure != of_column(column) or own.rows is None:
+        return
+    if column.heading_date:
+        order = series(column)
+        place = order.index(column)
+        yield from _dated_pairs(own, [*order[max(place - 1, 0) : place], order[0], order[-1]])
+    elif not column.words & _EARLIER:
+        for other in column.table.measures:
+            if other.words & _EARLIER and (quantity := measured(of_column(other), own.rows)):
+                yield Pair(own, quantity, "time")
+
+
+def in_time(own: Quantity, cues: frozenset[str]) -> Iterator[Pair]:
+    """One period against those before it, or the last period of a stretch against its first."""
+    rows = own.rows
+    assert rows is not None and own.measure is not None
+    for timeline in rows.table.timelines[:1]:
+        places = sorted({timeline.place[row] for row in rows.indexes if row in timeline.place})
+        if not places:
+            continue
+
+        def during(first: int, last: int, timeline: Timeline = timeline) -> Rows:
+            return _swapped(rows, timeline, timeline.rows_between(first, last))
+
+        first, last = places[0], places[-1]
+        if timeline in rows.parts or len(places) == 1:
+            length = last - first + 1
+            year_ago = timeline.a_year_before(first)
+            starts = [("previous", first - length), ("year", year_ago), ("first", 0)]
+            for against, start in sorted(starts, key=lambda start: start[0] != "year") if "yearly" in cues else starts:
+                if start is not None and 0 <= start < first:
+                    yield from _pair(own, during(start, start + length - 1), against)
+        if len(places) > 1 and (latest := measured(own.measure, during(last, last))):
+            yield from _pair(latest, during(first, first), "ends")
+            yield from _pair(latest, during(places[-2], places[-2]), "latest")
+
+
+def _by_rank(own: Quantity, cues: frozenset[str]) -> Iterator[Pair]:
+    """Against its neighbours in rank, the extremes, the average or the rest."""
+    rows, measure = own.rows, own.measure
+    assert rows is not None and measure is not None
+    table = rows.table
+    if len(table.whole) <= _MAX_RANKED_ROWS:
+        among = table.whole if len(rows) == 1 else rows
+        singles = [quantity for row in among.indexes if (quantity := measured(measure, table.row(row)))]
+        singles.sort(key=lambda quantity: quantity.value, reverse=True)
+        place = next(
+            (n for n, single in enumerate(singles) if single.rows and single.rows.indexes[0] == rows.indexes[0]), None
+        )
+        if len(rows) == 1 and place is not None:
+            for against, other in (("next", place + 1), ("above", place - 1), ("top", 0), ("bottom", len(singles) - 1)):
+                if 0 <= other < len(singles) and other != place:
+                    yield Pair(own, singles[other], against)
+        elif len(singles) > 1:
+            yield Pair(singles[0], singles[-1], "extremes", directed=False)
+            yield Pair(singles[0], singles[1], "leaders", directed=False)
+    if not rows.is_whole and cues & {"mean", "whole"} and (values := row_values(measure, table.whole)):
+        yield Pair(own, Quantity(sum(values) / len(values), "mean", own.form, table.whole, measure), "mean")  # type: ignore[arg-type]
+    if not rows.is_whole and cues & {"rest", "whole", "those"}:
+        yield from _pair(own, groups.rest_of(rows), "rest")
+        yield from _pair(own, table.whole, "whole")
+
+
+def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:
+    column = own.column
+    if column is None or own.rows is None or own.measure != of_column(column):
+        return
+    for other in named or column.table.measures[:12]:
+        alike = other.unit is column.unit and (other.kind == column.kind or None in (other.kind, column.kind))
+        if other is not column and alike and (quantity := measured(of_column(other), own.rows)):
+            yield Pair(own, quantity, f"column {other}", directed=False)
+
+
+def elsewhere(binding: Binding, own: Quantity, alike: bool) -> Iterator[Quantity]:
+    """The like quantities of the other results: first in columns that share a word with this one."""
+    words = own.column.words if own.column else frozenset()
+    for sibling in binding.siblings:
+        if sibling is not binding:
+            for rows in dict.fromkeys((sibling.owners.readings[0], sibling.table.whole)):
+                for column in sibling.table.measures[:12]:
+                    if bool(column.words & words) == alike and (quantity := measured(of_column(column), rows)):
+                        yield quantity
+
+
+def _other_tables(binding: Binding, own: Quantity, alike: bool) -> Iterator[Pair]:
+    return (Pair(own, other, "elsewhere", directed=False) for other in elsewhere(binding, own, alike))
+
+
+def _steps(own: Quantity) -> Iterator[Pair]:
+    """Each move from a row to the next, within a short stretch that names no period."""
+    rows, measure = own.rows, own.measure
+    if rows and measure and 2 < len(rows) <= 40:
+        singles = [measured(measure, rows.table.row(row)) for row in rows.indexes]
+        for before, after in zip(singles, singles[1:], strict=False):
+            if before and after:
+                yield Pair(after, before, "step", directed=False)

@@ -1,0 +1,156 @@
+"""Values worked out from cells, each remembering how."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from math import prod
+from typing import Literal, NamedTuple, TypeAlias
+
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Rows
+
+Form: TypeAlias = Literal["amount", "gap", "ratio", "quotient", "count", "rank", "days", "written"]
+"""An amount or a gap is in its column's unit. A quotient of two columns may be a rate, or an amount per something."""
+
+
+class Measure(NamedTuple):
+    """What can be measured of any set of rows."""
+
+    recipe: str
+    columns: tuple[Column, ...] = ()
+
+    def __str__(self) -> str:
+        names = [column.name for column in self.columns]
+        return _RECIPES[self.recipe].formula.format(*names, all=" + ".join(names))
+
+
+@dataclass(slots=True, eq=False)
+class Quantity:
+    value: Decimal
+    operation: str
+    """A formula with a place for each operand, or a function's name if there are none."""
+    form: Form = "amount"
+    rows: Rows | None = None
+    measure: Measure | None = None
+    operands: tuple["Quantity", ...] = ()
+    directed: bool = False
+    """Its sign says which way the subject moved, or how it compares."""
+    against: str = ""
+    """Which kind of partner it was compared with, so that parallel figures can be read alike."""
+
+    @property
+    def column(self) -> Column | None:
+        """The one whose unit it is in."""
+        return self.measure.columns[0] if self.measure and self.measure.columns else None
+
+    @property
+    def recipe(self) -> tuple[str, Measure | None, str]:
+        return self.operation, self.measure, self.against
+
+    @property
+    def formula(self) -> str:
+        if self.operands:
+            return self.operation.format(*(operand.formula for operand in self.operands))
+        if self.rows is None:
+            return self.operation
+        measure = f"({self.measure})" if self.measure and len(self.measure.columns) > 1 else self.measure
+        inner = f"{measure}[{self.rows.label}]"
+        return f"{self.operation}({inner})" if self.operation else inner
+
+    def leaves(self) -> Iterator["Quantity"]:
+        if self.operands:
+            for operand in self.operands:
+                yield from operand.leaves()
+        elif self.rows is not None:
+            yield self
+
+
+def known_values(column: Column, rows: Rows) -> list[Decimal]:
+    """NULL is not zero, so it is left out."""
+    if column not in rows.computed:
+        values = map(column.values.__getitem__ if len(rows) > 20 else column.value, rows.indexes)
+        rows.computed[column] = [value for value in values if value is not None]
+    known: list[Decimal] = rows.computed[column]
+    return known
+
+
+def level(column: Column, rows: Rows) -> Decimal | None:
+    """The cell; for several rows their sum, or their mean where a sum means nothing."""
+    values = known_values(column, rows)
+    if not values:
+        return None
+    total = sum(values[1:], values[0])
+    return total if column.additive else total / len(values)
+
+
+def _of_levels(combine: Callable[..., Decimal | None]) -> Callable[[Sequence[Column], Rows], Decimal | None]:
+    def compute(columns: Sequence[Column], rows: Rows) -> Decimal | None:
+        levels = [level(column, rows) for column in columns]
+        return None if None in levels else combine(*levels)
+
+    return compute
+
+
+def _sum_of_products(columns: Sequence[Column], rows: Rows) -> Decimal | None:
+    lines = (
+        [column.value(row) if len(rows) < 20 else column.values[row] for column in columns] for row in rows.indexes
+    )
+    products = [
+        prod((value for value in line if value is not None), start=Decimal(1)) for line in lines if None not in line
+    ]
+    return sum(products, Decimal(0)) if products else None
+
+
+def _weighted_mean(columns: Sequence[Column], rows: Rows) -> Decimal | None:
+    products, weight = _sum_of_products(columns, rows), level(columns[1], rows)
+    return products / weight if products is not None and weight else None
+
+
+class _Recipe(NamedTuple):
+    formula: str
+    form: Form
+    compute: Callable[[Sequence[Column], Rows], Decimal | None]
+
+
+_RECIPES = {
+    "column": _Recipe("{0}", "amount", _of_levels(lambda a: a)),
+    "count": _Recipe("count", "count", lambda _, rows: Decimal(len(rows))),
+    "sum": _Recipe("{all}", "amount", _of_levels(lambda *levels: sum(levels))),
+    "mean": _Recipe("mean of {all}", "amount", _of_levels(lambda *levels: sum(levels) / len(levels))),
+    "difference": _Recipe("{0} - {1}", "amount", _of_levels(lambda a, b: a - b)),
+    "quotient": _Recipe("{0} / {1}", "quotient", _of_levels(lambda a, b: a / b if b else None)),
+    "part": _Recipe(
+        "{0} / ({all})", "ratio", _of_levels(lambda *levels: levels[0] / sum(levels) if sum(levels) else None)
+    ),
+    "margin": _Recipe("({0} - {1}) / {0}", "ratio", _of_levels(lambda a, b: (a - b) / a if a else None)),
+    "product": _Recipe("{0} × {1}", "amount", _sum_of_products),
+    "weighted": _Recipe("{0} weighted by {1}", "amount", _weighted_mean),
+}
+COUNT = Measure("count")
+
+
+def of_column(column: Column) -> Measure:
+    return Measure("column", (column,))
+
+
+def measured(measure: Measure, rows: Rows) -> Quantity | None:
+    if measure not in rows.computed:
+        recipe = _RECIPES[measure.recipe]
+        value = recipe.compute(measure.columns, rows)
+        operation = ""
+        if len(rows) > 1 and measure.recipe == "column":
+            operation = "sum" if measure.columns[0].additive else "mean"
+        rows.computed[measure] = None if value is None else Quantity(value, operation, recipe.form, rows, measure)
+    quantity: Quantity | None = rows.computed[measure]
+    return quantity
+
+
+def row_values(measure: Measure, rows: Rows) -> list[Decimal]:
+    """The measure of each row by itself."""
+    if measure.recipe == "column":
+        return known_values(measure.columns[0], rows)
+    singles = (measured(measure, rows.table.row(row)) for row in rows.indexes[:_MAX_DERIVED_ROWS])
+    return [quantity.value for quantity in singles if quantity] if len(rows) <= _MAX_DERIVED_ROWS else []
+
+
+_MAX_DERIVED_ROWS = 500

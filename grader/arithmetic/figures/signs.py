@@ -1,0 +1,77 @@
+"""A figure of the right size can still point the wrong way, or be points passed off as percent."""
+
+from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.text.rewriting import rewrite
+
+
+def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -> None:
+    """Changes the ruling if the figure's direction, sign or unit is not that of the value it matched."""
+    stated, phrasing, quantity = target.stated, target.phrasing, reading.quantity
+    figure, column = stated.figure, quantity.column
+    written = scene.quote(stated)
+    actual = (quantity.value > 0) - (quantity.value < 0)
+    said = (1 if figure.value > 0 else -1) if figure.signed else phrasing.direction
+    is_a_stored_change = not quantity.operands and column is not None and column.is_change and _has_both_signs(reading)
+    if not actual or not figure.value or figure.is_bound and not said:
+        return
+    if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
+        ruling.status = "wrong" if reading.slack == 0 or quantity.form == "written" else "review"
+        ruling.kind = "comparison"
+        ruling.message = (
+            f"The size of {written} is right, but {quantity.formula} is {'positive' if actual > 0 else 'negative'}."
+        )
+        if phrasing.direction_at is not None and not figure.signed:
+            word = stated.passage.tokens[phrasing.direction_at]
+            ruling.marked = (min(word.start, figure.start), max(word.end, figure.end))
+        else:
+            ruling.right = _signed(scene, target, reading)
+    elif quantity.form == "amount" and not quantity.operands and _has_the_wrong_sign(target, reading, actual):
+        ruling.status = "wrong" if figure.signed and reading.slack == 0 else "review"
+        ruling.right = _signed(scene, target, reading)
+        ruling.message = f"The rows have {ruling.right}, not {written}."
+    elif figure.kind == "percent" and quantity.form == "gap" and phrasing.direction and stated.before != "of":
+        ruling.status, ruling.kind = "review", "unit"
+        ruling.message = f"{written} is the gap in percentage points, not a change in percent."
+
+
+def _signed(scene: Scene, target: Target, reading: Reading) -> str:
+    figure = target.stated.figure
+    value = reading.quantity.value * reading.factor
+    return rewrite(scene.text[figure.start : figure.end], figure, value, scene.case.settings.locale)
+
+
+def _has_both_signs(reading: Reading) -> bool:
+    """Otherwise the column may hold the size of a fall as a positive number."""
+    column = reading.quantity.column
+    return column is not None and (reading.quantity.value < 0 or any(value < 0 for value in column.numbers))
+
+
+def _counts_a_loss(reading: Reading) -> bool:
+    """Between two negative amounts, "churn grew" is said of their size."""
+    operands = reading.quantity.operands
+    return len(operands) == 2 and all(operand.value < 0 for operand in operands)
+
+
+def _has_the_wrong_sign(target: Target, reading: Reading, actual: int) -> bool:
+    figure, column = target.stated.figure, reading.quantity.column
+    if figure.signed:
+        return (figure.value > 0) != (actual > 0) and (actual < 0 or not (column and column.low_is_good))
+    if (
+        actual > 0
+        or figure.bracketed
+        or column is None
+        or all(value <= 0 for value in column.numbers)
+        and len(column.numbers) > 1
+    ):
+        return False
+    passage = target.stated.passage
+    words = {token.key for token in passage.tokens}
+    return not (
+        target.phrasing.far_cues & {"down", "less", "gap", "differs", "loses"}
+        or words & listed("negative_words")
+        or target.phrasing.is_gap
+    )

@@ -1,0 +1,239 @@
+"""Ruling on every figure of an answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from groundrule.grader.arithmetic.binding.groups import selection
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.figures import couples
+from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.blame import accuse
+from groundrule.grader.arithmetic.figures.conditions import is_range
+from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
+from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
+from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
+from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
+from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, is_firm
+from groundrule.grader.arithmetic.figures.signs import check_sign
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.report import Status
+
+
+@dataclass
+class FigureChecker:
+    scene: Scene
+    roles: Mapping[int, str] = field(default_factory=dict)
+    """What the judge says a figure is doing, by where it starts."""
+    rulings: dict[Stated, Ruling] = field(default_factory=dict)
+    searches: dict[Stated, Search] = field(default_factory=dict)
+
+    def run(self) -> "FigureChecker":
+        """The plain figures go first, since the others may be worked out from them."""
+        self._excuses = Excuses(self.scene)
+        figures = [stated for passage in self.scene.passages for stated in passage.figures]
+        for stated in figures:
+            self._rule_on_the_plain_reading(stated)
+        for stated in figures:
+            if stated.figure.link in ("dash", "between") and stated.following:
+                self._rule_on_a_couple(stated, stated.following)
+        open_ones = [stated for stated in figures if stated not in self.rulings]
+        for stated in sorted(open_ones, key=self._turn):
+            self.rulings[stated] = self._rule_on_wider_readings(stated)
+        for stated, reading in list(as_their_fellows(self.searches, self.rulings)):
+            target = self.searches[stated].target
+            agrees = target.agrees(reading.quantity, reading.factor)
+            self.rulings[stated] = (
+                self._uphold(stated, reading) if agrees else accuse(self.scene, target, reading, sure=True)
+            )
+        return self
+
+    def _turn(self, stated: Stated) -> int:
+        phrasing = self.searches[stated].target.phrasing
+        if stated.figure.is_bound or "threshold" in phrasing.cues:
+            return 0
+        return 1 + bool(phrasing.is_gap or phrasing.per or stated.figure.kind not in ("plain", "money"))
+
+    def _rule_on_the_plain_reading(self, stated: Stated) -> None:
+        if reason := never_a_claim(stated):
+            self.rulings[stated] = _set_aside(stated, "exempt", reason)
+            return
+        phrasing = phrasing_of(stated)
+        target = Target(stated, phrasing, rounded=self.roles.get(stated.figure.start) == "rounded")
+        search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing))
+        if selection(stated) and not any(
+            b.counts_rows and stated.figure.value == len(b.table.whole) for b in search.bindings
+        ):
+            if not search.bindings or not search.bindings[0].naming.tight or search.bindings[0].counts_rows:
+                self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
+                return
+        if reading := search.plain_match():
+            self.rulings[stated] = self._uphold(stated, reading)
+
+    def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
+        if first not in self.searches or second not in self.searches:
+            return
+        searches = self.searches[first], self.searches[second]
+        if all(stated in self.rulings and self.rulings[stated].status == "verified" for stated in (first, second)):
+            return
+        is_a_score = first.figure.link == "dash" and first.figure.kind == "plain" and not first.figure.unit
+        couple = couples.best_couple(*searches) if is_a_score else None
+        if couple and couple.first_agrees and couple.second_agrees:
+            for stated, quantity in ((first, couple.first), (second, couple.second)):
+                self.rulings[stated] = self._uphold(stated, Reading(quantity, 1, 1, None))  # type: ignore[arg-type]
+        elif is_range(first) and (inside := couples.covers_most(*searches)):
+            for stated in (first, second):
+                self.rulings.setdefault(
+                    stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside)
+                )
+        elif is_a_score and not is_range(first) or (is_a_score and couple):
+            self._rule_on_a_failed_score(first, second, couple)
+
+    def _rule_on_a_failed_score(self, first: Stated, second: Stated, couple: couples.Couple | None) -> None:
+        halves = (
+            [(couple.first, couple.first_agrees), (couple.second, couple.second_agrees)]
+            if couple
+            else [(None, False)] * 2
+        )
+        for stated, (quantity, agrees) in zip((first, second), halves, strict=True):
+            reading = quantity and Reading(quantity, 1, 1, None)  # type: ignore[arg-type]
+            self.rulings.pop(stated, None)
+            if reading and agrees:
+                self.rulings[stated] = self._uphold(stated, reading)
+            else:
+                self.rulings[stated] = self._without_arithmetic(stated, False) or accuse(
+                    self.scene, self.searches[stated].target, reading, False
+                )
+
+    def _rule_on_wider_readings(self, stated: Stated) -> Ruling:
+        search = self.searches[stated]
+        if self._is_speculative(stated):
+            return _set_aside(stated, "exempt", SPECULATIVE)
+        sure = search.sure_reading
+        excuse = self._excuses.for_figure(stated, search.target.phrasing, sure is not None)
+        if excuse and (stated.figure.is_bound or "threshold" in search.target.phrasing.cues):
+            return _set_aside(stated, "exempt", excuse)
+        is_plain = bool(sure and sure.binding and sure.binding.is_plain)
+        if reading := search.wider_match(from_neighbours(search.target, self.rulings, is_plain)):
+            return self._uphold(stated, reading)
+        if ruling := self._without_arithmetic(stated, sure is not None):
+            return ruling
+        if not sure and self._is_beyond_the_rows(stated):
+            return _set_aside(stated, "unchecked", "its words name nothing that the rows measure")
+        return self._accuse(stated)
+
+    def _is_speculative(self, stated: Stated) -> bool:
+        role = self.roles.get(stated.figure.start)
+        return role not in ("exact", "rounded") and is_speculative(stated.passage, stated.first, self.scene)
+
+    def _without_arithmetic(self, stated: Stated, sure: bool) -> Ruling | None:
+        search, figure = self.searches[stated], stated.figure
+        if self._is_speculative(stated):
+            return _set_aside(stated, "exempt", SPECULATIVE)
+        if excuse := self._excuses.for_figure(stated, search.target.phrasing, sure):
+            return _set_aside(stated, "exempt", excuse)
+        tight = sure and search.bindings[0].naming.tight
+        if not tight and (found := in_a_text_cell(figure, self.scene.text[figure.start : figure.end], search.bindings)):
+            return _set_aside(stated, "loose", "it stands in a text cell", found)
+        empty = next((table for table in self.scene.tables if not table.rows), None)
+        if empty and figure.value == 0:
+            return _set_aside(stated, "verified", None, measured(COUNT, empty.whole))
+        return None
+
+    def _is_beyond_the_rows(self, stated: Stated) -> bool:
+        """Small counts and ordinals are mostly about the text itself: "two things stand out", "the first"."""
+        search, figure = self.searches[stated], stated.figure
+        if not search.bindings:
+            return figure.spelled and not self.scene.tables and figure.value < 3 or figure.kind == "ordinal"
+        binding = search.bindings[0]
+        if figure.kind == "ordinal":
+            return not (binding.owners.close and _claims_a_rank(stated))
+        small = figure.kind == "plain" and figure.step == 1 and abs(figure.value) <= (12 if figure.spelled else 0)
+        counted = (
+            binding.counts_rows
+            and not figure.unit
+            and (binding.owners.named or stated.first == 0 or stated.before in ("all", "are", "were"))
+        )
+        return (
+            small
+            and not binding.naming.tight
+            and not counted
+            and not (stated.figure.link == "of" and binding.owners.close)
+            and not (search.target.phrasing.is_gap and binding.owners.close and not figure.unit)
+        )
+
+    def _accuse(self, stated: Stated) -> Ruling:
+        search = self.searches[stated]
+        sure = search.sure_reading
+        ruling = accuse(self.scene, search.target, sure or next(iter(search.plainest), None), sure is not None)
+        if self.scene.tables and not self.scene.filled:
+            ruling.status, ruling.message = (
+                "wrong",
+                f"The query returned no rows, so nothing gives {self.scene.quote(stated)}.",
+            )
+        elif (
+            sure
+            and Target(stated, search.target.phrasing, rounded=True).agrees(sure.quantity, sure.factor)
+            and _looks_rounded(stated)
+        ):
+            ruling.status = "review"
+        if search.bindings:
+            ruling.candidates = search.bindings[0].owners.candidates
+        return ruling
+
+    def _uphold(self, stated: Stated, reading: Reading) -> Ruling:
+        figure, target, binding = stated.figure, self.searches[stated].target, reading.binding
+        firm = reading.slack == 0 and (is_firm(reading) or _is_named_outright(reading))
+        ruling = Ruling(figure.start, figure.end, "verified" if firm else "loose", reading.quantity, reading.factor)
+        if binding and binding.owners.candidates:
+            ruling.status, ruling.candidates = "loose", binding.owners.candidates
+            ruling.reason = "the name fits more than one row"
+        elif not firm:
+            ruling.reason = "the words allow this reading, but do not single it out"
+        if (
+            binding
+            and (missing := binding.owners.missing)
+            and reading.quantity.rows
+            and len(reading.quantity.rows) == 1
+        ):
+            if (
+                not reading.quantity.operands
+                and not target.phrasing.is_baseline
+                and missing.first in stated.passage.clause(stated.first)
+            ):
+                period = stated.passage.quote(missing.first, missing.last, self.scene.text)
+                ruling.status, ruling.kind = "review", "entity"
+                ruling.message = f"The rows have nothing for {period}; {self.scene.quote(stated)} is for {reading.quantity.rows.label}."
+                ruling.marked = (
+                    min(figure.start, stated.passage.tokens[missing.first].start),
+                    max(figure.end, stated.passage.tokens[missing.last].end),
+                )
+        check_sign(self.scene, target, reading, ruling)
+        return ruling
+
+
+def _is_named_outright(reading: Reading) -> bool:
+    binding = reading.binding
+    return binding is not None and binding.naming.named and not binding.owners.hinted and not binding.owners.missing
+
+
+def _claims_a_rank(stated: Stated) -> bool:
+    passage = stated.passage
+    after = stated.last + 1 + (stated.after == "-")
+    if stated.before in ("ranks", "ranked", "rank", "finished", "finishes", "placed") or passage.key(after) in (
+        "place",
+    ):
+        return True
+    return bool(passage.cues_at(after) & {"high", "low", "extreme"}) or (
+        stated.before in ("is", "was", "comes", "came") and stated.after in ("with", "at", ",", ".")
+    )
+
+
+def _looks_rounded(stated: Stated) -> bool:
+    return stated.figure.step == 1 and stated.figure.value % 100 == 0
+
+
+def _set_aside(stated: Stated, status: Status, reason: str | None, quantity: Quantity | None = None) -> Ruling:
+    return Ruling(stated.figure.start, stated.figure.end, status, quantity, reason=reason)

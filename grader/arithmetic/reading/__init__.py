@@ -1,0 +1,1 @@
+"""The answer, read into passages with their figures and their mentions of rows."""

@@ -1,0 +1,165 @@
+"""Words that point at rows: names, dates and numbered keys."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
+from groundrule.grader.arithmetic.data.timeline import agrees, comparable
+from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
+from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.text.dates import WrittenDate
+from groundrule.text.names import NameIndex, NameMatch, spoken_words
+from groundrule.text.words import FUNCTION_WORDS, Token, fold, word_keys
+
+_ORDINARY = listed("ordinary_words")
+_FEW_NAMES = 300
+_SEPARATORS = str.maketrans(dict.fromkeys("-_/,.()&:@#'\"", " "))
+
+
+@dataclass(eq=False)
+class Mention:
+    first: int
+    last: int
+    """The positions of its first and last tokens."""
+    rows: dict[Dimension, Rows] = field(default_factory=dict)
+    """What it selects, in each table that knows it. An empty set means that the table lacks this period."""
+    firm: bool = True
+    date: WrittenDate | None = None
+    columns: list[Column] = field(default_factory=list)
+    """The columns that a date selects, where periods run across a table."""
+    candidates: list[str] = field(default_factory=list)
+    """The different names that the words fit."""
+
+
+class MentionReader:
+    def __init__(self, tables: Sequence[Table], vocabulary: Vocabulary, text: str, aliases: Mapping[str, str]) -> None:
+        self._tables, self._vocabulary = tables, vocabulary
+        self._rows: dict[tuple[object, ...], Rows] = {}
+        self._names = NameIndex(self._names_in_reach(f"{text} {' '.join(aliases.values())}"), aliases)
+
+    def _names_in_reach(self, text: str) -> Iterator[tuple[str, tuple[Column, str]]]:
+        """In a long column, only the names that share a rare word with the text, or all their words."""
+        spoken: set[str] | None = None
+        for column in (column for table in self._tables for column in table.labels):
+            names = [cell for cell in column.rows_by_cell if isinstance(cell, str)]
+            if len(names) > _FEW_NAMES:
+                spoken = spoken or spoken_words(word_keys(text))
+                sharing = [(name, words) for name in names if not spoken.isdisjoint(words := _rough_words(name))]
+                names = [name for name, words in sharing if len(sharing) <= _FEW_NAMES or spoken.issuperset(words)]
+            yield from ((name, (column, name)) for name in names)
+
+    def read(self, tokens: Sequence[Token], dates: Sequence[WrittenDate]) -> list[Mention]:
+        mentions = [mention for match in self._names.find(tokens) if (mention := self._named(match, tokens))]
+        for written in dates:
+            inside = [n for n, token in enumerate(tokens) if token.start < written.end and written.start < token.end]
+            if not inside:
+                continue
+            dated = self.dated(inside[0], inside[-1], written)
+            clashes = [other for other in mentions if other.first <= dated.last and dated.first <= other.last]
+            # "June Carter" is a name, and so is a date that stands whole in a text column.
+            if not any(other.firm and other.last - other.first >= dated.last - dated.first for other in clashes):
+                mentions = [*(other for other in mentions if other not in clashes), dated]
+        if any(table.keys for table in self._tables):
+            taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
+            mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
+        return sorted(mentions, key=lambda mention: mention.first)
+
+    def _named(self, match: NameMatch[tuple[Column, str]], tokens: Sequence[Token]) -> Mention | None:
+        said = [token for token in tokens[match.first : match.last + 1] if token.is_word]
+        keys = [key for key in match.keys if _digits_agree(said, key[1], match.fit)]
+        if not keys:
+            return None
+        mention = Mention(match.first, match.last, firm=self._is_firm(match, said))
+        for table in dict.fromkeys(column.table for column, _ in keys):
+            own = tuple(key for key in keys if key[0].table is table)
+            if own not in self._rows:
+                rows = {row for column, name in own for row in column.rows_by_cell[name]}
+                label = own[0][1] if len({name for _, name in own}) == 1 else " ".join(token.text for token in said)
+                self._rows[own] = table.some(rows, label)
+            mention.rows[own[0][0]] = self._rows[own]
+        names = list({fold(name): name for column, name in keys if column is keys[0][0]}.values())
+        mention.candidates = names if len(names) > 1 else []
+        return mention
+
+    def _is_firm(self, match: NameMatch[tuple[Column, str]], said: list[Token]) -> bool:
+        if match.fit == "weak":
+            return False
+        looks_like_a_name = said[0].text[0].isupper() and match.first > 0
+        if match.fit == "full":
+            return (
+                looks_like_a_name
+                or len(said) > 1
+                or said[0].text == match.keys[0][1].title()
+                or not _is_common(said[0])
+            )
+        if all(self._vocabulary.knows(token.key) or token.key in FUNCTION_WORDS for token in said):
+            return False
+        return looks_like_a_name or not all(_is_common(token) or token.key in _ORDINARY for token in said)
+
+    def dated(self, first: int, last: int, written: WrittenDate) -> Mention:
+        mention, asked = Mention(first, last, date=written), written.parts()
+        for table in self._tables:
+            for timeline in table.timelines:
+                key = (timeline, *asked.items())
+                if key not in self._rows and (positions := timeline.matching(written)) is not None:
+                    rows = (row for position in positions for row in timeline.periods[position][1])
+                    self._rows[key] = table.some(rows, "")
+                if key in self._rows:
+                    mention.rows[timeline] = self._rows[key]
+            mention.columns += [
+                column
+                for column in table.dated_measures
+                if column.heading_date
+                and comparable(asked, heading := column.heading_date.parts())
+                and agrees(asked, heading)
+            ] or [
+                column
+                for column in table.dated_measures
+                if column.heading_date and written.year and column.heading_date.parts() == {"year": written.year}
+            ]
+        return mention
+
+    def _keyed(self, tokens: Sequence[Token], position: int) -> Mention | None:
+        """ "#50423", "store 12", "5-star"."""
+        digits = tokens[position].key
+        if not re.fullmatch(r"[0-9]{1,18}", digits):
+            return None
+        before = tokens[position - 1].key if position else ""
+        after = [token.key for token in tokens[position + 1 : position + 3]]
+        hyphened = after[1] if len(after) == 2 and after[0] == "-" else ""
+        mention = Mention(position, position)
+        for column in (column for table in self._tables for column in table.keys):
+            named = self._vocabulary.scores([before, hyphened] if before and hyphened else [before or hyphened or "-"])
+            is_id = (
+                before == "#" or (len(digits) > 3 and "id" in column.words) or (len(tokens) == 1 and column.index == 0)
+            )
+            if (column in named or is_id or hyphened == "star") and (rows := _rows_with(column, Decimal(digits))):
+                mention.rows[column] = column.table.some(rows, f"{column.name} {digits}")
+        return mention if mention.rows else None
+
+
+def _rough_words(name: str) -> list[str]:
+    return fold(name).translate(_SEPARATORS).split()
+
+
+def _rows_with(column: Column, value: Decimal) -> list[int]:
+    return column.rows_by_cell.get(int(value)) or column.rows_by_cell.get(str(value), [])
+
+
+def _is_common(token: Token) -> bool:
+    return token.key in CUES or token.key in listed("labels_that_are_also_words")
+
+
+def _digits_agree(said: list[Token], name: str, fit: str) -> bool:
+    """Digits belong to a name only in its own order: "2 tents" is no "Ridge 2 Tent", and "3-1" is no "1-3"."""
+    if not any(token.key[0].isdigit() for token in said):
+        return True
+    spelled, known = [token.key.replace(",", "") for token in said], [key.replace(",", "") for key in word_keys(name)]
+    if fit == "full":
+        return [word for word in spelled if word[0].isdigit()] == [word for word in known if word[0].isdigit()] and (
+            spelled[0][0].isdigit() == known[0][0].isdigit()
+        )
+    return spelled == known[: len(spelled)] or not (said[0].key[0].isdigit() or said[-1].key[0].isdigit())

@@ -1,0 +1,131 @@
+"""A sentence, with everything that was read in it and the places that it takes context from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.text.figures import Figure
+from groundrule.text.sentences import Sentence
+from groundrule.text.words import Token
+
+_CLAUSE_MARKS = frozenset([",", ";", ":", "(", ")", "—", "–", "·", "|", "•"])
+_CLAUSE_WORDS = listed("clause_openers")
+_NO_CUES: frozenset[str] = frozenset()
+
+
+@dataclass(eq=False)
+class Stated:
+    """A figure in its passage."""
+
+    figure: Figure
+    passage: "Passage"
+    first: int
+    last: int
+    """The positions of its first and last tokens, from the hedge to the unit."""
+    previous: "Stated | None" = None
+    following: "Stated | None" = None
+    """Its neighbours in the passage."""
+
+    @property
+    def before(self) -> str:
+        return self.passage.key(self.first - 1)
+
+    @property
+    def after(self) -> str:
+        return self.passage.key(self.last + 1)
+
+    @property
+    def linked_from(self) -> str | None:
+        """How the figure before is joined to this one."""
+        return self.previous.figure.link if self.previous else None
+
+
+@dataclass(eq=False)
+class Passage:
+    sentence: Sentence
+    tokens: list[Token]
+    mentions: list[Mention]
+    figures: list[Stated] = field(default_factory=list)
+    position: int = 0
+    """Among the answer's passages."""
+    previous: "Passage | None" = None
+    """The sentence before it in running text."""
+    above: "list[Passage]" = field(default_factory=list)
+    header: "Passage | None" = None
+    beside: "list[Passage]" = field(default_factory=list)
+    """The other cells of its table row."""
+
+    def key(self, position: int) -> str:
+        return self.tokens[position].key if 0 <= position < len(self.tokens) else ""
+
+    def quote(self, first: int, last: int, text: str) -> str:
+        return " ".join(text[self.tokens[first].start : self.tokens[last].end].split())
+
+    @cached_property
+    def mention_at(self) -> dict[int, Mention]:
+        """The firm mention that each token is part of."""
+        return {n: mention for mention in self.mentions if mention.firm for n in range(mention.first, mention.last + 1)}
+
+    @cached_property
+    def figure_at(self) -> dict[int, Stated]:
+        return {n: stated for stated in self.figures for n in range(stated.first, stated.last + 1)}
+
+    @cached_property
+    def cues(self) -> list[frozenset[str]]:
+        """What each token signals. Words inside a name signal nothing."""
+        found = []
+        for position, token in enumerate(self.tokens):
+            cues = CUES.get(f"{token.key} {self.key(position + 1)}") or CUES.get(token.key, _NO_CUES)
+            if "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ()) or position in self.mention_at:
+                cues = _NO_CUES
+            found.append(cues)
+        return found
+
+    @cached_property
+    def all_cues(self) -> frozenset[str]:
+        return _NO_CUES.union(*self.cues)
+
+    def cues_in(self, positions: range) -> frozenset[str]:
+        return _NO_CUES.union(*self.cues[max(positions.start, 0) : positions.stop])
+
+    def cues_at(self, position: int) -> frozenset[str]:
+        return self.cues[position] if 0 <= position < len(self.cues) else _NO_CUES
+
+    def clause(self, position: int) -> range:
+        """The tokens between the commas, brackets or conjunctions around a position."""
+        return self._clauses[position]
+
+    @cached_property
+    def _clauses(self) -> list[range]:
+        starts = [0, *(n for n in range(1, len(self.tokens)) if self._opens_a_clause(n)), len(self.tokens)]
+        return [range(start, stop) for start, stop in zip(starts, starts[1:], strict=False) for _ in range(start, stop)]
+
+    def _opens_a_clause(self, position: int) -> bool:
+        token = self.tokens[position]
+        if position in self.mention_at or position in self.figure_at:
+            return False
+        if token.key in ("–", "-"):
+            return self.tokens[position - 1].end < token.start
+        return token.key in _CLAUSE_MARKS or token.key in _CLAUSE_WORDS
+
+    def free_words(self, positions: range) -> list[str]:
+        """The words that are neither names nor figures. Dates stay, as they may be part of a column's name."""
+        return [
+            self.tokens[n].key
+            for n in positions
+            if self.tokens[n].is_word
+            and (n not in self.figure_at or self.figure_at[n].figure.kind == "ordinal")
+            and (n not in self.mention_at or self.mention_at[n].date)
+        ]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.free_words(range(len(self.tokens)))
+
+    def earlier(self, most: int) -> Iterator["Passage"]:
+        passage = self.previous
+        while passage and most:
+            yield passage
+            passage, most = passage.previous, most - 1

@@ -1,0 +1,104 @@
+"""The answer and its question, read against the tables."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from functools import cached_property
+
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Table
+from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
+from groundrule.grader.arithmetic.reading.mentions import Mention, MentionReader
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.check import Case
+from groundrule.text.dates import find_dates
+from groundrule.text.figures import Figure, find_figures
+from groundrule.text.sentences import Sentence, read_markdown
+from groundrule.text.words import tokenize
+
+MAX_SENTENCE_TOKENS = 250
+"""A longer run with no full stop is read in pieces, which keeps the time linear."""
+
+
+class Scene:
+    def __init__(self, case: Case, tables: list[Table], aliases: Mapping[str, str]) -> None:
+        self.case, self.tables = case, tables
+        self.filled = [table for table in tables if table.rows]
+        self.vocabulary = Vocabulary(c for table in tables for c in table.columns if c.role in ("measure", "key"))
+        document = read_markdown(case.answer)
+        self.text = document.text
+        self._mentions = MentionReader(self.filled, self.vocabulary, f"{self.text} {case.question or ''}", aliases)
+        self.passages = [passage for sentence in document.sentences for passage in self._read(self.text, sentence)]
+        self._scores: dict[Passage, dict[Column, float]] = {}
+        self._link()
+
+    @cached_property
+    def question(self) -> Passage | None:
+        question = self.case.question or ""
+        return next(iter(self._read(question, Sentence(0, len(question)))), None)
+
+    def quote(self, stated: Stated) -> str:
+        """A figure as it is written, with its hedge and unit."""
+        return stated.passage.quote(stated.first, stated.last, self.text)
+
+    def scores_of(self, passage: Passage) -> dict[Column, float]:
+        """How well a whole passage names each column."""
+        if passage not in self._scores:
+            self._scores[passage] = self.vocabulary.scores(passage.words)
+        return self._scores[passage]
+
+    def _read(self, text: str, sentence: Sentence) -> list[Passage]:
+        tokens = tokenize(text, sentence.start, sentence.end)
+        passages = []
+        for first in range(0, len(tokens), MAX_SENTENCE_TOKENS):
+            piece = tokens[first : first + MAX_SENTENCE_TOKENS]
+            start, end = piece[0].start, piece[-1].end
+            passage = Passage(sentence, piece, self._mentions.read(piece, find_dates(text, start, end)))
+            passage.mentions = [mention for mention in passage.mentions if not self._is_an_amount(passage, mention)]
+            for mention in passage.mentions:
+                for rows in mention.rows.values():
+                    rows.label = rows.label or passage.quote(mention.first, mention.last, text)
+            names = [(piece[m.first].start - start, piece[m.last].end - start) for m in passage.mentions if m.firm]
+            _place(passage, find_figures(text[start:end], self.case.settings.locale, names), start)
+            passages.append(passage)
+        return passages
+
+    def _is_an_amount(self, passage: Passage, mention: Mention) -> bool:
+        """Four digits are a year if the data, the question or the calendar makes them likely."""
+        if not mention.date or not mention.date.doubtful:
+            return False
+        if mention.columns or any(mention.rows.values()):
+            return False
+        digits, today = passage.key(mention.first), self.case.today
+        if self.vocabulary.knows(passage.key(mention.last + 1)) and mention.first:
+            return not any(digits in (table.result.sql or "") for table in self.tables)
+        told = [self.case.question, *(text for table in self.tables for text in (table.result.sql, table.result.name))]
+        return not (any(digits in (text or "") for text in told) or (today and abs(int(digits) - today.year) < 2))
+
+    def _link(self) -> None:
+        by_sentence = {passage.sentence: passage for passage in self.passages}
+        lines: dict[int, list[Passage]] = {}
+        last_prose: Passage | None = None
+        for position, (passage, before) in enumerate(zip(self.passages, [None, *self.passages], strict=False)):
+            sentence, passage.position = passage.sentence, position
+            passage.above = [by_sentence[outer] for outer in sentence.above if outer in by_sentence]
+            if sentence.kind == "cell":
+                passage.header = by_sentence.get(sentence.header) if sentence.header else None
+                passage.beside = lines.setdefault(sentence.line, [])
+                passage.beside.append(passage)
+            elif sentence.kind == "item" and before and before.sentence.line == sentence.line:
+                passage.previous = before
+            elif sentence.kind == "prose":
+                passage.previous, last_prose = last_prose, passage
+            elif sentence.kind == "heading":
+                last_prose = None
+
+
+def _place(passage: Passage, figures: list[Figure], offset: int) -> None:
+    ends = [token.end for token in passage.tokens]
+    for figure in figures:
+        figure.start, figure.end = figure.start + offset, figure.end + offset
+        figure.lead, figure.unit_end = figure.lead + offset, figure.unit_end + offset
+        stated = Stated(figure, passage, bisect_right(ends, figure.lead), bisect_left(ends, figure.unit_end))
+        if passage.figures:
+            stated.previous, passage.figures[-1].following = passage.figures[-1], stated
+        passage.figures.append(stated)

@@ -1,0 +1,89 @@
+"""What was decided about one claim, and how that becomes a part of the report."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+
+from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.report import Cell, Claim, Finding, Kind, Receipt, Status
+
+MAX_RECEIPT_CELLS = 50
+_SHOWN_PLACES = 10
+
+
+@dataclass(eq=False)
+class Ruling:
+    start: int
+    end: int
+    status: Status
+    quantity: Quantity | None = None
+    factor: Decimal = Decimal(1)
+    """Turns the quantity into the unit that the answer used."""
+    reason: str | None = None
+    candidates: list[str] = field(default_factory=list)
+    kind: Kind = "number"
+    message: str = ""
+    right: str | None = None
+    marked: tuple[int, int] | None = None
+    """The finding's span, where the fault may lie in a word beside the claim: a name or a unit."""
+
+    @property
+    def holds(self) -> bool:
+        return self.status in ("verified", "loose")
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.status in ("wrong", "review")
+
+    def claim(self, answer: str) -> Claim:
+        return Claim(
+            text=answer[self.start : self.end],
+            start=self.start,
+            end=self.end,
+            status=self.status,
+            receipt=_receipt(self.quantity, self.factor) if self.quantity else None,
+            reason=self.reason,
+            candidates=self.candidates[:20],
+            right=self.right if self.status == "wrong" else None,
+        )
+
+    def finding(self) -> Finding:
+        start, end = self.marked or (self.start, self.end)
+        severity = "fail" if self.status == "wrong" else "review"
+        return Finding(kind=self.kind, severity=severity, message=self.message, start=start, end=end, right=self.right)
+
+
+def _receipt(quantity: Quantity, factor: Decimal) -> Receipt:
+    read = [
+        (leaf.rows, leaf.measure.columns or leaf.rows.table.columns[:1])
+        for leaf in quantity.leaves()
+        if leaf.rows is not None and leaf.measure is not None
+    ]
+    cells = (
+        Cell(result=rows.table.position, row=row, column=column.name, value=_text(rows.table.rows[row][column.index]))
+        for rows, columns in read
+        for row in rows.indexes
+        for column in columns
+    )
+    formula = quantity.formula
+    if factor != 1:
+        formula = f"({formula}) × {exact(factor)}" if quantity.operands else f"{formula} × {exact(factor)}"
+    return Receipt(
+        formula=formula,
+        value=exact(quantity.value * factor),
+        cells=list(islice(cells, MAX_RECEIPT_CELLS)),
+        cell_count=sum(len(rows) * len(columns) for rows, columns in read),
+    )
+
+
+def exact(value: Decimal) -> str:
+    """Plain decimal text. Only a quotient that never ends is cut."""
+    text = format(value, "f")
+    whole, _, decimals = text.partition(".")
+    if len(decimals) > 2 * _SHOWN_PLACES and abs(value) > 1e-6:
+        whole, _, decimals = format(value, f".{_SHOWN_PLACES}f").partition(".")
+    return f"{whole}.{decimals.rstrip('0')}".rstrip(".")
+
+
+def _text(cell: object) -> str | None:
+    return None if cell is None else str(cell)
