@@ -1,0 +1,35 @@
+"""The phrases that signal a cause, a quotation, a hedge or advice, as patterns."""
+
+import re
+
+from groundrule import specs
+
+
+def _pattern(*lists: str) -> re.Pattern[str]:
+    """Longest first. "May" with a capital is the month."""
+    phrases = {
+        phrase for name in lists for line in specs.words("prose")["phrases"][name] for phrase in line.split(", ")
+    }
+    spellings = (
+        re.escape(phrase).replace("\\ ", " +").replace("'", "['’]") for phrase in sorted(phrases, key=len)[::-1]
+    )
+    return re.compile(rf"(?<![\w-])(?!(?-i:May)\b)(?:{'|'.join(spellings)})(?![\w-]|['’]t)", re.IGNORECASE)
+
+
+GIVES_A_CAUSE = _pattern("gives_a_cause")
+OPENS_A_CLAUSE = _pattern("gives_a_cause", "may_give_a_cause", "starts_a_clause")
+MAY_GIVE_A_CAUSE = _pattern("may_give_a_cause")
+CAUSES = _pattern("causes")
+REPORTS_SPEECH = _pattern("reports_speech")
+TELLS_A_MOTIVE = _pattern("tells_a_motive")
+HEDGES = _pattern("hedges")
+ADVISES = _pattern("advises")
+ORDERS = _pattern("orders")
+ABOUT_THE_WORK = _pattern("about_the_work")
+CANNOT_ANSWER = _pattern("cannot_answer")
+CITES_THE_DATA = _pattern("cites_the_data")
+ABOUT_THE_SYSTEM = _pattern("about_the_system")
+COURTESY = _pattern("courtesies")
+COMPARES = _pattern("compares")
+SPEAKER = _pattern("speaker")
+QUOTATION = re.compile(r"[\"“]([^\"“”\n]{1,600})[\"”]|(?<![\w'’])['‘]((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600})['’](?!\w)")

@@ -1,0 +1,81 @@
+"""The part of the results that a hosted judge is shown."""
+
+import heapq
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from groundrule.grader.check import Case
+from groundrule.grader.evidence import Result
+from groundrule.text.words import FUNCTION_WORDS, singular, word_keys
+
+MAX_RESULTS = 12
+MAX_ROWS = 60
+MAX_COLUMNS = 60
+MAX_CELL_CHARACTERS = 400
+MAX_SQL_CHARACTERS = 1000
+MAX_CHARACTERS = 30_000
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    results: list[dict[str, Any]]
+    rows_shown: int
+    rows_in_all: int
+    is_whole: bool
+
+
+def excerpt_of(case: Case) -> Excerpt:
+    """Everything if it is small. Otherwise the rows that share the rarest words with the answer, in their own order."""
+    results = [result for result in case.results if result.error is None]
+    answer_words = _words(case.answer) - FUNCTION_WORDS
+    shown = [
+        _show(result, answer_words, MAX_CHARACTERS // min(len(results), MAX_RESULTS))
+        for result in results[-MAX_RESULTS:]
+    ]
+    rows_shown, rows_in_all = sum(len(table["rows"]) for table in shown), sum(len(result.rows) for result in results)
+    is_whole = rows_shown == rows_in_all and not any(map(_is_clipped, results))
+    return Excerpt(shown, rows_shown, rows_in_all, is_whole)
+
+
+def _show(result: Result, answer_words: set[str], room: int) -> dict[str, Any]:
+    columns = list(result.columns[:MAX_COLUMNS])
+    meanings = {name: _clip(result.descriptions[name]) for name in columns if name in result.descriptions}
+    about = {"name": result.name, "sql": (result.sql or "")[:MAX_SQL_CHARACTERS], "meanings": meanings}
+    table = {key: value for key, value in about.items() if value} | {"columns": columns}
+    room -= _size(table)
+    kept = {}
+    for position in _most_relevant(result.rows, answer_words):
+        row = [_clip(cell) for cell in result.rows[position][:MAX_COLUMNS]]
+        if (room := room - _size(row)) < 0:
+            break
+        kept[position] = row
+    return table | {"rows": [kept[position] for position in sorted(kept)], "rows_in_all": len(result.rows)}
+
+
+def _most_relevant(rows: Sequence[Sequence[Any]], answer_words: set[str]) -> list[int]:
+    texts = {cell for row in rows for cell in row if isinstance(cell, str)}
+    shared_by_text = {text: _words(text) & answer_words for text in texts}
+    shared = [set().union(*(shared_by_text[cell] for cell in row if isinstance(cell, str))) for row in rows]
+    rows_with = Counter(word for words in shared for word in words)
+    relevance = [sum(math.log(1 + len(rows) / rows_with[word]) for word in sorted(words)) for words in shared]
+    return heapq.nlargest(MAX_ROWS, range(len(rows)), key=relevance.__getitem__)
+
+
+def _is_clipped(result: Result) -> bool:
+    return len(result.columns) > MAX_COLUMNS or any(_clip(cell) is not cell for row in result.rows for cell in row)
+
+
+def _clip(cell: Any) -> Any:
+    return f"{str(cell)[:MAX_CELL_CHARACTERS]}…" if len(str(cell)) > MAX_CELL_CHARACTERS else cell
+
+
+def _words(text: str) -> set[str]:
+    return set(map(singular, word_keys(text)))
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace"))
