@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
-from typing import Any, get_args, overload
+from typing import Any, cast, get_args, overload
 
 from groundrule import specs
 from groundrule.cache import SemanticCache
 from groundrule.dispatcher import Dispatcher
-from groundrule.errors import UsageError
+from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.grader import Grader, Report
 from groundrule.grader.records import Record
 from groundrule.judge import JudgeLike, warm
@@ -15,7 +15,7 @@ from groundrule.middleware import jobs, wrapper
 from groundrule.middleware.flow import Flow
 from groundrule.middleware.logs import LogLike, Sink, sinks_of
 from groundrule.middleware.policy import MAX_RETRIES, Policy, Remedies, read_remedies
-from groundrule.middleware.stages import Mode, Parts, Stage, Stages
+from groundrule.middleware.stages import Mode, Parts, Stage, Stages, logger
 from groundrule.middleware.turn import Draft, Reply, Turn
 
 
@@ -94,10 +94,15 @@ class Pipeline:
         return await jobs.arun(Flow(Stages(self._parts, turn), self._policy, self._background, app).run())
 
     async def agrade(self, record: Record, scope: str | None = None) -> Report:
-        """Only the grade stage, with its deadline and its logs, for an answer that was made elsewhere."""
+        """Only the grade stage, with its deadline and its logs, for an answer that was made elsewhere.
+
+        Raises `InputError` if the record cannot be read.
+        """
         stages = Stages(self._parts, Turn(record.question, scope))
         report = await jobs.arun(stages.grade(record.answer, record.results, record.asked_at))
         await jobs.arun(stages.log(verdict=report.verdict, action="none", attempts=0))
+        if report.error and not stages.faults:
+            raise InputError(report.error)
         return report
 
     @property
@@ -115,17 +120,31 @@ class Pipeline:
         return self.modes["policy"] == "active" and self._policy.fail_closed
 
     def observe(self, listener: Sink) -> None:
-        """Also give each entry of the decision log to this function."""
-        self._parts.decision_sinks.append(listener)
+        """Also give each entry of the decision log to this function, which must not block."""
+        self._parts.listeners.append(listener)
 
     def warm(self) -> None:
-        """Load the judges' models now. Otherwise the first turn spends its deadline on that."""
-        for part in (self.grader, self.dispatcher, self.cache):
-            warm(part.judge if part else None)
+        """Load the judges' models now. Otherwise the first turn spends its deadline on that.
+
+        A judge that cannot be loaded is a warning here, as it is in a turn.
+        """
+        try:
+            for judge in (part.judge for part in (self.grader, self.dispatcher, self.cache) if part is not None):
+                warm(judge)
+        except JudgeError as error:
+            logger.warning("The judge is not ready, so answers are graded by rules alone until it is: %s", error)
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the stages in shadow to finish and be logged. False if they have not within `timeout` seconds."""
         return self._background.wait(timeout)
+
+
+def modes_in(option: str) -> Mode | Mapping[Stage, Mode]:
+    """From a command line's "shadow", or "cache=shadow,policy=off". The pipeline checks the names."""
+    if "=" not in option:
+        return cast(Mode, option)
+    pairs = (pair.partition("=") for pair in option.split(","))
+    return cast(Mapping[Stage, Mode], {stage.strip(): mode.strip() for stage, _, mode in pairs})
 
 
 def _modes(given: Mode | Mapping[Stage, Mode], *, routes: bool, caches: bool) -> dict[Stage, Mode]:

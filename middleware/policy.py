@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, cast, get_args
 
 from groundrule import specs
 from groundrule.errors import UsageError
@@ -50,6 +50,11 @@ def read_remedies(setting: str, given: Remedies) -> tuple[Remedy | Handler, ...]
         if not callable(remedy) and remedy not in get_args(Remedy):
             raise UsageError(f"`{setting}` takes {', '.join(get_args(Remedy))} or a function, not {remedy!r}.")
     return (*remedies, "annotate")  # type: ignore[return-value]
+
+
+def remedies_in(option: str) -> Remedies:
+    """From a command line's "retry,correct". The pipeline checks the names."""
+    return cast(Remedies, [name.strip() for name in option.split(",")])
 
 
 def annotated(report: Report) -> str:

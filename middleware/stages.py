@@ -43,6 +43,7 @@ class Parts:
     deadline: float
     decision_sinks: list[logs.Sink]
     record_sinks: list[logs.Sink]
+    listeners: list[logs.Sink] = field(default_factory=list)
 
 
 @dataclass
@@ -165,11 +166,13 @@ class Stages:
             self.stored = yield put
 
     def log(self, **outcome: Any) -> Jobs[None]:
-        if self.parts.decision_sinks or self.parts.record_sinks:
-            try:
+        try:
+            for listener in self.parts.listeners:
+                listener(self.decision(outcome))
+            if self.parts.decision_sinks or self.parts.record_sinks:
                 yield Job(lambda: self._write(outcome), seconds=self.parts.deadline * _WRITE)
-            except Exception as error:
-                logger.warning("Turn %s may be missing from the logs: %r", self.id, error)
+        except Exception as error:
+            logger.warning("Turn %s may be missing from the logs: %r", self.id, error)
 
     def decision(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
         reports = [report for _, report in self.graded]

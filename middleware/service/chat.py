@@ -1,0 +1,111 @@
+"""OpenAI's chat format: what a client may ask for, and the shapes of what it gets."""
+
+import json
+import time
+from typing import Any, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from groundrule.grader.evidence.limits import MAX_MESSAGES
+
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_NO_BEARING_ON_THE_ANSWER = {"messages", "stream", "stream_options"}
+
+
+class Chat(BaseModel):
+    """Only these fields reach the model. Any other, `model` among them, is dropped: the operator chooses that."""
+
+    model_config = ConfigDict(extra="ignore", strict=True, allow_inf_nan=False)
+
+    messages: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_MESSAGES)
+    stream: bool | None = None
+    stream_options: dict[str, bool] | None = None
+    n: Literal[1] | None = Field(default=None, description="One answer is graded, so one is made.")
+    tools: list[dict[str, Any]] | None = None
+    tool_choice: str | dict[str, Any] | None = None
+    parallel_tool_calls: bool | None = None
+    functions: list[dict[str, Any]] | None = None
+    function_call: str | dict[str, Any] | None = None
+    response_format: dict[str, Any] | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+    logit_bias: dict[str, float] | None = None
+    max_tokens: int | None = None
+    max_completion_tokens: int | None = None
+    reasoning_effort: str | None = None
+    verbosity: str | None = None
+    seed: int | None = None
+    stop: str | list[str] | None = None
+    user: str | None = None
+
+    @field_validator("messages")
+    @classmethod
+    def _are_messages(cls, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        for number, message in enumerate(messages):
+            content = message.get("content")
+            if message.get("role") not in _ROLES:
+                raise ValueError(f"the `role` of message {number} must be one of {', '.join(_ROLES)}")
+            if not isinstance(content, str | None) and not (isinstance(content, list) and all(map(_inline, content))):
+                raise ValueError(f"the `content` of message {number} must be text, or parts of text and data: images")
+        return messages
+
+    @field_validator("tools")
+    @classmethod
+    def _run_on_the_client(cls, tools: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
+        """litellm would itself connect to the server that an MCP tool names."""
+        if any(tool.get("type") not in ("function", "custom") for tool in tools or ()):
+            raise ValueError("the `type` of each must be function or custom")
+        return tools
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value is not None}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All but the conversation: the tools, and whatever else shapes the answer."""
+        return {name: value for name, value in self.arguments.items() if name not in _NO_BEARING_ON_THE_ANSWER}
+
+    @property
+    def wants_json(self) -> bool:
+        return (self.response_format or {}).get("type") not in (None, "text")
+
+
+def _inline(part: Any) -> bool:
+    """For some providers litellm fetches a linked image or file itself, from wherever the client points it."""
+    if not isinstance(part, dict) or part.get("type") != "image_url":
+        return isinstance(part, dict) and part.get("type") in ("text", "refusal")
+    image = part.get("image_url")
+    return isinstance(image, dict) and str(image.get("url")).startswith("data:")
+
+
+def envelope(model: str) -> dict[str, Any]:
+    return {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": model}
+
+
+def completion(around: dict[str, Any], text: str) -> dict[str, Any]:
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return around | {"object": "chat.completion", "choices": [choice], "usage": usage_of([])}
+
+
+def chunk(around: dict[str, Any], delta: dict[str, Any], finish_reason: str | None = None) -> dict[str, Any]:
+    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+    return {name: around.get(name) for name in ("id", "created", "model")} | {
+        "object": "chat.completion.chunk",
+        "choices": [choice],
+    }
+
+
+def usage_of(usages: list[dict[str, Any]]) -> dict[str, Any]:
+    """A retry is paid for too."""
+    if len(usages) == 1:
+        return usages[0]
+    names = ("prompt_tokens", "completion_tokens", "total_tokens")
+    return {name: sum(usage.get(name) or 0 for usage in usages) for name in names}
+
+
+def event(data: Any) -> bytes:
+    return f"data: {data if isinstance(data, str) else json.dumps(data, separators=(',', ':'))}\n\n".encode()

@@ -1,0 +1,71 @@
+"""The chat model that writes the answers. Only the operator chooses it, its address and its key."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field, SecretStr
+
+from groundrule.errors import GroundruleError, UsageError
+from groundrule.judge import load_litellm
+from groundrule.middleware.jobs import off_the_loop
+from groundrule.settings import Settings
+
+NO_MODEL = (
+    "No chat model is set. Pass --model or set GROUNDRULE_MODEL to any litellm chat model, such as "
+    "openai/gpt-4o-mini (with OPENAI_API_KEY) or ollama/llama3.1. For a server of your own, also set "
+    "GROUNDRULE_MODEL_API_BASE."
+)
+
+
+class ModelSettings(Settings):
+    model: str | None = None
+    model_api_base: str | None = None
+    model_api_key: SecretStr | None = None
+    """Left out, litellm reads the provider's own variable."""
+    model_timeout: float = Field(default=120, gt=0)
+
+
+class UpstreamError(GroundruleError):
+    """The chat model gave no answer."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Upstream:
+    model: str
+    _arguments: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, settings: ModelSettings) -> "Upstream":
+        if not settings.model:
+            raise UsageError(NO_MODEL)
+        key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
+        arguments = {"api_base": settings.model_api_base, "api_key": key, "timeout": settings.model_timeout}
+        return cls(settings.model, {name: value for name, value in arguments.items() if value is not None})
+
+    def complete(self, **request: Any) -> Any:
+        try:
+            return load_litellm().completion(**request, model=self.model, **self._arguments)
+        except Exception as error:  # litellm's errors share no root of their own.
+            raise self.failure(error) from error
+
+    async def acomplete(self, **request: Any) -> Any:
+        litellm = load_litellm() if load_litellm.cache_info().currsize else await off_the_loop(load_litellm)
+        try:
+            # Retrying is the client's business, and its SDK does so already.
+            return await litellm.acompletion(**request, model=self.model, max_retries=0, **self._arguments)
+        except Exception as error:
+            raise self.failure(error) from error
+
+    def failure(self, error: Exception) -> UpstreamError:
+        cause = str(error).replace(self._arguments.get("api_key") or "\0", "[key]")
+        return UpstreamError(f"The model `{self.model}` failed: {cause:.500}", getattr(error, "status_code", None))
+
+
+def cost_of(response: Any) -> float:
+    """In US dollars, where litellm knows the price."""
+    stated = getattr(getattr(response, "usage", None), "cost", None)
+    return float(getattr(response, "_hidden_params", {}).get("response_cost") or stated or 0.0)
