@@ -10,10 +10,14 @@ def command(
     question: Annotated[str, typer.Argument(help="A question about the data.")],
     db: Annotated[Path, typer.Option(help="A DuckDB, CSV or Parquet file. It is only read.")],
     model: Annotated[str | None, typer.Option(help="Any litellm chat model. Left out, GROUNDRULE_MODEL.")] = None,
-    judge: Annotated[str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')] = None,
+    judge: Annotated[
+        str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')
+    ] = None,
     rules: Annotated[Path | None, typer.Option(help="A file of house rules.")] = None,
     on_fail: Annotated[str, typer.Option(help="report, correct, retry or block; several, with commas.")] = "report",
-    record_log: Annotated[Path | None, typer.Option(help="Add the answer and its rows to this JSON Lines file.")] = None,
+    record_log: Annotated[
+        Path | None, typer.Option(help="Add the answer and its rows to this JSON Lines file.")
+    ] = None,
     output: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Answer a question from a file of data, and check the answer.
@@ -26,7 +30,7 @@ def command(
     from groundrule.middleware.policy import remedies_in
     from groundrule.middleware.upstream import ModelSettings, Upstream
 
-    settings = ModelSettings(**({"model": model} if model else {}))
+    settings = ModelSettings.with_options(model=model)
     app = DataApp(db, Upstream.of(settings), settings.calendar)
     with app.sandbox:
         turn = app.turn(question)

@@ -13,7 +13,9 @@ _REMEDIES = "report, annotate, correct, retry or block; several, with commas, ar
 def command(
     host: Annotated[str, typer.Option(help="Any but a loopback address needs GROUNDRULE_API_KEY.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    judge: Annotated[str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')] = None,
+    judge: Annotated[
+        str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')
+    ] = None,
     model: Annotated[str | None, typer.Option(help="The litellm chat model behind chat and ask.")] = None,
     db: Annotated[Path | None, typer.Option(help="A DuckDB, CSV or Parquet file to answer questions from.")] = None,
     tools: Annotated[str | None, typer.Option(help=TOOLS_HELP)] = None,
@@ -27,7 +29,9 @@ def command(
     on_review: Annotated[str, typer.Option(help="The same, for review and no evidence.")] = "report",
     retries: Annotated[int, typer.Option(help="The most retries of one answer.")] = 1,
     fail_closed: Annotated[bool, typer.Option("--fail-closed", help="Block what was not checked in full.")] = False,
-    mode: Annotated[str, typer.Option(help="active, shadow or off; or by stage, as cache=shadow,policy=off.")] = "active",
+    mode: Annotated[
+        str, typer.Option(help="active, shadow or off; or by stage, as cache=shadow,policy=off.")
+    ] = "active",
     deadline: Annotated[float, typer.Option(help="The most seconds that checking adds to an answer.")] = 20,
     decision_log: Annotated[Path | None, typer.Option(help="JSON Lines of verdicts and times, with no text.")] = None,
     record_log: Annotated[Path | None, typer.Option(help="JSON Lines of whole answers and their rows.")] = None,
@@ -40,7 +44,7 @@ def command(
     from groundrule.middleware.service import ServiceSettings, create_app
     from groundrule.middleware.service.server import listen, serve
 
-    settings = ServiceSettings(**{name: value for name, value in {"model": model, "scope": scope}.items() if value})
+    settings = ServiceSettings.with_options(model=model, scope=scope)
     with listen(host, port, settings) as listener:
         grader = Grader(judge, rules=rules, calibration=calibration, settings=settings)
         dispatcher = load_dispatcher(tools, spec, grader.judge or "none", settings=settings) if tools else None

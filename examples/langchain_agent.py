@@ -1,7 +1,7 @@
 """LangChain's own SQL tools, with the model's base URL pointed at groundrule.
 
-    groundrule serve --model openai/gpt-4o-mini --on-fail retry,correct
-    python -m examples.langchain_agent "How many crates did each depot ship, and how many in all?"
+groundrule serve --model openai/gpt-4o-mini --on-fail retry,correct
+python -m examples.langchain_agent "How many crates did each depot ship, and how many in all?"
 """
 
 import argparse

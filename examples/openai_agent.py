@@ -1,7 +1,7 @@
 """A SQL agent on the `openai` SDK. Only its base URL says that groundrule is there.
 
-    groundrule serve --model openai/gpt-4o-mini --on-fail correct
-    python -m examples.openai_agent "How many crates did each depot ship, and how many in all?" --stream
+groundrule serve --model openai/gpt-4o-mini --on-fail correct
+python -m examples.openai_agent "How many crates did each depot ship, and how many in all?" --stream
 """
 
 import argparse

@@ -75,7 +75,7 @@ class Flow:
         all_active = self._active("cache") and self._active("grade") and self._active("store")
         if not all_active and "off" not in (modes["cache"], modes["store"]):
             yield from self._store(reply)
-        outcome = {"verdict": reply.verdict, "action": reply.action, "attempts": self.attempts}
+        outcome: dict[str, Any] = {"verdict": reply.verdict, "action": reply.action, "attempts": self.attempts}
         if modes["policy"] == "shadow" and reply.report:
             outcome["would"] = self._first_remedy(reply.report)
         yield from stages.log(**outcome)
@@ -158,7 +158,9 @@ class Flow:
         again = yield from self.stages.grade(corrected, reply.results, self.stages.turn.asked_at)
         if again.verdict == "error":
             return None
-        return replace(reply, answer=corrected, report=again, action="corrected", first_report=reply.first_report or report)
+        return replace(
+            reply, answer=corrected, report=again, action="corrected", first_report=reply.first_report or report
+        )
 
     def _worded(self, reply: Reply, report: Report, remedy: str) -> Reply:
         if remedy == "block":

@@ -70,7 +70,7 @@ class Pipeline:
         self._background = jobs.Background()
 
     @overload
-    def __call__(  # type: ignore[overload-overlap]
+    def __call__(
         self, app: Callable[..., Awaitable[Any]], *, ignore: Collection[str] = ()
     ) -> Callable[..., Coroutine[Any, Any, Reply]]: ...
     @overload

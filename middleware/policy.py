@@ -49,7 +49,7 @@ def read_remedies(setting: str, given: Remedies) -> tuple[Remedy | Handler, ...]
     for remedy in remedies:
         if not callable(remedy) and remedy not in get_args(Remedy):
             raise UsageError(f"`{setting}` takes {', '.join(get_args(Remedy))} or a function, not {remedy!r}.")
-    return (*remedies, "annotate")  # type: ignore[return-value]
+    return (*remedies, "annotate")
 
 
 def remedies_in(option: str) -> Remedies:

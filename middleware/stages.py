@@ -156,7 +156,8 @@ class Stages:
         if self.parts.modes["store"] == "shadow" and self.parts.modes["cache"] == "active":
             self.stored = "shadow"
             return
-        options = self._context() | {
+        options: dict[str, Any] = {
+            **self._context(),
             "metadata": {"format": ENTRY_FORMAT, "report": report.model_dump(), "extra": draft.extra},
             "sql": [result.sql for result in grading.results if result.sql] or None,
             "seconds": self.seconds.get("app", 0.0) + self.seconds["grade"],

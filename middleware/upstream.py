@@ -1,7 +1,7 @@
 """The chat model that writes the answers. Only the operator chooses it, its address and its key."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, SecretStr
 
@@ -23,6 +23,11 @@ class ModelSettings(Settings):
     model_api_key: SecretStr | None = None
     """Left out, litellm reads the provider's own variable."""
     model_timeout: float = Field(default=120, gt=0)
+
+    @classmethod
+    def with_options(cls, **options: Any) -> Self:
+        """An option that was left out gives way to the environment."""
+        return cls(**{name: value for name, value in options.items() if value is not None})
 
 
 class UpstreamError(GroundruleError):

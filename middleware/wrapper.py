@@ -60,7 +60,9 @@ class _App:
             raise UsageError(f"`{self._name}` is a generator. For streams, use `GroundruleMiddleware`.")
         self._inside = inspect.signature(function)
         parameters = self._inside.parameters
-        self.outside = self._inside.replace(parameters=[p for n, p in parameters.items() if n not in _FROM_THE_PIPELINE])
+        self.outside = self._inside.replace(
+            parameters=[p for n, p in parameters.items() if n not in _FROM_THE_PIPELINE]
+        )
         self._unkeyed = {*ignore, *_FROM_THE_CALLER}
         question = next((n for n in self.outside.parameters if n not in (*_RECEIVERS, *self._unkeyed)), None)
         if question is None or parameters[question].kind.name.startswith("VAR_"):

@@ -179,4 +179,7 @@ class Attempt:
 
 
 def without(start: Message, *names: str) -> Message:
-    return {**start, "headers": [(n, value) for n, value in start.get("headers", ()) if n.decode().lower() not in names]}
+    return {
+        **start,
+        "headers": [(n, value) for n, value in start.get("headers", ()) if n.decode().lower() not in names],
+    }

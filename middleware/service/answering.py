@@ -55,7 +55,9 @@ async def graded(pipeline: Pipeline, request: Request) -> tuple[Record, Report]:
     return record, await pipeline.agrade(record, scope_for(request, None))
 
 
-async def asked(pipeline: Pipeline, data: DataApp | None, shared_scope: str | None, request: Request) -> tuple[str, Reply]:
+async def asked(
+    pipeline: Pipeline, data: DataApp | None, shared_scope: str | None, request: Request
+) -> tuple[str, Reply]:
     question = (await read_model(request, Question)).question
     if data is None:
         raise Refusal(409, "There is no database to ask. Start the service with --db FILE and --model MODEL.")

@@ -36,7 +36,7 @@ def create_app(
     dispatcher: Dispatcher | None = None,
     database: str | PathLike[str] | None = None,
 ) -> FastAPI:
-    """`dispatcher` serves `/v1/route`, and `database` serves `/v1/ask`. The cache's routes need the pipeline's cache."""
+    """`dispatcher` serves `/v1/route`, and `database` serves `/v1/ask`. The cache's routes use the pipeline's."""
     settings = settings or ServiceSettings()
     keys, metrics = settings.keys(), Metrics()
     upstream = Upstream.of(settings) if settings.model or database else None

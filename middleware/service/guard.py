@@ -15,7 +15,9 @@ from groundrule.middleware.service.wire import Refusal
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: ServiceSettings, keys: dict[bytes, str | None], metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: ServiceSettings, keys: dict[bytes, str | None], metrics: Metrics
+    ) -> None:
         self._app, self._settings, self._keys, self._metrics = app, settings, keys, metrics
         self._busy = 0
         metrics.in_flight.set_function(lambda: self._busy)

@@ -15,7 +15,9 @@ class Metrics:
         self.in_flight = Gauge("requests_in_flight", "Requests being served.", **ours)
         self._requests = Counter("requests", "Requests to /v1.", ["route", "status"], **ours)
         self._waits = Histogram("request_seconds", "Time to serve a request.", ["route"], buckets=_BUCKETS, **ours)
-        self._answers = Counter("answers", "Answers, by verdict and the policy's action.", ["verdict", "action"], **ours)
+        self._answers = Counter(
+            "answers", "Answers, by verdict and the policy's action.", ["verdict", "action"], **ours
+        )
         self._lookups = Counter("cache_lookups", "The pipeline's lookups: hit, or why not.", ["outcome"], **ours)
         self._stages = Histogram("stage_seconds", "Time in each stage.", ["stage"], buckets=_BUCKETS, **ours)
         self._faults = Counter("faults", "Stages that broke or ran out of time.", ["stage"], **ours)

@@ -47,6 +47,7 @@ def routes(pipeline: Pipeline, upstream: Upstream | None, shared_scope: str | No
     router, open_turns = APIRouter(), OpenTurns()
 
     def relay_for(request: Request, chat: Chat, upstream: Upstream) -> Relay:
+        results: Any
         try:
             transcript = read_transcript(chat.messages, pipeline.grader.settings.dialect)
             question, results = transcript.question, transcript.results

@@ -162,7 +162,9 @@ class Relay(Response):
             ours = {"content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache", **(headers or {})}
             raw = [(name.encode(), value.encode()) for name, value in ours.items()]
             await self._send({"type": "http.response.start", "status": 200, "headers": raw})
-        await self._send({"type": "http.response.body", "body": b"".join(map(chat.event, chunks)), "more_body": not last})
+        await self._send(
+            {"type": "http.response.body", "body": b"".join(map(chat.event, chunks)), "more_body": not last}
+        )
 
 
 def refusal_for(error: UpstreamError) -> Refusal:

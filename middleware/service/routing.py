@@ -44,7 +44,7 @@ def routes(own: Dispatcher | None, grader: Grader, deadline: float) -> APIRouter
         if tools is None and own is not None:
             return own
         if grader.judge is None:
-            raise Refusal(409, 'Routing needs a judge. Start the service with `--judge local`, which needs no key.')
+            raise Refusal(409, "Routing needs a judge. Start the service with `--judge local`, which needs no key.")
         if tools is None:
             raise InputError("`tools` is missing, and the service was started without --tools.")
         text = json.dumps(tools)

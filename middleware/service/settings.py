@@ -28,7 +28,9 @@ class ServiceSettings(ModelSettings):
         for number, pair in enumerate(filter(str.strip, re.split(r"[,\n]", listed)), 1):
             scope, _, key = (part.strip() for part in pair.partition("="))
             if not scope or not key.strip("="):
-                raise UsageError(f"GROUNDRULE_API_KEYS lists `scope=key` pairs with commas between; item {number} is not one.")
+                raise UsageError(
+                    f"GROUNDRULE_API_KEYS lists `scope=key` pairs with commas between; item {number} is not one."
+                )
             owners.append((scope, key))
         if not all(key.isascii() and key.isprintable() and key for _, key in owners):
             raise UsageError("A key must be printable ASCII, and not blank.")
@@ -39,7 +41,9 @@ class ServiceSettings(ModelSettings):
 
     def require_key_for(self, host: str) -> None:
         if not is_loopback(host) and not self.keys():
-            raise UsageError(f"Other machines could reach {host or 'that address'}. Set GROUNDRULE_API_KEY to serve there.")
+            raise UsageError(
+                f"Other machines could reach {host or 'that address'}. Set GROUNDRULE_API_KEY to serve there."
+            )
 
 
 def is_loopback(host: str | None) -> bool:

@@ -108,7 +108,10 @@ def documented(takes: type[BaseModel] | None, gives: Any, *statuses: int) -> dic
     responses = {status: {"model": Refused, "description": _MEANINGS[status][1]} for status in sorted(statuses)}
     extra: dict[str, Any] = {"security": [{"bearer": []}]}
     if takes:
-        extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": takes.model_json_schema()}}}
+        extra["requestBody"] = {
+            "required": True,
+            "content": {"application/json": {"schema": takes.model_json_schema()}},
+        }
     return {"responses": {200: {"model": gives}, **responses}, "openapi_extra": extra, "response_model": None}
 
 

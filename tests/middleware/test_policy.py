@@ -1,0 +1,165 @@
+import asyncio
+
+import pytest
+
+from groundrule import Pipeline, UsageError
+from tests.middleware.support import DOUBTFUL, QUESTION, ROWS, TRUE, WRONG, asking_grader, broken_grader, failing_judge
+
+STAFF = {"columns": ["driver", "loads"], "rows": [["Ana Moreno", 14], ["Luis Moreno", 9], ["Kim Sato", 11]]}
+
+
+def saying(*answers, results=ROWS):
+    """An app that gives these answers in turn, and then the last again."""
+
+    def app(question, feedback=None):
+        app.feedback.append(feedback)
+        answer = answers[min(len(app.feedback), len(answers)) - 1]
+        if isinstance(answer, Exception):
+            raise answer
+        return answer, results
+
+    app.feedback = []
+    return app
+
+
+@pytest.mark.parametrize("remedy", ["report", "annotate", "correct", "retry", "block"])
+def test_a_true_answer_is_left_alone(guard, remedy):
+    reply = guard(Pipeline("none", on_fail=remedy, on_review=remedy), saying(TRUE))(QUESTION)
+    assert (str(reply), reply.verdict, reply.action, reply.attempts) == (TRUE, "pass", "none", 1)
+
+
+def test_a_wrong_answer_gets_a_note_by_default(guard):
+    reply = guard(Pipeline("none"), saying(WRONG))(QUESTION)
+    assert (reply.verdict, reply.action) == ("fail", "annotated")
+    assert reply.answer.startswith(f"{WRONG}\n\nNote: this answer does not agree with the data.\n- “2,300")
+    assert "2,000" in reply.answer
+
+
+def test_report_changes_no_word(guard):
+    reply = guard(Pipeline("none", on_fail="report"), saying(WRONG))(QUESTION)
+    assert (reply.answer, reply.verdict, reply.action) == (WRONG, "fail", "none")
+
+
+def test_a_correction_is_graded_again(guard):
+    reply = guard(Pipeline("none", on_fail="correct"), saying(WRONG))(QUESTION)
+    assert (reply.answer, reply.verdict, reply.action) == (TRUE, "pass", "corrected")
+    assert (reply.first_report.answer, reply.first_report.verdict) == (WRONG, "fail")
+
+
+def test_what_cannot_be_corrected_goes_to_the_next_remedy(guard):
+    empty = {"columns": ["depot", "crates"], "rows": []}
+    reply = guard(Pipeline("none", on_fail=["correct", "block"]), saying("Cedar shipped 40 crates.", results=empty))
+    assert reply(QUESTION).action == "blocked"
+
+
+def test_a_retry_is_given_the_findings(guard):
+    app = saying(WRONG, TRUE)
+    reply = guard(Pipeline("none", on_fail="retry"), app)(QUESTION)
+    assert (reply.answer, reply.verdict, reply.action, reply.attempts) == (TRUE, "pass", "retried", 2)
+    assert app.feedback[0] is None
+    assert "2,300" in app.feedback[1] and "Write 2,000" in app.feedback[1]
+
+
+@pytest.mark.parametrize("retries", [0, 1, 3])
+def test_retries_are_bounded(guard, retries):
+    reply = guard(Pipeline("none", on_fail="retry", retries=retries), saying(WRONG))(QUESTION)
+    assert (reply.attempts, reply.verdict, reply.action) == (retries + 1, "fail", "annotated")
+
+
+def test_a_retry_that_breaks_does_not_lose_the_first_answer(guard):
+    reply = guard(Pipeline("none", on_fail=["retry", "correct"], retries=3), saying(WRONG, OSError()))(QUESTION)
+    assert (reply.answer, reply.action, reply.attempts, reply.faults) == (TRUE, "corrected", 2, ("retry: OSError",))
+
+
+def test_an_app_with_no_feedback_parameter_finds_it_after_the_question(guard):
+    def app(question):
+        return (WRONG, ROWS) if question == QUESTION else TRUE * (question.startswith(QUESTION) and "2,000" in question)
+
+    reply = guard(Pipeline("none", on_fail="retry"), app)(QUESTION)
+    assert (reply.answer, reply.verdict) == (TRUE, "pass"), "the retry brought no rows, so the first rows stand"
+
+
+def test_a_blocked_answer_is_not_in_what_a_client_is_sent(guard):
+    reply = guard(Pipeline("none", on_fail="block", blocked_message="Ask a person."), saying(WRONG))(QUESTION)
+    assert (reply.answer, reply.action, reply.report.answer) == ("Ask a person.", "blocked", WRONG)
+    assert "2,300" not in str(reply.to_dict())
+
+
+def test_the_users_function_decides(guard):
+    pipeline = Pipeline("none", on_fail=lambda reply: f"Try {reply.report.findings[0].right}.")
+    reply = guard(pipeline, saying(WRONG))(QUESTION)
+    assert (reply.answer, reply.action) == ("Try 2,000.", "custom")
+    assert guard(Pipeline("none", on_fail=lambda reply: None), saying(WRONG))(QUESTION).answer == WRONG
+
+
+def test_what_the_users_function_raises_reaches_the_caller(guard):
+    with pytest.raises(KeyError):
+        guard(Pipeline("none", on_fail=lambda reply: {}["stop"]), saying(WRONG))(QUESTION)
+
+
+def test_an_async_function_needs_an_async_app():
+    async def handler(reply):
+        return "Handled."
+
+    async def app(question):
+        return WRONG, ROWS
+
+    pipeline = Pipeline("none", on_fail=handler)
+    assert asyncio.run(pipeline(app)(QUESTION)).answer == "Handled."
+    with pytest.raises(UsageError, match="must be async too"):
+        pipeline(saying(WRONG))(QUESTION)
+
+
+@pytest.mark.parametrize(("answer", "results", "verdict"), [(DOUBTFUL, ROWS, "review"), (TRUE, None, "no_evidence")])
+def test_review_and_no_evidence_have_a_setting_of_their_own(guard, answer, results, verdict):
+    app = saying(answer, results=results)
+    left = guard(Pipeline("none", on_fail="block"), app)(QUESTION)
+    assert (left.answer, left.verdict) == (answer, verdict)
+    assert guard(Pipeline("none", on_review="block"), app)(QUESTION).action == "blocked"
+    assert guard(Pipeline("none", on_review="annotate"), app)(QUESTION).answer.startswith(f"{answer}\n\nNote: ")
+
+
+def test_an_ambiguous_name_comes_back_as_a_question(guard):
+    reply = guard(Pipeline("none"), saying("Moreno drove 14 loads.", results=STAFF))("How many loads did Moreno drive?")
+    assert (reply.answer, reply.action) == ("Which one do you mean: Ana Moreno or Luis Moreno?", "clarified")
+
+
+def test_the_user_is_not_asked_about_a_name_that_the_app_chose(guard):
+    reply = guard(Pipeline("none"), saying("Moreno drove 14 loads.", results=STAFF))("Who drove the most loads?")
+    assert reply.answer == "Moreno drove 14 loads."
+    assert "Ana Moreno or Luis Moreno" in reply.clarification
+
+
+def test_a_fault_of_ours_leaves_the_answer_standing(guard):
+    reply = guard(Pipeline(grader=broken_grader(), on_fail="block"), saying(TRUE))(QUESTION)
+    assert (reply.answer, reply.verdict, reply.faults) == (TRUE, "error", ("grade: ZeroDivisionError",))
+
+
+@pytest.mark.parametrize("grader", [broken_grader, lambda: asking_grader(failing_judge())])
+def test_failing_closed_blocks_what_was_not_checked_in_full(guard, grader):
+    assert guard(Pipeline(grader=grader(), fail_closed=True), saying(TRUE))(QUESTION).action == "blocked"
+    assert guard(Pipeline(grader=grader()), saying(TRUE))(QUESTION).answer == TRUE
+
+
+def test_a_judge_that_hangs_costs_its_readings_and_not_the_arithmetic(guard, hanging):
+    pipeline = Pipeline(grader=asking_grader(hanging), deadline=2, on_fail="report")
+    reply = guard(pipeline, saying(WRONG))(QUESTION)
+    assert (reply.answer, reply.verdict, bool(reply.report.skipped)) == (WRONG, "fail", True)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"on_fail": "fix"}, "`on_fail` takes report, annotate"),
+        ({"on_review": [3]}, "`on_review`"),
+        ({"retries": 99}, "`retries`"),
+        ({"deadline": 0}, "`deadline`"),
+        ({"mode": "dark"}, "active, shadow, off"),
+        ({"mode": {"grading": "off"}}, "the stages are route"),
+        ({"cache": "cache.db"}, "`SemanticCache`"),
+        ({"decision_log": "no/such/folder/log.jsonl"}, "cannot be written"),
+    ],
+)
+def test_a_bad_option_is_named_at_once(options, named):
+    with pytest.raises(UsageError, match=named):
+        Pipeline("none", **options)
