@@ -67,7 +67,7 @@ class DataApp:
                 results.append(self._run(sql))
                 shown = _shown(results[-1]) + ("" if queries_left > 1 else f"\n\n{_SAYS['enough']}")
                 messages += [{"role": "assistant", "content": said}, {"role": "user", "content": shown}]
-        return Draft(_SAYS["gave_up"], results, complete=False, cost=cost)
+        raise UpstreamError(f"The model could not write a query that it would answer from, in {MAX_QUERIES} tries.")
 
     def _opening(self, turn: Turn) -> list[dict[str, Any]]:
         schema = "\n".join(

@@ -145,7 +145,7 @@ class Flow:
         if draft.answer is None or draft.unreadable:
             return None
         if draft.results is None:
-            draft = replace(draft, results=reply.results)
+            draft = replace(draft, results=reply.results, extra=draft.extra or reply.extra)
         retried = yield from self._graded(draft)
         if retried.verdict == "error":
             return None

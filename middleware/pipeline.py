@@ -71,20 +71,27 @@ class Pipeline:
 
     @overload
     def __call__(
-        self, app: Callable[..., Awaitable[Any]], *, ignore: Collection[str] = ()
+        self, app: Callable[..., Awaitable[Any]], *, ignore: Collection[str] = (), name: str | None = None
     ) -> Callable[..., Coroutine[Any, Any, Reply]]: ...
     @overload
-    def __call__(self, app: Callable[..., Any], *, ignore: Collection[str] = ()) -> Callable[..., Reply]: ...
+    def __call__(
+        self, app: Callable[..., Any], *, ignore: Collection[str] = (), name: str | None = None
+    ) -> Callable[..., Reply]: ...
     @overload
-    def __call__(self, *, ignore: Collection[str]) -> Callable[[Callable[..., Any]], Callable[..., Any]]: ...
-    def __call__(self, app: Callable[..., Any] | None = None, *, ignore: Collection[str] = ()) -> Any:
+    def __call__(
+        self, *, ignore: Collection[str] = (), name: str | None = None
+    ) -> Callable[[Callable[..., Any]], Callable[..., Any]]: ...
+    def __call__(
+        self, app: Callable[..., Any] | None = None, *, ignore: Collection[str] = (), name: str | None = None
+    ) -> Any:
         """Wrap a function, sync or async, from a question to an answer. The wrapped function returns a `Reply`.
 
-        The function's other arguments are part of the cache key, except those named in `ignore`.
+        The function's other arguments are part of the cache key, except those named in `ignore`. A closure, a bound
+        method or a partial shares answers with other processes only if it is given a `name`.
         """
         if app is None:
-            return lambda app: wrapper.wrap(self, app, ignore)
-        return wrapper.wrap(self, app, ignore)
+            return lambda app: wrapper.wrap(self, app, ignore, name)
+        return wrapper.wrap(self, app, ignore, name)
 
     def run(self, app: Callable[[Turn], Draft], turn: Turn) -> Reply:
         """One turn, for an entry point of your own."""

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from groundrule.errors import InputError, UsageError
 from groundrule.grader.recording import Capture, capture
@@ -20,8 +21,10 @@ _FROM_THE_PIPELINE = ("call", "feedback")
 _RECEIVERS = ("self", "cls")
 
 
-def wrap(pipeline: "Pipeline", function: Callable[..., Any], ignore: Collection[str]) -> Callable[..., Any]:
-    app = _App(function, ignore)
+def wrap(
+    pipeline: "Pipeline", function: Callable[..., Any], ignore: Collection[str], name: str | None
+) -> Callable[..., Any]:
+    app = _App(function, ignore, name)
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Reply:
@@ -51,11 +54,18 @@ def wrap(pipeline: "Pipeline", function: Callable[..., Any], ignore: Collection[
 
 
 class _App:
-    def __init__(self, function: Callable[..., Any], ignore: Collection[str]) -> None:
+    def __init__(self, function: Callable[..., Any], ignore: Collection[str], name: str | None) -> None:
         if not callable(function):
             raise UsageError(f"A pipeline wraps a function, not {type(function).__name__}. Call what it returns.")
         self._function = function
-        self._name = f"{function.__module__}.{getattr(function, '__qualname__', type(function).__qualname__)}"
+        self._name = (
+            f"{getattr(function, '__module__', '')}.{getattr(function, '__qualname__', type(function).__qualname__)}"
+        )
+        # One name can stand for many closures, bound methods or partials, and each may answer differently.
+        is_unique = (
+            inspect.isfunction(inspect.unwrap(function)) and not inspect.ismethod(function) and "<" not in self._name
+        )
+        self._identity = name or (self._name if is_unique else uuid4().hex)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise UsageError(f"`{self._name}` is a generator. For streams, use `GroundruleMiddleware`.")
         self._inside = inspect.signature(function)
@@ -83,7 +93,7 @@ class _App:
         if not isinstance(scope, str | None):
             raise InputError(f"`scope` must be text, or None to keep away from the cache; not {type(scope).__name__}.")
         others = {n: value for n, value in bound.arguments.items() if n != self._question and n not in self._unkeyed}
-        turn = Turn(question, scope, given.get("history") or (), key=[self._name, others])
+        turn = Turn(question, scope, given.get("history") or (), key=[self._identity, others])
         if given.get("asked_at"):
             turn.asked_at = _moment(given["asked_at"])
         return bound.arguments, turn

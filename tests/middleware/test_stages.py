@@ -240,7 +240,7 @@ def test_the_decision_log_holds_no_users_text(guard, tmp_path):
     assert entry["route"]["candidates"]["crates"] == pytest.approx(0.9)
     assert entry["seconds"].keys() == {"route", "cache", "app", "grade", "policy"}
     assert entry["grades"][0]["grader_version"] == entry["version"]
-    assert (entry["cache"]["reason"], entry["cost"]) == ("empty", 0)
+    assert (entry["cache"]["reason"], entry["cost"]) == ("no_judge", 0)
 
 
 def test_the_record_log_can_be_graded_again(guard, tmp_path):

@@ -84,13 +84,16 @@ def test_instances_share_answers_only_when_told_to():
     assert [Agent().shared(QUESTION).attempts for _ in range(2)] == [1, 0]
 
 
-def test_bound_methods_and_closures_do_not_share_answers():
+def test_closures_share_answers_only_under_one_name():
     pipeline = Pipeline("none", cache=SemanticCache("none"))
 
-    def app_for(greeting):
-        return pipeline(lambda question: greeting)
+    def answers(name):
+        apps = [
+            pipeline(lambda question, said=said: said, ignore=["said"], name=name) for said in ("Hello.", "Welcome.")
+        ]
+        return [app(QUESTION).answer for app in apps]
 
-    assert [app_for(greeting)(QUESTION).answer for greeting in ("Hello.", "Welcome.")] == ["Hello.", "Welcome."]
+    assert (answers(None), answers("greeter")) == (["Hello.", "Welcome."], ["Hello.", "Hello."])
 
 
 def test_mistakes_are_named():
