@@ -1,0 +1,76 @@
+"""The query check: reads the question and each query, and reports where they part."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from groundrule.grader.check import Case, Inquiry, Outcome
+from groundrule.grader.query.aggregate import check_aggregates
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.category import check_categories
+from groundrule.grader.query.doubts import Doubt
+from groundrule.grader.query.house import check_house_rules
+from groundrule.grader.query.period import check_periods
+from groundrule.grader.query.queries import Query
+from groundrule.grader.query.ranking import check_ranking
+from groundrule.grader.query.referrals import question_for, settle
+from groundrule.grader.query.threshold import check_thresholds
+from groundrule.grader.report import Finding
+from groundrule.judge import Answers
+
+MAX_QUESTION_CHARACTERS = 2_000
+MAX_QUERIES = 50
+MAX_REFERRALS = 8
+
+RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
+    check_periods,
+    check_categories,
+    check_thresholds,
+    check_ranking,
+    check_aggregates,
+    check_house_rules,
+)
+
+
+def check_query(case: Case) -> Inquiry:
+    succeeded = [result for result in case.results if result.error is None]
+    if not case.question or not any(result.sql for result in succeeded):
+        return _concluded(Outcome())
+    if len(case.question) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
+        limits = f"a question of {MAX_QUESTION_CHARACTERS:,} characters and {MAX_QUERIES} queries"
+        return _concluded(Outcome(skipped=[f"The query was not checked: the limits are {limits}."]))
+    # One query that fits is enough, so one that we cannot read may be the one.
+    if not all(result.sql for result in succeeded):
+        return _concluded(Outcome(notes=["The query was not checked: some of the results came without their SQL."]))
+    from groundrule.grader.query.sql.reader import read_plan  # brings in sqlglot
+
+    queries, dialect = [], case.settings.dialect
+    for result in succeeded:
+        plan = read_plan(result.sql or "", dialect, case.today, result.parameters)
+        if plan is None:
+            why = f"its SQL could not be read as {dialect}, or is past the limits of size"
+            return _concluded(Outcome(skipped=[f"The query was not checked: {why}."]))
+        queries.append(Query(result, plan, case.rules))
+    asked = Asked(case.question, case)
+    doubts = [doubt for rule in RULES for doubt in rule(asked, queries)]
+    doubts = list({doubt.message: doubt for doubt in doubts}.values())
+    referrals = [(f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge]
+    questions = {name: question_for(referral, asked.text) for name, referral in referrals[:MAX_REFERRALS]}
+    return Inquiry(partial(_conclude, asked, doubts), questions, {"query_question": asked.text} if questions else {})
+
+
+def _concluded(outcome: Outcome) -> Inquiry:
+    return Inquiry(lambda answers: outcome)
+
+
+def _conclude(asked: Asked, doubts: list[Doubt], answers: Answers | None) -> Outcome:
+    outcome = Outcome()
+    for place, doubt in enumerate(doubts):
+        answer = answers.choice(f"query.{place}") if answers else None
+        severity, unchecked = settle(doubt, answer, asked.case.thresholds)
+        if severity:
+            outcome.findings.append(Finding(kind="query", severity=severity, message=doubt.message))
+        elif unchecked:
+            outcome.notes.append(f"Left unchecked, as the question can be read more than one way: {doubt.message}")
+    if asked.case.today is None and any(period.relative for period in asked.periods):
+        outcome.notes.append("The question's period was not fully checked, because `asked_at` was not given.")
+    return outcome

@@ -1,0 +1,116 @@
+"""Does the query keep to the house rules: their codes, required filters and default minimums?"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal, InvalidOperation
+from functools import partial
+from typing import Any
+
+from groundrule.grader.house_rules import ColumnRule, DefaultMinimum, RequiredFilter
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
+from groundrule.grader.query.queries import Query, quoted
+from groundrule.grader.query.sql.plan import Term, Test
+from groundrule.grader.query.threshold import find_bounds, numeric_tests
+from groundrule.grader.query.vocabulary import any_akin, any_listed, words_in
+from groundrule.text.words import stem, word_keys
+
+
+def check_house_rules(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
+    rules = asked.case.rules
+    for name, column in rules.columns.items():
+        if column.codes:
+            yield from unless_one_fits(queries, partial(_examine_codes, asked, name.lower(), column))
+    for required in rules.required_filters:
+        if (not required.when or _says(asked, required.when)) and not _says(asked, required.unless):
+            yield from unless_one_fits(queries, partial(_examine_filter, asked, required))
+    for minimum in rules.minimums:
+        if _says(asked, minimum.when) and not find_bounds(asked):
+            yield from unless_one_fits(queries, partial(_examine_minimum, asked, minimum))
+
+
+def _says(asked: Asked, phrases: Iterable[str]) -> str | None:
+    """Whatever the words' endings."""
+    line = f" {' '.join(map(stem, asked.keys))} "
+    return next((phrase for phrase in phrases if f" {' '.join(map(stem, word_keys(phrase)))} " in line), None)
+
+
+def _plain(value: Any) -> Any:
+    """So that 1, '1', 1.0 and true are one code, and case does not count."""
+    try:
+        number = Decimal(int(value) if isinstance(value, bool) else str(value))
+    except InvalidOperation:
+        return str(value).casefold()
+    return number if number.is_finite() else str(value).casefold()
+
+
+def _tests_on(column: str, query: Query) -> list[Test]:
+    return [test for test in query.plan.tests if test.term.names == (column,) and not test.term.aggregates]
+
+
+def _examine_codes(asked: Asked, column: str, rule: ColumnRule, query: Query) -> Judgement:
+    table, _, column = column.rpartition(".")
+    tests = [test for test in _tests_on(column, query) if test.operator in ("in", "not in")]
+    if not tests or (table and table not in query.plan.tables):
+        return Fit.SILENT
+    meanings = {_plain(code): words or (code,) for code, words in rule.codes.items()}
+    if unknown := [value for test in tests for value in test.values if _plain(value) not in meanings]:
+        return Doubt(f"The query tests `{column}` for {quoted(unknown)}, but its codes are {quoted(rule.codes)}.", "fail")
+    named = {code: said for code, words in meanings.items() if (said := _says(asked, words)) and not said.isdigit()}
+    kept = {_plain(value) for test in tests if test.operator == "in" for value in test.values}
+    if not named or not kept or kept & named.keys() or asked.negates:
+        return Fit.FITS
+    code, said = next(iter(named.items()))
+    message = f"The question asks about “{said}”, which is `{column}` {quoted([code])}, but the query keeps {quoted(sorted(kept, key=str))}."
+    return Doubt(message, "fail" if all(test.place == "filter" for test in tests) else "review")
+
+
+def _examine_filter(asked: Asked, rule: RequiredFilter, query: Query) -> Judgement:
+    column = rule.column.lower()
+    if rule.table.lower().rpartition(".")[2] not in query.plan.tables:
+        return Fit.SILENT
+    tests = _tests_on(column, query)
+    if query.position_of(Term((column,))) is not None or any(_meets(test, rule) for test in tests):
+        return Fit.FITS
+    # A question about refunds sets aside a rule that keeps completed orders alone.
+    if any_akin(words_in(value for test in tests for value in test.values if isinstance(value, str)), asked.words):
+        return Fit.FITS
+    wanted = f"is {quoted(rule.values)}" if rule.values else {True: "is null", False: "is not null"}.get(rule.is_null)  # type: ignore[arg-type]
+    needs = f"a filter that `{column}` {wanted}" if wanted else f"a filter on `{column}`"
+    unsure = query.plan.opaque or any(test.operator != "in" or test.place != "filter" for test in tests)
+    return Doubt(f"The house rules require {needs} on `{rule.table}`, and the query lacks it.", "review" if unsure else "fail")
+
+
+def _meets(test: Test, rule: RequiredFilter) -> bool:
+    if rule.is_null is not None:
+        return test.operator == ("null" if rule.is_null else "not null")
+    if not rule.values:
+        return test.operator != "join"
+    allowed, tested = set(map(_plain, rule.values)), set(map(_plain, test.values))
+    if test.operator == "not in":
+        return allowed | tested == {0, 1} and allowed != tested
+    return test.operator in ("in", "like") and tested <= allowed
+
+
+def _examine_minimum(asked: Asked, rule: DefaultMinimum, query: Query) -> Judgement:
+    if all(term.aggregates for term in query.plan.outputs) and not query.plan.star:
+        return Fit.SILENT
+    if not query.plan.cuts and len(query.result.rows) < 2:
+        return Fit.SILENT
+    least, counted = Decimal(str(rule.at_least)), words_in([rule.of])
+    floors = [
+        test.values[0] + (test.operator == ">")
+        for test in numeric_tests(query)
+        if test.operator[0] == ">" and (any_akin(counted, query.words_for(test.term)) or "count" in test.term.aggregates)
+    ]
+    if floors and max(floors) >= least:
+        return Fit.FITS
+    for position, name in enumerate(query.result.columns):
+        sizes = [row[position] for row in query.result.rows if isinstance(row[position], int | float | Decimal)]
+        if sizes and any_akin(counted, words_in([name])) and all(float(size) >= least for size in sizes):
+            return Fit.FITS
+    has = f"asks for only {max(floors)}" if floors else "has no such minimum"
+    message = f"The house rules need at least {rule.at_least:g} {rule.of} when the asker names no minimum, but the query {has}."
+    loose_figures = [figure for figure in asked.figures if any_akin(asked.after(figure.end, 2), counted)]
+    if loose_figures or any_listed(asked.keys, "vague_minimums"):
+        return Doubt(message, None, Referral("minimum", "silent", {"counted": rule.of}))
+    return Doubt(message, "fail")

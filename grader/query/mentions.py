@@ -1,0 +1,131 @@
+"""The words in a question that may name a category or an entity."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
+from groundrule.text.units import UNITS
+from groundrule.text.words import FUNCTION_WORDS, Token, singular, word_keys
+
+Phrase = tuple[str, ...]
+
+_QUOTED = re.compile(r"(?<!\w)(?:'([^']{2,60})'|\"([^\"]{2,60})\"|“([^”]{2,60})”|`([^`]{2,60})`|(/\w[\w/-]*))(?!\w)")
+_CODE = re.compile(r"[A-Za-z]{1,4}\d[\w.]*")
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    text: str
+    words: Phrase
+    kind: Literal["name", "acronym", "kin"]
+    """A name has capitals, quotes or a code's shape. Kin is one of a known set, such as open and closed."""
+
+
+def phrase_of(text: str) -> Phrase:
+    return tuple(map(singular, word_keys(text)))
+
+
+@cache
+def _places() -> dict[Phrase, list[tuple[int, int]]]:
+    """Each listed phrase, with the families and the groups within them that it belongs to."""
+    places: dict[Phrase, list[tuple[int, int]]] = {}
+    for family, groups in enumerate(LISTS["families"]):
+        for group, members in enumerate(groups):
+            for member in members.split(", "):
+                places.setdefault(phrase_of(member), []).append((family, group))
+    return places
+
+
+@cache
+def _countries() -> dict[Phrase, str]:
+    from babel import Locale
+
+    names = {code: name for code, name in Locale("en").territories.items() if code.isalpha()}
+    countries = {phrase_of(spelling): code for code, name in names.items() for spelling in (code, name)}
+    return countries | {("uk",): "GB", ("britain",): "GB", ("usa",): "US", ("america",): "US"}
+
+
+def kinship(one: Phrase, other: Phrase, of_countries: bool = False) -> Literal["same", "rival"] | None:
+    """Whether two values are known to mean the same ("late", "delayed"), or to rule each other out."""
+    mine, theirs = _places().get(one, ()), _places().get(other, ())
+    if any(place in theirs for place in mine):
+        return "same"
+    if any(family == kin for family, _ in mine for kin, _ in theirs):
+        return "rival"
+    if of_countries and one in _countries() and other in _countries():
+        return "same" if _countries()[one] == _countries()[other] else "rival"
+    return None
+
+
+def find_mentions(asked: Asked) -> list[Mention]:
+    """In order, and not overlapping."""
+    found = [*_quoted(asked), *_aliased(asked), *_capitalised(asked), *_kin(asked)]
+    kept: list[Mention] = []
+    for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
+        if mention.words and (not kept or mention.start >= kept[-1].end) and not asked.in_period(mention.start):
+            kept.append(mention)
+    return kept
+
+
+def _mention(asked: Asked, run: list[Token], kind: Literal["name", "acronym", "kin"]) -> Mention:
+    start, end = run[0].start, run[-1].end
+    return Mention(start, end, asked.text[start:end], tuple(singular(token.key) for token in run), kind)
+
+
+def _quoted(asked: Asked) -> Iterator[Mention]:
+    for found in _QUOTED.finditer(asked.text):
+        group = found.lastindex or 0
+        yield Mention(*found.span(group), found[group], phrase_of(found[group]), "name")
+
+
+def _aliased(asked: Asked) -> Iterator[Mention]:
+    """The house rules' aliases, under the names that they have in the data."""
+    for alias, name in asked.case.rules.aliases.items():
+        words = word_keys(alias)
+        if words and asked.says([" ".join(words)]):
+            at = next(at for at in range(len(asked.keys)) if asked.keys[at : at + len(words)] == words)
+            said = _mention(asked, asked.tokens[at : at + len(words)], "name")
+            yield Mention(said.start, said.end, said.text, phrase_of(name), "name")
+
+
+def _capitalised(asked: Asked) -> Iterator[Mention]:
+    content = [token for token in asked.tokens[1:] if token.key not in FUNCTION_WORDS and token.key.isalpha()]
+    if len(content) > 2 and not any(token.text.islower() for token in asked.tokens):
+        return
+    runs: list[list[Token]] = []
+    for token in asked.tokens:
+        joins = bool(runs) and asked.text[runs[-1][-1].end : token.start] in (" ", "-", ". ", " & ")
+        joins = joins and not asked.opens_sentence(token)
+        if _is_name_like(asked, token) or (joins and len(token.text) == 1 and token.text.isupper()):
+            if joins:
+                runs[-1].append(token)
+            else:
+                runs.append([token])
+    for run in runs:
+        acronym = all(token.text.rstrip("s").isupper() and token.key.isalpha() for token in run)
+        yield _mention(asked, run, "acronym" if acronym else "name")
+
+
+def _is_name_like(asked: Asked, token: Token) -> bool:
+    if token.key in FUNCTION_WORDS or token.key in listed("not_names") or token.key in UNITS:
+        return False
+    if _CODE.fullmatch(token.text):
+        return token.key not in LISTS["aggregates"]["percentile"]
+    if token.text.islower() or not token.text[0].isalpha() or any_listed([token.key], "everyday_words"):
+        return False
+    return not asked.opens_sentence(token) or asked.text[token.end : token.end + 2] in ("'s", "’s")
+
+
+def _kin(asked: Asked) -> Iterator[Mention]:
+    words = [singular(key) for key in asked.keys]
+    for at, word in enumerate(words):
+        if at + 1 < len(words) and (word, words[at + 1]) in _places():
+            yield _mention(asked, asked.tokens[at : at + 2], "kin")
+        elif len(word) > 2 and (word,) in _places():
+            yield _mention(asked, asked.tokens[at : at + 1], "kin")

@@ -1,0 +1,1 @@
+"""What a query does. Importing `reader` imports sqlglot; `plan` and `days` do not."""

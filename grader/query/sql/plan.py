@@ -1,0 +1,112 @@
+"""What a query does, with its CTEs, subqueries and aliases seen through."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias
+
+Shape: TypeAlias = Literal["ordered", "yearly", "monthly", "intraweek", "irregular"]
+Place: TypeAlias = Literal["filter", "branch", "absence"]
+Operator: TypeAlias = Literal[
+    "in", "not in", "like", "not like", "<", "<=", ">", ">=", "null", "not null", "join", "unknown"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """What an expression would be worth if its one column held a given moment."""
+
+    axis: str
+    """The column, told apart from the same column of another use of the table."""
+    at: Callable[[datetime], Any] | None = None
+    """None for the bare column."""
+    shape: Shape = "ordered"
+    """Whether it only rises or falls with time, repeats each year or week, or changes only with the month."""
+    grain: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """An expression, reduced to what the checks need."""
+
+    names: tuple[str, ...] = ()
+    """The stored columns that it reads."""
+    aliases: tuple[str, ...] = ()
+    constant: bool = False
+    value: Any = None
+    clock: Clock | None = None
+    dated: bool = False
+    """It goes through a date function, or holds today's date."""
+    aggregates: frozenset[str] = frozenset()
+    """Those inside it, with "ratio" for a division by something that is not constant."""
+    scale: Decimal | None = Decimal(1)
+    """The constant that it is multiplied by. None where we cannot tell that it rises with its columns."""
+    ranks_by: "Sort | None" = None
+    """For `row_number()` and the like."""
+
+    @property
+    def label(self) -> str:
+        return self.aliases[-1] if self.aliases else ", ".join(self.names) or "the count"
+
+
+@dataclass(frozen=True, slots=True)
+class Sort:
+    term: Term
+    descending: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """One comparison, with any NOT around it worked in."""
+
+    term: Term
+    operator: Operator
+    values: tuple[Any, ...] = ()
+    place: Place = "filter"
+    """A "branch" is in a CASE, a FILTER or the like; an "absence" is under NOT EXISTS, NOT IN or EXCEPT."""
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    every: bool
+    """AND rather than OR."""
+    parts: "tuple[Condition, ...]"
+
+
+Condition: TypeAlias = Test | Junction
+Slice: TypeAlias = tuple[Condition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """An ORDER BY, a LIMIT or a filter on a rank."""
+
+    sort: Sort | None
+    limit: int | None
+    offset: int = 0
+    outermost: bool = False
+
+
+@dataclass(slots=True)
+class Plan:
+    outputs: list[Term] = field(default_factory=list)
+    star: bool = False
+    """It also returns stored columns that the SQL does not name."""
+    slices: list[Slice] = field(default_factory=list)
+    """The conditions on each set of rows that it looks at: a UNION's arm, a joined subquery, a FILTER."""
+    tests: list[Test] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)
+    aggregates: set[str] = field(default_factory=set)
+    tables: list[str] = field(default_factory=list)
+    columns: set[str] = field(default_factory=set)
+    deduplicates: bool = False
+    """It has a DISTINCT or a GROUP BY."""
+    opaque: bool = False
+    """It reads a table function or a pivot, which may filter in ways that we cannot see."""
+
+
+def tests_in(condition: Condition) -> list[Test]:
+    if isinstance(condition, Test):
+        return [condition]
+    return [test for part in condition.parts for test in tests_in(part)]

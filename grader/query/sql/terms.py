@@ -1,0 +1,308 @@
+"""From an expression's tree to a `Term`: constants folded, and date functions made callable."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Protocol
+
+from sqlglot import exp
+
+from groundrule.grader.query.sql import moments
+from groundrule.grader.query.sql.moments import UNREADABLE, Function
+from groundrule.grader.query.sql.plan import Clock, Shape, Sort, Term
+
+_AGGREGATES = {
+    **{"sum": "sum", "total": "sum", "fsum": "sum", "count": "count", "countif": "count", "count_star": "count"},
+    **{"avg": "average", "mean": "average", "favg": "average", "weighted_avg": "average", "median": "median"},
+    **{"max": "maximum", "argmax": "maximum", "min": "minimum", "argmin": "minimum", "approxdistinct": "distinct"},
+    **dict.fromkeys(("percentilecont", "percentiledisc", "quantile", "approxquantile"), "percentile"),
+}
+_RANKS = {"rownumber", "rank", "denserank"}
+_NOW = {"currenttimestamp", "currentdatetime", "now", "getdate", "sysdate", "localtimestamp", "utctimestamp"}
+_TODAY = {"currentdate", "utcdate"}
+_TRANSPARENT = {"paren", "lower", "upper", "trim", "collate", "attimezone", "fromtimezone", "round", "nullif"}
+_TO_MOMENT = {"tsordstotimestamp", "tsordstodatetime", "timestamp", "datetime", "timestrtotime", "julianday"}
+_TO_DAY = {"tsordstodate", "date", "datestrtodate"}
+_SIGNS = {f"{kind}{verb}": sign for kind in ("date", "datetime", "timestamp", "tsords") for verb, sign in (("add", 1), ("sub", -1))}  # fmt: skip
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "add": moments.add,
+    "sub": moments.subtract,
+    "mul": moments.multiply,
+    "div": lambda left, right: Decimal(left) / Decimal(right),
+    "safedivide": lambda left, right: Decimal(left) / Decimal(right),
+}
+_GRAINS = (None, "day", "week", "month", "quarter", "year")
+
+
+class Context(Protocol):
+    """What an expression needs from the SELECT that it stands in."""
+
+    def now(self) -> datetime | None: ...
+    def column(self, node: exp.Column) -> Term: ...
+    def parameter(self, node: exp.Expr) -> Term: ...
+    def subquery(self, node: exp.Expr) -> Term: ...
+    def branch(self, node: exp.Expr) -> Term: ...
+    def sort(self, order: exp.Expr | None) -> Sort | None: ...
+
+
+def constant(value: Any) -> Term:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        value = Decimal(str(value))
+    if isinstance(value, Decimal) and not (value.is_finite() and abs(value.adjusted()) < 30):
+        return Term(scale=None)
+    return Term(constant=True, value=value, dated=isinstance(value, datetime))
+
+
+def blend(parts: Sequence[Term], *, aggregate: str | None = None, dated: bool = False) -> Term:
+    """An expression that we know only by what went into it."""
+    aggregates = frozenset([aggregate] if aggregate else []).union(*(part.aggregates for part in parts))
+    return Term(
+        names=tuple(dict.fromkeys(name for part in parts for name in part.names)),
+        dated=dated or any(part.dated for part in parts),
+        aggregates=aggregates,
+        scale=None,
+    )
+
+
+def read_term(node: exp.Expr, context: Context) -> Term:
+    if isinstance(node, exp.Column):
+        return context.column(node)
+    if isinstance(node, exp.Literal):
+        return _literal(node, context)
+    kind = node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+    if kind in _TRANSPARENT and isinstance(node.this, exp.Expr):
+        return read_term(node.this, context)
+    if kind in _AGGREGATES or isinstance(node, exp.AggFunc) and kind not in _RANKS:  # noqa: RUF021
+        return _aggregate(node, kind, context)
+    if special := _SPECIAL.get(kind):
+        return special(node, context)
+    if isinstance(node, exp.Query):
+        return context.subquery(node)
+    if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+        return context.branch(node)
+    return _function(node, kind, context)
+
+
+def _literal(node: exp.Literal, context: Context) -> Term:
+    if node.is_string:
+        return _now(node, context) if node.this == "now" else constant(node.this)
+    try:
+        return constant(Decimal(node.this))
+    except ArithmeticError:
+        return Term(scale=None)
+
+
+def _now(node: exp.Expr, context: Context) -> Term:
+    now = context.now()
+    if now is None:
+        return Term(dated=True, scale=None)
+    return constant(moments.midnight(now) if node.key in _TODAY else now)
+
+
+def _aggregate(node: exp.Expr, kind: str, context: Context) -> Term:
+    parts = [read_term(child, context) for child in node.iter_expressions()]
+    name = _AGGREGATES.get(kind, "other")
+    if name == "count" and isinstance(node.this, exp.Distinct):
+        name = "distinct"
+    if name == "percentile" and any(part.value == Decimal("0.5") for part in parts):
+        name = "median"
+    whole = blend(parts, aggregate=name)
+    if kind in ("max", "min") and len(parts) == 1 and not parts[0].constant:
+        # The latest date of a group is a date still, but not that of the rows under it.
+        clock = parts[0].clock and replace(parts[0].clock, axis=f"{kind} {parts[0].clock.axis}")
+        return replace(whole, clock=clock, scale=parts[0].scale)
+    if name in ("count", "distinct"):
+        return Term(whole.names, aggregates=whole.aggregates)
+    return replace(whole, scale=parts[0].scale if parts and parts[0].scale else Decimal(1))
+
+
+def _window(node: exp.Expr, context: Context) -> Term:
+    if node.this.key in _RANKS:
+        return Term(ranks_by=context.sort(node.args.get("order")), scale=None)
+    return replace(read_term(node.this, context), clock=None, constant=False)
+
+
+def _filtered(node: exp.Expr, context: Context) -> Term:
+    context.branch(node.expression.this)
+    return read_term(node.this, context)
+
+
+def _case(node: exp.Expr, context: Context) -> Term:
+    parts = []
+    for arm in node.args.get("ifs") or [node]:
+        subject = node.this if isinstance(node, exp.Case) else None
+        test = context.branch(exp.EQ(this=subject.copy(), expression=arm.this.copy()) if subject else arm.this)
+        parts += [Term(dated=test.dated), read_term(arm.args["true"], context)]
+    if otherwise := node.args.get("default") or node.args.get("false"):
+        parts.append(read_term(otherwise, context))
+    return blend(parts)
+
+
+def _coalesce(node: exp.Expr, context: Context) -> Term:
+    parts = [read_term(child, context) for child in node.iter_expressions()]
+    return parts[0] if all(part.constant for part in parts[1:]) else blend(parts)
+
+
+def _alias(node: exp.Expr, context: Context) -> Term:
+    term = read_term(node.this, context)
+    return replace(term, aliases=(*term.aliases, node.alias.lower()))
+
+
+def _negated(node: exp.Expr, context: Context) -> Term:
+    return _arithmetic("mul", read_term(node.this, context), constant(-1))
+
+
+def _cast(node: exp.Expr, context: Context) -> Term:
+    inner, target = read_term(node.this, context), node.args["to"].this
+    if target == exp.DType.DATE:
+        return _apply(moments.PARTS["date"], [inner], dated=True)
+    if target in exp.DataType.TEMPORAL_TYPES:
+        return _apply(Function(moments.moment), [inner], dated=True)
+    if target == exp.DType.INTERVAL:
+        return _apply(Function(moments.span), [inner], dated=True)
+    if target in exp.DataType.NUMERIC_TYPES and (inner.constant or inner.dated):
+        return _apply(Function(Decimal), [inner])
+    return inner
+
+
+def _arithmetic(kind: str, left: Term, right: Term) -> Term:
+    term = _apply(Function(_ARITHMETIC[kind]), [left, right])
+    if term.constant or term.dated:
+        return term
+    if kind == "mul" and left.constant:
+        left, right = right, left
+    factor = right.value if isinstance(right.value, Decimal) else None
+    if kind in ("add", "sub"):
+        return replace(term, clock=None, scale=Decimal(1) if kind == "add" and not factor else None)
+    if factor:
+        scale = left.scale and _ARITHMETIC[kind](left.scale, factor)
+        return replace(term, clock=None, scale=scale)
+    aggregates = term.aggregates if kind == "mul" else term.aggregates | {"ratio"}
+    return replace(term, clock=None, aggregates=aggregates, scale=left.scale and right.scale and left.scale)
+
+
+def _function(node: exp.Expr, kind: str, context: Context) -> Term:
+    if kind in _ARITHMETIC and not isinstance(node, exp.Anonymous):
+        return _arithmetic(kind, read_term(node.this, context), read_term(node.expression, context))
+    arguments = {key: read_term(child, context) for key, child in _arguments(node)}
+    try:
+        known = _date_function(node, kind, arguments)
+    except UNREADABLE:
+        return blend(list(arguments.values()), dated=True)
+    if known is not None:
+        return _apply(*known, dated=True)
+    parts = list(arguments.values())
+    if kind in ("dpipe", "concat"):
+        return _apply(Function(lambda *values: "".join(map(moments.text, values)), "irregular"), parts)
+    if kind in ("left", "substring", "substr") and parts[1:] and parts[-1].value in (4, 7, 10):
+        from_the_start = len(parts) == 2 if kind == "left" else len(parts) == 3 and parts[1].value == 1
+        if from_the_start:
+            return _apply(moments.formatting("%Y-%m-%d"[: {4: 2, 7: 5, 10: 8}[int(parts[-1].value)]]), parts[:1])
+    return blend(parts, dated=any(word in kind for word in ("date", "time", "week", "day", "year", "month", "epoch")))
+
+
+def _arguments(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
+    """Each under its name in the tree, or its position in a list of them."""
+    found = [(key, child) for key, child in node.args.items() if isinstance(child, exp.Expr) and key != "unit"]
+    return found + [(str(place), child) for place, child in enumerate(node.expressions) if isinstance(child, exp.Expr)]
+
+
+def _date_function(node: exp.Expr, kind: str, given: dict[str, Term]) -> tuple[Function, list[Term]] | None:
+    parts = list(given.values())
+    unit_node = node.args.get("unit")
+    unit = moments.unit_named(unit_node.name) if unit_node else ""
+    if kind in _TO_DAY or kind in _TO_MOMENT:
+        finish = moments.midnight if kind in _TO_DAY else moments.moment
+        modifiers = [part.value for part in parts[1:] if "/" not in part.value]
+        return Function(lambda value: finish(moments.modified(value, modifiers))), parts[:1]
+    if kind in ("extract", "date_part", "datepart"):
+        name = node.this.name if kind == "extract" else parts[0].value
+        return moments.PARTS[moments.unit_named(name)], parts[-1:]
+    if kind in moments.PARTS:
+        return moments.PARTS[kind], parts[:1]
+    if kind.endswith("trunc") and unit_node:
+        week_start = {"monday": 0, "sunday": 6}[unit] if isinstance(unit_node, exp.WeekStart) else None
+        return moments.truncation(unit if week_start is None else "week", week_start or 0), [given["this"]]
+    if kind in ("timetostr", "tochar", "strftime"):
+        if isinstance(parts[0].value, str) and "%" in parts[0].value:
+            parts[:2] = parts[1], parts[0]
+        written, steps = moments.formatting(parts[1].value), [part.value for part in parts[2:]]
+        return replace(written, apply=lambda value: written.apply(moments.modified(value, steps))), parts[:1]
+    return _date_arithmetic(kind, unit, given)
+
+
+def _date_arithmetic(kind: str, unit: str, given: dict[str, Term]) -> tuple[Function, list[Term]] | None:
+    parts = list(given.values())
+    if kind == "interval":
+        return Function(lambda amount: moments.span(amount, unit)), parts
+    if kind in _SIGNS or kind == "addmonths":
+        unit, sign = unit or ("month" if kind == "addmonths" else "day"), _SIGNS.get(kind, 1)
+        moved = Function(lambda value, amount: moments.add(value, moments.span(amount, unit).times(sign)))
+        return moved, [given["this"], given["expression"]]
+    if kind in ("datediff", "timestampdiff", "datetimediff"):
+        apart = Function(lambda later, earlier: moments.difference(later, earlier, unit or "day"))
+        return apart, [given["this"], given["expression"]]
+    if kind == "lastday":
+        return Function(lambda value: moments.last_day(value, unit or "month"), grain=unit or "month"), parts[:1]
+    if kind == "datefromparts":
+        return Function(lambda *fields: datetime(*map(int, fields))), parts  # type: ignore[arg-type]
+    if kind in ("strtodate", "strtotime"):
+        return Function(datetime.strptime), parts[:2]
+    return None
+
+
+def _apply(function: Function, parts: Sequence[Term], *, dated: bool = False) -> Term:
+    """Work a function out if its arguments are constant, or keep it callable if they hang on one column."""
+    moving = [part for part in parts if not part.constant]
+    if not moving:
+        try:
+            return constant(function.apply(*(part.value for part in parts)))
+        except UNREADABLE:
+            return blend(parts, dated=dated)
+    whole = blend(parts, dated=dated or any(isinstance(part.value, moments.Span) for part in parts))
+    clocks = [part.clock for part in moving if part.clock]
+    if len(clocks) < len(moving) or len({clock.axis for clock in clocks}) > 1:
+        return whole
+
+    def at(moment: datetime) -> Any:
+        return function.apply(*(_value_at(part, moment) for part in parts))
+
+    grains = [_GRAINS.index(clock.grain) for clock in clocks]
+    grain = _GRAINS[max(min(grains), _GRAINS.index(function.grain) if function.grain in _GRAINS else 0)]
+    clock = Clock(clocks[0].axis, at, _shape(function.shape, clocks), grain)
+    return replace(whole, clock=clock)
+
+
+def _value_at(term: Term, moment: datetime) -> Any:
+    if term.clock is None:
+        return term.value
+    return term.clock.at(moment) if term.clock.at else moment
+
+
+def _shape(outer: Shape, clocks: Sequence[Clock]) -> Shape:
+    inner = clocks[0]
+    if len(clocks) == 1 and (outer == "ordered" or inner.shape == "intraweek"):
+        return inner.shape
+    if len(clocks) == 1 and inner.shape == "ordered" and outer != "irregular":
+        return outer
+    return "monthly" if all(clock.grain in ("month", "quarter", "year") for clock in clocks) else "irregular"
+
+
+_SPECIAL: dict[str, Callable[[exp.Expr, Context], Term]] = {
+    **dict.fromkeys(_NOW | _TODAY, _now),
+    "alias": _alias,
+    "boolean": lambda node, context: constant(node.this),
+    "case": _case,
+    "cast": _cast,
+    "coalesce": _coalesce,
+    "filter": _filtered,
+    "if": _case,
+    "neg": _negated,
+    "null": lambda node, context: constant(None),
+    "parameter": lambda node, context: context.parameter(node),
+    "placeholder": lambda node, context: context.parameter(node),
+    "star": lambda node, context: Term(),
+    "trycast": _cast,
+    "window": _window,
+}

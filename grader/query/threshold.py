@@ -1,0 +1,242 @@
+"""Does the query apply the minimum or maximum that was asked for?"""
+
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
+from groundrule.grader.query.period import windows_of
+from groundrule.grader.query.queries import MAX_ROWS_READ, Query
+from groundrule.grader.query.sql.days import EARLIEST, LATEST, UnreadablePeriodError, ends, is_about_time
+from groundrule.grader.query.sql.plan import Term, Test
+from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, words_in
+from groundrule.text.figures import Figure
+from groundrule.text.units import UNITS
+from groundrule.text.words import FUNCTION_WORDS, word_keys
+
+COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+IN_WORDS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
+_BY_HEDGE = {"over": ">", "at_least": ">=", "under": "<", "at_most": "<="}
+_SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Bound:
+    figure: Figure
+    operator: str
+    text: str
+    exact: bool
+    """Whether the words settle if the figure itself is in: "at least" does, and "over" hardly."""
+    nouns: tuple[str, ...]
+    """The words after the figure, which say what is counted."""
+    nearby: tuple[str, ...]
+
+
+def find_bounds(asked: Asked) -> list[Bound]:
+    bounds, closes_a_range = [], False
+    for figure in asked.figures:
+        comparison = _BY_HEDGE.get(figure.hedge or "")
+        cue = " ".join(word_keys(asked.text[figure.lead : figure.start]))
+        ranged = figure.link == "between" or closes_a_range
+        if ranged:
+            comparison = "<=" if closes_a_range else ">="
+        closes_a_range = figure.link == "between"
+        for named, phrases in LISTS["bounds_before"].items():
+            if comparison is None and asked.follows(figure.start, phrases):
+                comparison, cue = named, " ".join(asked.before(figure.start, 2))
+        if comparison and figure.kind in ("plain", "money", "percent") and cue not in LISTS["unsure_bounds"]:
+            exact = not ranged and cue not in LISTS["loose_bounds"]
+            bounds.append(_bound(asked, figure, comparison, exact))
+    return bounds
+
+
+def _bound(asked: Asked, figure: Figure, comparison: str, exact: bool) -> Bound:
+    following = re.split(r"[,.;:?!)]", asked.text[figure.end : figure.end + 60], maxsplit=1)[0]
+    nouns = tuple(word for word in word_keys(following)[:3] if word not in FUNCTION_WORDS)
+    nearby = (*nouns, *(word for word in asked.before(figure.lead, 4) if word not in FUNCTION_WORDS))
+    amount = asked.text[figure.start : max(figure.end, figure.unit_end)]
+    return Bound(figure, comparison, f"{IN_WORDS[comparison]} {amount}", exact, nouns, nearby)
+
+
+def numeric_tests(query: Query) -> list[Test]:
+    return [
+        test
+        for test in query.plan.tests
+        if test.operator in COMPARE and isinstance(test.values[0], Decimal) and not _is_a_year(test)
+    ]
+
+
+def _is_a_year(test: Test) -> bool:
+    return is_about_time(test.term) and EARLIEST.year <= test.values[0] <= LATEST.year
+
+
+def check_thresholds(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
+    for bound in find_bounds(asked):
+        if not asked.is_background(bound.figure.start):
+            yield from unless_one_fits(queries, partial(_examine, asked, bound))
+
+
+def _examine(asked: Asked, bound: Bound, query: Query) -> Judgement:
+    tests = numeric_tests(query)
+    same_size = [(test, size) for test in tests for size in _sizes(bound, test.term, query) if _is_at(test, size)]
+    verdicts = [_at_the_same_size(asked, bound, test, size, query) for test, size in same_size]
+    if verdicts:
+        return next((verdict for verdict in verdicts if isinstance(verdict, Fit)), verdicts[0])
+    spoken = {size for figure in asked.figures for size in (figure.value, figure.value / 100, figure.value * 100)}
+    others = [test for test in tests if test.values[0] not in spoken and test.values[0] != 0]
+    related = [test for test in others if _is_about(bound, test.term, query)]
+    if related or (len(others) == 1 and others[0].operator[0] == bound.operator[0] and not asked.wants_yes_or_no):
+        return _at_another_size(asked, bound, (related or others)[0], query, sure=len(related) == 1)
+    if bound.figure.unit and bound.figure.unit.dimension == "time":
+        if (verdict := _as_an_age(asked, bound, query)) is not Fit.SILENT:
+            return verdict
+    return _missing(asked, bound, query)
+
+
+def _sizes(bound: Bound, term: Term, query: Query) -> list[Decimal]:
+    """The figure in each unit that the column may be kept in, the likeliest first."""
+    figure = bound.figure
+    declared = [rule.unit for name, rule in query.rules.columns.items() if rule.unit and name.lower() in term.names]
+    words = query.words_for(term) | words_in(declared)
+    sizes = [figure.value * Decimal(LISTS["scaled_columns"][word]) for word in words if word in LISTS["scaled_columns"]]
+    if figure.unit:
+        units = {unit for unit in UNITS.values() if unit.dimension == figure.unit.dimension}
+        named = {UNITS[word] for word in words if word in UNITS} & units
+        sizes += [figure.value * figure.unit.size / unit.size for unit in named]
+        sizes += [] if named and term.scale == 1 else [figure.value]
+        sizes += [] if named else [figure.value * figure.unit.size / unit.size for unit in units]
+        sizes += [figure.value * days for name, days in (("months", 30), ("years", 365)) if figure.unit.name == name]
+    else:
+        sizes += [figure.value, figure.value / figure.scale]
+    if figure.kind == "percent":
+        share = figure.value / 100
+        sizes += [share, 1 + share, 1 - share, 100 - figure.value]
+    return [*sizes, *(-size for size in sizes)]
+
+
+def _is_at(test: Test, size: Decimal) -> bool:
+    """`> 29` is at 30, if the values are whole."""
+    value: Decimal = test.values[0]
+    return value == size or (abs(value - size) == 1 and value == int(value) and value != 0)
+
+
+def _at_the_same_size(asked: Asked, bound: Bound, test: Test, size: Decimal, query: Query) -> Judgement:
+    value, same_way = test.values[0], test.operator[0] == bound.operator[0]
+    if size < 0 < bound.figure.value or (bound.figure.kind == "percent" and size not in (bound.figure.value, bound.figure.value / 100)):
+        return Fit.UNKNOWN
+    if not same_way:
+        if test.place != "filter" or asked.negates or asked.wants_yes_or_no:
+            return Fit.UNKNOWN
+        return _doubt(bound, test, sure=value == size)
+    wanted, kept = partial(_passes, bound.operator, size), partial(_passes, test.operator, value)
+    if all(wanted(size + step) == kept(size + step) for step in (-1, 0, 1)):
+        return Fit.FITS
+    if value != size:
+        return _at_another_size(asked, bound, test, query, sure=_is_about(bound, test.term, query))
+    if "=" in test.operator and (shown := _rows_pick_out(asked, bound, test.term, size, query)) is not None:
+        return shown
+    # On money and other fine scales, next to nothing lies on the bound itself.
+    if not bound.exact and (bound.figure.kind != "plain" or bound.figure.link == "between" or test.place != "filter"):
+        return Fit.FITS if bound.figure.kind == "percent" or "=" in bound.operator else _doubt(bound, test, sure=False)
+    return _doubt(bound, test, sure=bound.exact)
+
+
+def _passes(comparison: str, limit: Decimal, value: Decimal) -> bool:
+    return bool(COMPARE[comparison](value, limit))
+
+
+def _at_another_size(asked: Asked, bound: Bound, test: Test, query: Query, sure: bool) -> Judgement:
+    size = _sizes(bound, test.term, query)[0]
+    if bound.figure.kind == "percent" and abs(test.values[0]) <= 1:
+        size = bound.figure.value / 100
+    wider = test.operator[0] == bound.operator[0] and _passes(test.operator, test.values[0], size)
+    if wider and (shown := _rows_pick_out(asked, bound, test.term, size, query)) is not None:
+        return shown
+    # A column that does not name its unit may be kept in cents, or in thousands.
+    ratio = abs(test.values[0] / size) if size else 0
+    in_other_units = ratio in (100, 1000, Decimal("0.001")) and bound.figure.kind == "money"
+    if in_other_units:
+        return Fit.UNKNOWN
+    return _doubt(bound, test, sure and not asked.wants_yes_or_no and test.term.scale == 1)
+
+
+def _doubt(bound: Bound, test: Test, sure: bool) -> Doubt:
+    kept = f"`{test.term.label}` {test.operator} {test.values[0]}"
+    return Doubt(f"The question asks for {bound.text}, but the query has {kept}.", "fail" if sure else "review")
+
+
+def _is_about(bound: Bound, term: Term, query: Query) -> bool:
+    words, figure = query.words_for(term), bound.figure
+    if any_akin(bound.nearby, words):
+        return True
+    if figure.kind == "money":
+        return any_listed(words, "money_columns")
+    if figure.unit:
+        in_units = any(UNITS[word].dimension == figure.unit.dimension for word in words if word in UNITS)
+        return in_units or (term.dated and figure.unit.dimension == "time")
+    return figure.kind == "plain" and bool(bound.nouns) and term.aggregates in ({"count"}, {"distinct"})
+
+
+def _rows_pick_out(asked: Asked, bound: Bound, term: Term, size: Decimal, query: Query) -> Judgement | None:
+    """None if the rows do not show the measure. If they do, the answer must still leave out those that miss."""
+    position = query.position_of(term)
+    if position is None:
+        return None
+    rows = query.result.rows[:MAX_ROWS_READ]
+    outside = [
+        row
+        for row in rows
+        if isinstance(row[position], int | float | Decimal) and row[position] == row[position]
+        if not _passes(bound.operator, size, Decimal(str(row[position])))
+    ]
+    if outside and not any_listed(asked.answer_words, "sets_rows_aside") and not asked.wants_yes_or_no:
+        for row in outside:
+            name = next((cell for cell in row if isinstance(cell, str) and cell), None)
+            if name and name in asked.case.answer:
+                has = f"whose `{query.result.columns[position]}` is {row[position]}"
+                return Doubt(f"The question asks for {bound.text}, but the query lets in {name:.60}, {has}.", "review")
+    return Fit.FITS
+
+
+def _as_an_age(asked: Asked, bound: Bound, query: Query) -> Judgement:
+    """ "More than 60 days overdue" is a limit on a date."""
+    today, figure = asked.case.today, bound.figure
+    try:
+        edges = [day for window in windows_of(query) if window.days for day in ends(window.days)]
+    except UnreadablePeriodError:
+        return Fit.UNKNOWN
+    if not edges or asked.periods or today is None or figure.unit is None or figure.unit.size < _SECONDS_A_DAY:
+        return Fit.UNKNOWN if edges and not asked.periods else Fit.SILENT
+    days = figure.value * figure.unit.size / _SECONDS_A_DAY
+    distances = [abs((edge - today).days) for edge in edges if edge not in (EARLIEST, LATEST)]
+    if any(abs(distance - days) <= 2 + days / 30 for distance in distances):
+        return Fit.FITS
+    message = f"The question asks for {bound.text}, but the query's dates stop {max(distances, default=0)} days away."
+    return Doubt(message, "review")
+
+
+def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
+    written = {Decimal(number) for number in re.findall(r"\d{1,30}(?:\.\d{1,30})?", query.text)}
+    if asked.wants_yes_or_no or query.plan.opaque or not written.isdisjoint(_sizes(bound, Term(), query)[:1]):
+        return Fit.UNKNOWN
+    for test in query.plan.tests:
+        if test.operator != "join" and not any(isinstance(value, str) for value in test.values):
+            if test.operator == "unknown" or test.values == (True,) or _is_about(bound, test.term, query):
+                return Fit.UNKNOWN
+    shown = [term for term in query.plan.outputs if not term.constant and _is_about(bound, term, query)]
+    one_total = len(query.result.rows) == 1 and all(term.aggregates for term in query.plan.outputs) and not query.plan.star
+    if shown and not one_total:
+        size = _sizes(bound, shown[0], query)[0]
+        plain = bound.figure.kind != "percent" and shown[0].scale == 1 and len(shown) == 1
+        return (_rows_pick_out(asked, bound, shown[0], size, query) if plain else None) or Fit.FITS
+    counted = bound.figure.kind == "plain" and bound.nouns and not bound.figure.unit
+    measures = [term for term in query.plan.outputs if term.aggregates & {"sum", "count", "distinct"} or not term.aggregates]
+    numeric = any(isinstance(query.sample(at), int | Decimal) for term in measures if (at := query.position_of(term)) is not None)
+    if query.plan.star or (not one_total and (numeric or not counted)):
+        return Fit.UNKNOWN
+    message = f"The question asks for {bound.text}, but the query has no such limit, and its rows do not show it."
+    return Doubt(message, "review", Referral("limits", "limits", {"words": bound.text}))
