@@ -37,7 +37,12 @@ class Pair:
         """The answer repeats the question and the first rows, as a chat answer tends to."""
         results = [_run(sql.strip(), self.dialect) for sql in self.sql.split(";;")]
         rows = "; ".join(", ".join(map(str, row)) for result in results for row in result["rows"][:5])
-        return {"answer": f"{self.question}\n{rows}", "results": results, "question": self.question, "asked_at": ASKED_AT}
+        return {
+            "answer": f"{self.question}\n{rows}",
+            "results": results,
+            "question": self.question,
+            "asked_at": ASKED_AT,
+        }
 
 
 def read_pairs(path: Path) -> Iterator[Pair]:

@@ -70,7 +70,8 @@ _FORMS = {
     "to date": rf"(?:(?:this|current) )?{_UNIT}[ -]to[ -]date\b",
     "stepped": rf"(?:(?P<the>the|this) )?(?P<step>{_any_of(_STEPS)}) (?:{_COUNT}[ -]?)?"
     rf"(?P<complete>(?:full|complete|completed|whole) )?(?:(?P<working>business|working|trading) )?{_UNIT}",
-    "ago": rf"{_COUNT} {_UNIT} ago\b",
+    "ago": rf"{_COUNT} {_UNIT} (?:ago|(?P<ahead>from (?:now|today)))\b",
+    "ahead": rf"(?P<ahead>in) {_COUNT} {_UNIT}(?! (?:ago|from|or|of)\b)",
     "short": rf"(?P<name>{_any_of([*_LISTS['to_date'], *_LISTS['trailing_year'], *_LISTS['vague']])})\b",
 }
 _PATTERNS = {name: _pattern(form) for name, form in _FORMS.items()}
@@ -84,6 +85,7 @@ _NOT_ONE_TIME = _pattern(r"\b(?:every|each|per) $")
 _SAME = _pattern(r"\b(?:(?:the )?same (?:\w+ )?|this (?:time|point) )(?:as |of |in |from )?$")
 _PART = _pattern(
     rf"\b(?:the )?(?:(?P<edge>start|beginning|end|close) of |(?P<rest>rest|remainder|middle) of "
+    r"|(?P<nth>[12]\d|3[01]|[1-9])(?:st|nd|rd|th) (?:day )?of "
     rf"|(?P<vague>early|mid|late)[ -]"
     rf"|(?P<side>first|last|final|second) (?:{_COUNT} )?(?P<unit>half|{_any_of(_UNITS)}) (?:of|in) )(?:the )?$"
 )
@@ -172,13 +174,15 @@ def _relative_meaning(form: str, given: dict[str, str]) -> Meaning:
     step = _STEPS.get(given.get("step", ""), {"before last": -2, "after next": 2}.get(name, 0))
     if unit == "hour" and count and count % 24 == 0:
         unit, count = "day", count // 24
-    on_the_calendar = unit in DAYS_IN or unit in MONTHS_IN or (unit == "weekend" and form != "ago" and count == 1)
+    on_the_calendar = unit in DAYS_IN or unit in MONTHS_IN or (unit == "weekend" and "count" not in given)
     if not count or not on_the_calendar or "working" in given:
         return Meaning(f"{form} {step:+} {count or 'some'} {given.get('working', '')}{unit}")
     if form == "to date":
         return meanings.to_date(unit, basis) if unit != "weekend" else meanings.stepped(unit, 0)
-    if form == "ago":
-        return meanings.ago(unit, count)
+    if form in ("ago", "ahead"):
+        # "Delivered in 3 days" is a length of time, not a date.
+        distant = meanings.ago(unit, -count if "ahead" in given else count)
+        return replace(distant, doubtful=distant.doubtful or form == "ahead")
     meaning = _stepped_meaning(unit, step, count, basis, given)
     return replace(meaning, doubtful=given.get("step") in _LISTS["steps_from_something_else"])
 
@@ -269,6 +273,8 @@ def _widened(phrase: _Phrase, text: str, floor: int) -> _Phrase:
     if "edge" in given:
         edge = "start of" if given["edge"] in ("start", "beginning") else "end of"
         meaning = meanings.derived(edge, whole, meanings.BOUNDS[edge])
+    elif "nth" in given:
+        meaning = meanings.within(meanings.named(WrittenDate(day=int(given["nth"]))), whole)
     elif unit == "half" and whole.is_year:
         meaning = meanings.within(meanings.named(WrittenDate(half=1 if side == "first" else 2)), whole)
     elif count and side != "second" and unit != "half" and (unit in DAYS_IN or unit in MONTHS_IN):

@@ -96,7 +96,9 @@ def _rules_out_an_extreme(asked: Asked, kind: str, made: set[str], query: Query,
     opposite = {"maximum", "minimum"} - {kind}
     words = {word for term in query.plan.outputs for word in words_in(term.names)}
     if made == opposite:
-        reversed_scale = any_listed(words, "measures", "rank") or any_listed([*words, *asked.keys], "measures", "signed")
+        reversed_scale = any_listed(words, "measures", "rank") or any_listed(
+            [*words, *asked.keys], "measures", "signed"
+        )
         dates = any(map(is_about_time, query.plan.outputs))
         return None if reversed_scale or dates else any_akin(words, asked.words)
     return False if not grouped and not query.plan.cuts and made <= {"average", "median"} else None

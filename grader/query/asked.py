@@ -11,6 +11,7 @@ from groundrule.text.periods import Period, find_periods
 from groundrule.text.words import FUNCTION_WORDS, Token, tokenize, word_keys
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?! +[A-Z]|$)|(?<=\b[A-Z][a-z])\.|(?<=\b[A-Z])\.|(?<=\bvs)\.)+[.?!]*")
+_ONE_UNIT = re.compile(r"\b((?:than|over|under|within|least|most) )(an?)(?= (?:minute|hour|day|week|month|year)\b)")
 _STATEMENT = re.compile(r"\W*(?:we|i|our|my|the|it|there|they|he|she)\b(?! (?:need|want|would like)|'d)", re.IGNORECASE)
 
 
@@ -30,7 +31,9 @@ class Asked:
     @cached_property
     def figures(self) -> list[Figure]:
         dates = [(period.start, period.end) for period in self.periods if not period.doubtful]
-        return find_figures(self.text, self.case.settings.locale, skip=dates)
+        # "Over an hour" is a figure, and keeps its place in the text when written as one.
+        text = _ONE_UNIT.sub(lambda found: found[1] + "1".rjust(len(found[2])), self.text)
+        return find_figures(text, self.case.settings.locale, skip=dates)
 
     @cached_property
     def negates(self) -> bool:

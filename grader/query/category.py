@@ -42,7 +42,9 @@ class Label:
 
     @property
     def is_code(self) -> bool:
-        return len(self.value) <= 3 or (self.value.isupper() and len(self.value) < 6) or not self.value[:2].isalpha()
+        return (
+            len(self.value) <= 3 or (self.value.isupper() and len(self.value) < 6) or any(map(str.isdigit, self.value))
+        )
 
     @property
     def is_routine(self) -> bool:
@@ -154,7 +156,9 @@ def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], 
     for label in strays:
         if _is_rival(mention, label):
             return _rivalry(asked, mention, label, query, negated)
-    if mention.kind == "name":
+    if mention.kind == "acronym" and any(_may_stand_for(mention, word) for word in _spare_words(query, strays)):
+        return Fit.UNKNOWN
+    if mention.kind != "kin":
         others = [label for label in strays if not label.is_routine and label.kept != excluded]
         if negated and any(label.kept and not label.is_routine for label in strays):
             return Fit.UNKNOWN
@@ -163,10 +167,22 @@ def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], 
     return _missing(asked, mention, query, strays, excluded)
 
 
+def _spare_words(query: Query, strays: list[Label]) -> set[str]:
+    return {label.words[0] for label in strays} | words_in(query.result.columns)
+
+
+def _may_stand_for(acronym: Mention, word: str) -> bool:
+    """ "ER" for Emergency, or "AOV" for the column that works it out."""
+    return acronym.words[0][0] == word[0] and (len(word) > len(acronym.words[0]) or word == acronym.words[0])
+
+
 def _is_in_rows(mention: Mention, said: list[str], query: Query) -> bool:
     if len(query.result.rows) > MAX_ROWS_READ:
         return True
     cells = query.cell_words
+    versions = tuple(f"{word[1:]}." for word in said if re.fullmatch(r"v[\d.]+", word))
+    if any(f"{cell}.".removeprefix("v").startswith(versions) for cell in cells):
+        return True
     if any(_found(word, cells) for word in said) or "".join(word[0] for word in mention.words) in cells:
         return True
     return any(kinship(mention.words, (word,), len(word) == 2 and mention.kind != "kin") for word in cells) or (
@@ -187,7 +203,9 @@ def _is_rival(mention: Mention, label: Label) -> bool:
         return False
     one, other = differing[0]
     numbered = not one.isalpha() and re.sub(r"[\d.]+", "0", one) == re.sub(r"[\d.]+", "0", other)
-    return numbered or (len(mention.words) > 1 and (len(one) == len(other) == 1 or kinship((one,), (other,)) == "rival"))
+    return numbered or (
+        len(mention.words) > 1 and (len(one) == len(other) == 1 or kinship((one,), (other,)) == "rival")
+    )
 
 
 def _rivalry(asked: Asked, mention: Mention, label: Label, query: Query, negated: bool) -> Judgement:
@@ -212,7 +230,13 @@ def _same_thing(words: str, label: Label) -> Referral:
 def _other_name(asked: Asked, mention: Mention, others: list[Label], labels: list[Label]) -> Judgement:
     """A name that the query lacks, beside a value that the question lacks."""
     lone = [label for label in others if sum(other.test is label.test for other in others) == 1]
-    spelled_out = [label for label in lone if not label.is_code or label.value.isalpha() == mention.text.isupper()]
+    # A code may stand for any name, unless the question speaks in codes too, or names the code's neighbour.
+    spelled_out = [
+        label
+        for label in lone
+        if label.is_code == (mention.kind == "acronym") or sum(other.test is label.test for other in labels) > 1
+        if "currency" not in label.test.term.names
+    ]
     if not spelled_out or asked.is_background(mention.start):
         return Fit.UNKNOWN
     label = min(spelled_out, key=lambda label: (label.value.islower(), label.test.place != "filter"))
@@ -270,7 +294,9 @@ def _examine_strays(asked: Asked, query: Query, strays: list[Label]) -> Judgemen
         return Fit.FITS
     label = max(kept, key=lambda label: not label.value.islower())
     column, tables = words_in(label.test.term.names), words_in(query.plan.tables)
-    if any(word in ("all", "every") and any_akin(asked.keys[at + 1 : at + 2], column) for at, word in enumerate(asked.keys)):
+    if any(
+        word in ("all", "every") and any_akin(asked.keys[at + 1 : at + 2], column) for at, word in enumerate(asked.keys)
+    ):
         return Doubt(f"The question asks about every `{label.test.term.label}`, but the query keeps {label}.", "review")
     known = query.stored_words | {word for other in _labels(query) for word in other.words}
     spare = [
@@ -280,6 +306,8 @@ def _examine_strays(asked: Asked, query: Query, strays: list[Label]) -> Judgemen
         if not _found(token.key, known) and not asked.in_period(token.start) and not _found(token.key, query.cell_words)
     ]
     if not spare or any(kinship(phrase_of(token.key), label.words) == "same" for token in spare):
+        return Fit.UNKNOWN
+    if any(token.text.isupper() and token.key[0] == label.words[0][0] for token in spare):
         return Fit.UNKNOWN
     beside = [token for token in spare if any_akin(asked.after(token.end, 1), column | tables)]
     words = beside[-1].text if beside else " ".join(token.text for token in spare[:4])
@@ -293,7 +321,10 @@ def _examine_sides(asked: Asked, query: Query, labels: list[Label]) -> Judgement
         spoken = [token for token in asked.tokens if phrase_of(token.key) == (label.telling[0],)]
         if len(spoken) != 1 or not all(_found(word, asked.keys) for word in label.telling):
             continue
-        if any(other.words == label.words and (other.kept != label.kept or other.test.place != "filter") for other in labels):
+        if any(
+            other.words == label.words and (other.kept != label.kept or other.test.place != "filter")
+            for other in labels
+        ):
             continue
         by_absence = any(test.operator == "null" or test.place == "absence" for test in query.plan.tests)
         if label.kept and not by_absence and asked.follows(spoken[0].start, LISTS["exclusions"]):
@@ -323,7 +354,9 @@ def _examine_numbers(asked: Asked, query: Query) -> Judgement:
             if any_akin(noun, query.words_for(test.term)):
                 # The number on a door need not be the row's key.
                 sure = "id" not in words_in(test.term.names)
-                return Doubt(f"The question asks about “{noun[0]} {token.text}”, {message}", "fail" if sure else "review")
+                return Doubt(
+                    f"The question asks about “{noun[0]} {token.text}”, {message}", "fail" if sure else "review"
+                )
             if len(token.key) == len(str(test.values[0])) > 2:
                 return Doubt(f"The question asks about “{token.text}”, {message}", "review")
     return Fit.FITS

@@ -53,7 +53,9 @@ def check_query(case: Case) -> Inquiry:
     asked = Asked(case.question, case)
     doubts = [doubt for rule in RULES for doubt in rule(asked, queries)]
     doubts = list({doubt.message: doubt for doubt in doubts}.values())
-    referrals = [(f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge]
+    referrals = [
+        (f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge
+    ]
     questions = {name: question_for(referral, asked.text) for name, referral in referrals[:MAX_REFERRALS]}
     return Inquiry(partial(_conclude, asked, doubts), questions, {"query_question": asked.text} if questions else {})
 

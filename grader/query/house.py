@@ -54,13 +54,16 @@ def _examine_codes(asked: Asked, column: str, rule: ColumnRule, query: Query) ->
         return Fit.SILENT
     meanings = {_plain(code): words or (code,) for code, words in rule.codes.items()}
     if unknown := [value for test in tests for value in test.values if _plain(value) not in meanings]:
-        return Doubt(f"The query tests `{column}` for {quoted(unknown)}, but its codes are {quoted(rule.codes)}.", "fail")
+        return Doubt(
+            f"The query tests `{column}` for {quoted(unknown)}, but its codes are {quoted(rule.codes)}.", "fail"
+        )
     named = {code: said for code, words in meanings.items() if (said := _says(asked, words)) and not said.isdigit()}
     kept = {_plain(value) for test in tests if test.operator == "in" for value in test.values}
     if not named or not kept or kept & named.keys() or asked.negates:
         return Fit.FITS
     code, said = next(iter(named.items()))
-    message = f"The question asks about “{said}”, which is `{column}` {quoted([code])}, but the query keeps {quoted(sorted(kept, key=str))}."
+    asks = f"The question asks about “{said}”, which is `{column}` {quoted([code])}"
+    message = f"{asks}, but the query keeps {quoted(sorted(kept, key=str))}."
     return Doubt(message, "fail" if all(test.place == "filter" for test in tests) else "review")
 
 
@@ -74,10 +77,13 @@ def _examine_filter(asked: Asked, rule: RequiredFilter, query: Query) -> Judgeme
     # A question about refunds sets aside a rule that keeps completed orders alone.
     if any_akin(words_in(value for test in tests for value in test.values if isinstance(value, str)), asked.words):
         return Fit.FITS
-    wanted = f"is {quoted(rule.values)}" if rule.values else {True: "is null", False: "is not null"}.get(rule.is_null)  # type: ignore[arg-type]
-    needs = f"a filter that `{column}` {wanted}" if wanted else f"a filter on `{column}`"
+    needs = f"a filter on `{column}`"
+    if rule.values or rule.is_null is not None:
+        needs = f"`{column}` to be {quoted(rule.values) or ('null' if rule.is_null else 'not null')}"
     unsure = query.plan.opaque or any(test.operator != "in" or test.place != "filter" for test in tests)
-    return Doubt(f"The house rules require {needs} on `{rule.table}`, and the query lacks it.", "review" if unsure else "fail")
+    return Doubt(
+        f"The house rules require {needs} on `{rule.table}`, and the query lacks it.", "review" if unsure else "fail"
+    )
 
 
 def _meets(test: Test, rule: RequiredFilter) -> bool:
@@ -100,7 +106,8 @@ def _examine_minimum(asked: Asked, rule: DefaultMinimum, query: Query) -> Judgem
     floors = [
         test.values[0] + (test.operator == ">")
         for test in numeric_tests(query)
-        if test.operator[0] == ">" and (any_akin(counted, query.words_for(test.term)) or "count" in test.term.aggregates)
+        if test.operator[0] == ">"
+        and (any_akin(counted, query.words_for(test.term)) or "count" in test.term.aggregates)
     ]
     if floors and max(floors) >= least:
         return Fit.FITS
@@ -109,7 +116,8 @@ def _examine_minimum(asked: Asked, rule: DefaultMinimum, query: Query) -> Judgem
         if sizes and any_akin(counted, words_in([name])) and all(float(size) >= least for size in sizes):
             return Fit.FITS
     has = f"asks for only {max(floors)}" if floors else "has no such minimum"
-    message = f"The house rules need at least {rule.at_least:g} {rule.of} when the asker names no minimum, but the query {has}."
+    needs = f"The house rules need at least {rule.at_least:g} {rule.of} when the asker names no minimum"
+    message = f"{needs}, but the query {has}."
     loose_figures = [figure for figure in asked.figures if any_akin(asked.after(figure.end, 2), counted)]
     if loose_figures or any_listed(asked.keys, "vague_minimums"):
         return Doubt(message, None, Referral("minimum", "silent", {"counted": rule.of}))

@@ -66,9 +66,10 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
     readings = period.readings or _stand_in_readings(asked, period, windows, query)
     if not readings or _means_something_else(asked, said, readings[0], query):
         return Fit.UNKNOWN
-    if any(_fits(asked, reading, window, query) for reading in readings for window in windows):
+    looked_at = windows or [Window("", EVERY_DAY)]
+    if any(_fits(asked, reading, window, query) for reading in readings for window in looked_at):
         return Fit.FITS
-    if _fits_with_the_others(asked, period, windows) or (not windows and _rows_pick_out(readings[0], asked.case.today, query)):
+    if _fits_with_the_others(asked, period, windows) or _fits_in_parts(period, windows):
         return Fit.FITS
     asks = f"The question asks about “{said}” ({_spelled(between(*readings[0]))})"
     doubt = _wrong(asked, asks, readings, windows) if windows else _missing(asked, asks, period, query)
@@ -108,26 +109,35 @@ def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Que
         return True
     if today and (reading.last or LATEST) > today and any_listed(asked.keys, "forecast_words"):
         return True
-    words = words_in([said]) - {"last", "year", "month", "week", "day", "days", "date"}
+    words = words_in([said]) - {"last", "year", "month", "week", "day", "days", "date", "season"}
     labels = [value for test in query.plan.tests for value in test.values if isinstance(value, str)]
     names = words_in(label for label in labels if as_date(label) is None and not label[:1].isdigit())
     return bool(words) and (words <= names or words <= query.stored_words)
 
 
 def _fits(asked: Asked, reading: DayRange, window: Window, query: Query) -> bool:
-    wanted, days, today = between(*reading), window.days, asked.case.today
-    if wanted == days:
+    wanted, days = between(*reading), window.days
+    first, last = reading.first or EARLIEST, reading.last or LATEST
+    if _is_the_period(first, last, asked.case.today, days):
         return True
     if asked.negates and EVERY_DAY ^ wanted in (days, days >> 1, (days << 1) + 1):
         return True
-    first, last = reading.first or EARLIEST, reading.last or LATEST
-    if today and first <= today <= last + ONE_DAY and _fits_while_under_way(first, last, today, days):
+    # On a timestamp, `BETWEEN '2025-09-01' AND '2025-10-01'` adds one instant to September, not a day.
+    if days == wanted | wanted << 1 and any_listed(window.column.split("_"), "moment_columns"):
         return True
-    if days & wanted == wanted:
-        # On a timestamp, `BETWEEN '2025-09-01' AND '2025-10-01'` adds one instant to September, not a day.
-        one_instant_more = days == wanted | wanted << 1 and any_listed(window.column.split("_"), "moment_columns")
-        return one_instant_more or _rows_pick_out(reading, today, query) or _is_a_balance(asked, reading, window)
-    return _fits_by_bucket(asked, first, last, window) or (not window.alone and _is_a_balance(asked, reading, window))
+    if grain := _grain_of_rows(query):
+        # The rows that touch the period must hold no more than the period; the answer can pass over the others.
+        unit = "day" if grain == "week" or (grain == "month" and (last - first).days > 27) else grain
+        touched = between(start_of(first, unit), end_of(start_of(last, unit), unit))
+        if _is_the_period(first, last, asked.case.today, days & touched):
+            return True
+    return _fits_by_bucket(asked, first, last, window) or _is_a_balance(asked, reading, window)
+
+
+def _is_the_period(first: date, last: date, today: date | None, days: Days) -> bool:
+    if days == between(first, last):
+        return True
+    return today is not None and first <= today <= last + ONE_DAY and _fits_while_under_way(first, last, today, days)
 
 
 def _fits_while_under_way(first: date, last: date, today: date, days: Days) -> bool:
@@ -189,30 +199,37 @@ def _fits_with_the_others(asked: Asked, period: Period, windows: list[Window]) -
     )
 
 
+def _fits_in_parts(period: Period, windows: list[Window]) -> bool:
+    """A year may be taken a quarter at a time, and a change "from May to July" needs only the two ends."""
+    parts = {window.days for window in windows if window.days}
+    for reading in period.readings if len(parts) > 1 else ():
+        wanted = between(*reading)
+        inside = reduce(or_, (days for days in parts if days & wanted == days), 0)
+        if inside and (inside == wanted or (" to " in period.key and ends(inside) == ends(wanted))):
+            return True
+    return False
+
+
 def _is_whole_months_near(days: Days, size: int) -> bool:
     first, last = ends(days)
     return size > 90 and first.day == (last + ONE_DAY).day == 1 and 0 <= size - days.bit_count() <= 31
 
 
-def _rows_pick_out(reading: DayRange, today: date | None, query: Query) -> bool:
-    """Whether the rows are dated finely enough to tell the period from the rest."""
+def _grain_of_rows(query: Query) -> str | None:
+    """How finely the rows are dated, if they are."""
+    outputs = query.plan.outputs
     grains = [
         term.clock.grain if term.clock and term.clock.at else grain_named(term.names[0]) if term.names else "day"
-        for term in query.plan.outputs
+        for term in outputs
         if is_about_time(term) and not term.aggregates and not (term.clock and term.clock.shape == "intraweek")
     ]
     for position in range(len(query.result.columns)):
-        shown = query.plan.outputs[position] if not query.plan.star and position < len(query.plan.outputs) else None
+        shown = outputs[position] if not query.plan.star and position < len(outputs) else None
         if not (shown and (shown.aggregates or is_about_time(shown))) and as_date(query.sample(position)):
             grains.append("day")
-    if not grains:
-        return query.plan.star and not query.result.rows
-    finest = min((grain or "day" for grain in grains), key=_GRAINS.index)
-    first, last = reading
-    if finest in ("quarter", "year"):
-        ends_with_one = last in (None, today) or last == end_of(start_of(last or LATEST, finest), finest)
-        return ends_with_one and (not first or first == start_of(first, finest))
-    return finest != "month" or not (first and last) or (last - first).days > 13 or first.day == 1
+    if query.plan.star and not query.result.rows:
+        return "day"
+    return min((grain or "day" for grain in grains), key=_GRAINS.index, default=None)
 
 
 def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[Window]) -> Judgement:
@@ -230,7 +247,9 @@ def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[
     # With an open end or no year, the table may simply hold nothing more.
     wider_in_name_only = covers and (every_year or (end == LATEST and start == readings[0].first))
     near_miss = slip <= 1 < wanted.bit_count()
-    unsure = wider_in_name_only or near_miss or not all(each.alone for each in windows) or asked.negates
+    # The data may stop short of today.
+    stops_early = start == readings[0].first and (readings[0].last or LATEST) >= (asked.case.today or LATEST)
+    unsure = wider_in_name_only or stops_early or near_miss or not all(each.alone for each in windows) or asked.negates
     return Doubt(f"{asks}, but the query covers {_spelled(window.days)}.", "review" if unsure else "fail")
 
 

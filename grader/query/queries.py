@@ -32,7 +32,9 @@ class Query:
     @cached_property
     def stored_words(self) -> set[str]:
         """Of its tables and columns. An alias is left out, since `max(x) AS average` is no average."""
-        return self._described([*self.plan.tables, *self.plan.columns, *(self.result.columns if self.plan.star else ())])
+        return self._described(
+            [*self.plan.tables, *self.plan.columns, *(self.result.columns if self.plan.star else ())]
+        )
 
     @cached_property
     def short_cells(self) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
@@ -25,6 +26,13 @@ class Cue:
 
     text: str
     sense: str
+
+
+class End(NamedTuple):
+    """Whether a cue means the high end of a measure. None if we cannot tell."""
+
+    high: bool | None = None
+    sure: bool = False
 
 
 def check_ranking(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
@@ -66,9 +74,8 @@ def _counts(asked: Asked, cues: list[Cue]) -> Iterator[tuple[int, str]]:
             continue
         before, after = "".join(asked.before(figure.start, 1)), "".join(asked.after(figure.end, 1))
         amount = asked.text[figure.start : figure.end]
-        if before in ("top", "bottom", "best", "worst", "which", "what") or (before in _BY_PLACE and len(cues) == 1):
-            yield int(figure.value), f"{before} {amount}"
-        elif before in _CUES and before not in ("most", "least"):
+        ranks = before in _CUES and before not in ("most", "least")
+        if ranks or before in ("which", "what") or (before in _BY_PLACE and len(cues) == 1):
             yield int(figure.value), f"{before} {amount}"
         elif after in _CUES or before in ("the", "our", "me", "list", "name", "show"):
             yield int(figure.value), f"{amount} {after}"
@@ -80,7 +87,9 @@ def _examine_count(count: int, words: str, query: Query) -> Judgement:
     exact = next((cut for cut in cuts if cut.limit == count), None)
     if exact and exact.offset and not re.match("next|second", words):
         return Doubt(f"{asks}, but the query skips the first {exact.offset}.", "review")
-    if exact or re.search(rf"(?<![\w'.-]){count}(?![\w'-])", re.sub(r"(?i)(group|order) by [\d, ]+|, ?\d\)", "", query.text)):
+    if exact or re.search(
+        rf"(?<![\w'.-]){count}(?![\w'-])", re.sub(r"(?i)(group|order) by [\d, ]+|, ?\d\)", "", query.text)
+    ):
         return Fit.FITS
     rows = len(query.result.rows)
     one_total = rows == 1 and not query.plan.star and all(term.aggregates for term in query.plan.outputs)
@@ -133,42 +142,41 @@ def _examine_cut(asked: Asked, cue: Cue, cut: Cut, query: Query) -> Judgement:
     return Doubt(message, None if descending is None else "review", referral)
 
 
-def _end_asked_for(asked: Asked, cue: Cue, term: Term, query: Query) -> tuple[bool | None, bool]:
-    """Whether the cue means the high end of this measure (None if we cannot tell), and whether that is sure."""
+def _end_asked_for(asked: Asked, cue: Cue, term: Term, query: Query) -> End:
     words = query.words_for(term) or words_in(query.plan.tables)
-
-    def measures(kind: str) -> bool:
-        return any_listed(words, "measures", kind)
-
+    kinds = {kind for kind in LISTS["measures"] if any_listed(words, "measures", kind)}
     if cue.sense in ("new", "old"):
         if _is_a_date(term, query):
-            return cue.sense == "new", True
-        return (cue.sense == "old", True) if {"age", "tenure"} & words else (None, False)
-    signed = term.scale is None or measures("signed") or any_listed(asked.keys, "measures", "signed")
-    if cue.sense == "unsure" or signed or measures("rank") or _is_a_date(term, query) or asked.negates:
-        return None, False
+            return End(cue.sense == "new", sure=True)
+        return End(cue.sense == "old", sure=True) if {"age", "tenure"} & words else End()
+    signed = term.scale is None or "signed" in kinds or any_listed(asked.keys, "measures", "signed")
+    if cue.sense == "unsure" or signed or "rank" in kinds or _is_a_date(term, query) or asked.negates:
+        return End()
     spoken_of = any_akin(words, asked.words)
-    unwanted = measures("lower_is_better") or measures("duration")
-    if cue.sense in ("high", "low"):
-        # The fewest absences may be found as the highest attendance.
-        if not spoken_of and measures("lower_is_better") != any_listed(asked.keys, "measures", "lower_is_better"):
-            if not any_listed(words, "money_columns"):
-                return None, False
-        return cue.sense == "high", spoken_of or measures("higher_is_better") or term.aggregates <= {"sum", "count"}
-    if cue.sense in ("fast", "slow"):
-        if measures("duration") and "per" not in " ".join(term.aliases + term.names):
-            return cue.sense == "slow", True
-        return (cue.sense == "fast", True) if measures("higher_is_better") else (None, False)
-    favoured = cue.sense in ("top", "good")
-    if cue.sense in ("top", "bottom"):
+    if cue.sense not in ("high", "low"):
+        return _end_by_merit(cue.sense, term, kinds, spoken_of)
+    # The fewest absences may be found as the highest attendance.
+    inverse = ("lower_is_better" in kinds) != any_listed(asked.keys, "measures", "lower_is_better")
+    if inverse and not spoken_of and not any_listed(words, "money_columns"):
+        return End()
+    return End(cue.sense == "high", spoken_of or "higher_is_better" in kinds or term.aggregates <= {"sum", "count"})
+
+
+def _end_by_merit(sense: str, term: Term, kinds: set[str], spoken_of: bool) -> End:
+    """For "best", "top" and "fastest", whose end depends on what is measured."""
+    wanted, unwanted = "higher_is_better" in kinds, bool(kinds & {"lower_is_better", "duration"})
+    if sense in ("fast", "slow"):
+        if "duration" in kinds and "per" not in " ".join(term.aliases + term.names):
+            return End(sense == "slow", sure=True)
+        return End(sense == "fast", sure=True) if wanted else End()
+    favoured = sense in ("top", "good")
+    if sense in ("top", "bottom"):
         if unwanted and not term.aggregates & {"sum", "count"}:
-            return None, False
-        return favoured, not unwanted and (spoken_of or measures("higher_is_better") or bool(term.aggregates & {"sum"}))
+            return End()
+        return End(favoured, not unwanted and (spoken_of or wanted or "sum" in term.aggregates))
     if unwanted:
-        return (None, False) if measures("higher_is_better") else (not favoured, False)
-    if measures("higher_is_better") or measures("usually_higher_is_better"):
-        return favoured, measures("higher_is_better")
-    return None, False
+        return End() if wanted else End(not favoured)
+    return End(favoured, wanted) if wanted or "usually_higher_is_better" in kinds else End()
 
 
 def _examine_measure(asked: Asked, sort: Sort, query: Query) -> Judgement:

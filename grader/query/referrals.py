@@ -22,7 +22,9 @@ def question_for(referral: Referral, asked: str) -> Choice:
     return Choice(wording["instructions"].format_map(referral.blanks), options, hint)
 
 
-def _hint(local: Mapping[str, Any] | None, referral: Referral, asked: str, models: LocalModels) -> dict[str, float] | None:
+def _hint(
+    local: Mapping[str, Any] | None, referral: Referral, asked: str, models: LocalModels
+) -> dict[str, float] | None:
     """One entailment score, as the odds of one option against another."""
     if local is None or len(asked) > MAX_LOCAL_CHARACTERS:
         return None

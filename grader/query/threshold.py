@@ -91,10 +91,9 @@ def _examine(asked: Asked, bound: Bound, query: Query) -> Judgement:
     related = [test for test in others if _is_about(bound, test.term, query)]
     if related or (len(others) == 1 and others[0].operator[0] == bound.operator[0] and not asked.wants_yes_or_no):
         return _at_another_size(asked, bound, (related or others)[0], query, sure=len(related) == 1)
-    if bound.figure.unit and bound.figure.unit.dimension == "time":
-        if (verdict := _as_an_age(asked, bound, query)) is not Fit.SILENT:
-            return verdict
-    return _missing(asked, bound, query)
+    lasts = bound.figure.unit and bound.figure.unit.dimension == "time"
+    verdict = _as_an_age(asked, bound, query) if lasts else Fit.SILENT
+    return _missing(asked, bound, query) if verdict is Fit.SILENT else verdict
 
 
 def _sizes(bound: Bound, term: Term, query: Query) -> list[Decimal]:
@@ -126,7 +125,9 @@ def _is_at(test: Test, size: Decimal) -> bool:
 
 def _at_the_same_size(asked: Asked, bound: Bound, test: Test, size: Decimal, query: Query) -> Judgement:
     value, same_way = test.values[0], test.operator[0] == bound.operator[0]
-    if size < 0 < bound.figure.value or (bound.figure.kind == "percent" and size not in (bound.figure.value, bound.figure.value / 100)):
+    if size < 0 < bound.figure.value or (
+        bound.figure.kind == "percent" and size not in (bound.figure.value, bound.figure.value / 100)
+    ):
         return Fit.UNKNOWN
     if not same_way:
         if test.place != "filter" or asked.negates or asked.wants_yes_or_no:
@@ -223,19 +224,27 @@ def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
     written = {Decimal(number) for number in re.findall(r"\d{1,30}(?:\.\d{1,30})?", query.text)}
     if asked.wants_yes_or_no or query.plan.opaque or not written.isdisjoint(_sizes(bound, Term(), query)[:1]):
         return Fit.UNKNOWN
-    for test in query.plan.tests:
-        if test.operator != "join" and not any(isinstance(value, str) for value in test.values):
-            if test.operator == "unknown" or test.values == (True,) or _is_about(bound, test.term, query):
-                return Fit.UNKNOWN
+    if any(
+        test.operator == "unknown" or test.values == (True,) or _is_about(bound, test.term, query)
+        for test in query.plan.tests
+        if test.operator != "join" and not any(isinstance(value, str) for value in test.values)
+    ):
+        return Fit.UNKNOWN
     shown = [term for term in query.plan.outputs if not term.constant and _is_about(bound, term, query)]
-    one_total = len(query.result.rows) == 1 and all(term.aggregates for term in query.plan.outputs) and not query.plan.star
+    one_total = (
+        len(query.result.rows) == 1 and all(term.aggregates for term in query.plan.outputs) and not query.plan.star
+    )
     if shown and not one_total:
         size = _sizes(bound, shown[0], query)[0]
         plain = bound.figure.kind != "percent" and shown[0].scale == 1 and len(shown) == 1
         return (_rows_pick_out(asked, bound, shown[0], size, query) if plain else None) or Fit.FITS
     counted = bound.figure.kind == "plain" and bound.nouns and not bound.figure.unit
-    measures = [term for term in query.plan.outputs if term.aggregates & {"sum", "count", "distinct"} or not term.aggregates]
-    numeric = any(isinstance(query.sample(at), int | Decimal) for term in measures if (at := query.position_of(term)) is not None)
+    measures = [
+        term for term in query.plan.outputs if term.aggregates & {"sum", "count", "distinct"} or not term.aggregates
+    ]
+    numeric = any(
+        isinstance(query.sample(at), int | Decimal) for term in measures if (at := query.position_of(term)) is not None
+    )
     if query.plan.star or (not one_total and (numeric or not counted)):
         return Fit.UNKNOWN
     message = f"The question asks for {bound.text}, but the query has no such limit, and its rows do not show it."

@@ -9,8 +9,16 @@ from groundrule.grader.query.sql.plan import Condition, Junction, Operator, Plac
 from groundrule.grader.query.sql.terms import Context, blend, read_term
 
 _OPERATORS: dict[str, Operator] = {
-    **{"eq": "in", "nullsafeeq": "in", "neq": "not in", "nullsafeneq": "not in"},
-    **{"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "like": "like", "ilike": "like"},
+    "eq": "in",
+    "nullsafeeq": "in",
+    "neq": "not in",
+    "nullsafeneq": "not in",
+    "gt": ">",
+    "gte": ">=",
+    "lt": "<",
+    "lte": "<=",
+    "like": "like",
+    "ilike": "like",
 }
 _PAIRS: tuple[tuple[Operator, Operator], ...] = (
     ("in", "not in"),

@@ -47,7 +47,10 @@ class Term:
 
     @property
     def label(self) -> str:
-        return self.aliases[-1] if self.aliases else ", ".join(self.names) or "the count"
+        if self.aliases:
+            return self.aliases[-1]
+        columns, made = ", ".join(self.names), sorted(self.aggregates - {"lookup"})
+        return f"{made[0]}({columns or '*'})" if len(made) == 1 else columns or "an expression"
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,19 +12,28 @@ from groundrule.grader.query.sql import moments
 from groundrule.grader.query.sql.moments import UNREADABLE, Function
 from groundrule.grader.query.sql.plan import Clock, Shape, Sort, Term
 
-_AGGREGATES = {
-    **{"sum": "sum", "total": "sum", "fsum": "sum", "count": "count", "countif": "count", "count_star": "count"},
-    **{"avg": "average", "mean": "average", "favg": "average", "weighted_avg": "average", "median": "median"},
-    **{"max": "maximum", "argmax": "maximum", "min": "minimum", "argmin": "minimum", "approxdistinct": "distinct"},
-    **dict.fromkeys(("percentilecont", "percentiledisc", "quantile", "approxquantile"), "percentile"),
+_SPELLINGS = {
+    "sum": "sum total fsum",
+    "count": "count countif count_star",
+    "distinct": "approxdistinct",
+    "average": "avg mean favg weighted_avg",
+    "median": "median",
+    "percentile": "percentilecont percentiledisc quantile approxquantile",
+    "maximum": "max argmax",
+    "minimum": "min argmin",
 }
+_AGGREGATES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _RANKS = {"rownumber", "rank", "denserank"}
 _NOW = {"currenttimestamp", "currentdatetime", "now", "getdate", "sysdate", "localtimestamp", "utctimestamp"}
 _TODAY = {"currentdate", "utcdate"}
 _TRANSPARENT = {"paren", "lower", "upper", "trim", "collate", "attimezone", "fromtimezone", "round", "nullif"}
 _TO_MOMENT = {"tsordstotimestamp", "tsordstodatetime", "timestamp", "datetime", "timestrtotime", "julianday"}
 _TO_DAY = {"tsordstodate", "date", "datestrtodate"}
-_SIGNS = {f"{kind}{verb}": sign for kind in ("date", "datetime", "timestamp", "tsords") for verb, sign in (("add", 1), ("sub", -1))}  # fmt: skip
+_SIGNS = {
+    kind + verb: sign
+    for kind in ("date", "datetime", "timestamp", "tsords")
+    for verb, sign in (("add", 1), ("sub", -1))
+}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "add": moments.add,
     "sub": moments.subtract,
@@ -73,7 +82,7 @@ def read_term(node: exp.Expr, context: Context) -> Term:
     kind = node.name.lower() if isinstance(node, exp.Anonymous) else node.key
     if kind in _TRANSPARENT and isinstance(node.this, exp.Expr):
         return read_term(node.this, context)
-    if kind in _AGGREGATES or isinstance(node, exp.AggFunc) and kind not in _RANKS:  # noqa: RUF021
+    if kind in _AGGREGATES or (isinstance(node, exp.AggFunc) and kind not in _RANKS):
         return _aggregate(node, kind, context)
     if special := _SPECIAL.get(kind):
         return special(node, context)
