@@ -239,7 +239,8 @@ def _join(first: Figure, second: Figure, text: str) -> None:
     first.link = _LINKS.get(gap)
     if gap == "and" and text[max(0, first.lead - 8) : first.lead].lower() == "between ":
         first.link = "between"
-    if first.link not in ("dash", "to", "between") or "ordinal" in (first.kind, second.kind):
+    moved_by = first.link == "to" and text[max(0, first.lead - 3) : first.lead].lower() == "by "
+    if moved_by or first.link not in ("dash", "to", "between") or "ordinal" in (first.kind, second.kind):
         return
     if first.kind == "plain" and first.unit is None and first.end == first.unit_end:
         if second.kind != "money" or first.link == "dash":

@@ -26,6 +26,8 @@ class Ruling:
     right: str | None = None
     marked: tuple[int, int] | None = None
     """The finding's span, where the fault may lie in a word beside the claim: a name or a unit."""
+    direction_at: int | None = None
+    """The position of the word, such as "rose", whose truth this ruling has already settled."""
 
     @property
     def holds(self) -> bool:

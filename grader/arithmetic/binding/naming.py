@@ -10,7 +10,7 @@ from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.text.figures import Figure
-from groundrule.text.words import FUNCTION_WORDS
+from groundrule.text.words import FUNCTION_WORDS, singular
 
 _LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
 _TIE = 0.1
@@ -54,9 +54,14 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     anchored = _named_by(vocabulary.scores(noun), columns)
     naming.tight = bool(anchored) and not phrasing.noun_is_base
     naming.strange_noun = not anchored and any(word not in _LIGHT and word not in CUES for word in noun)
+    if naming.tight and singular(noun[-1]) != noun[-1] and not vocabulary.knows(noun[-1]) and len(noun) > 1:
+        naming.tight = len(columns) == 1 or noun[-1] in listed("plain_plurals")  # "goal involvements" are not goals
+    if naming.strange_noun and spot.stated and spot.stated.figure.kind == "plain" and singular(noun[-1]) != noun[-1]:
+        columns = [column for column in columns if column.kind not in ("money", "rate")]
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
-        naming.tight = _leads_straight_to_it(scene, lead) and not phrasing.noun_is_base
+        by_a_verb = spot.stated is not None and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
+        naming.tight = _leads_straight_to_it(scene, lead) and not phrasing.noun_is_base and not by_a_verb
     scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
     anchored = anchored or _named_by(scores, columns)
     if anchored:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, product
 
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -67,27 +68,26 @@ class Spot:
     question: Passage | None = None
 
 
-def owners_of(spot: Spot, table: Table, without: Dimension | None = None) -> Owners:
+def owners_of(spot: Spot, table: Table, ignoring: Mention | None = None) -> Owners:
     owners = Owners(table)
     for dimension in _dimensions(spot, table):
-        pick = pick_owner(spot, lambda mention, dimension=dimension: _tells_apart(mention, dimension))  # type: ignore[misc]
-        if pick is None or dimension is without:
+        pick = pick_owner(spot, partial(_tells_apart, dimension, ignoring))
+        if pick is None:
             continue
         if any(mention.rows[dimension] for choice in pick.choices for mention in choice):
             owners.picks[dimension] = pick
         elif pick.firm and pick.passage is spot.passage and len(table.timelines) == 1:
             owners.missing = pick.choices[0][0]
     firm = {dimension: pick for dimension, pick in owners.picks.items() if pick.firm}
-    owners.readings = _readings(table, firm) or _readings_of_the_nearest(spot, table, firm) or [table.whole]
-    if len(firm) < len(owners.picks):
-        weak = [dimension for dimension in owners.picks if dimension not in firm]
-        for narrowing in [weak, *([dimension] for dimension in weak if len(weak) > 1)]:
-            owners.hinted += _readings(table, firm | {dimension: owners.picks[dimension] for dimension in narrowing})
+    owners.readings = _readings(table, firm) or _readings_of_the_nearest(table, firm) or [table.whole]
+    weak = [dimension for dimension in owners.picks if dimension not in firm]
+    for narrowing in [weak, *([dimension] for dimension in weak if len(weak) > 1)] if weak else ():
+        owners.hinted += _readings(table, firm | {dimension: owners.picks[dimension] for dimension in narrowing})
     return owners
 
 
-def _tells_apart(mention: Mention, dimension: Dimension) -> bool:
-    return dimension in mention.rows and not mention.rows[dimension].is_whole
+def _tells_apart(dimension: Dimension, ignoring: Mention | None, mention: Mention) -> bool:
+    return dimension in mention.rows and mention is not ignoring and not mention.rows[dimension].is_whole
 
 
 def _dimensions(spot: Spot, table: Table) -> list[Dimension]:
@@ -112,7 +112,7 @@ def _readings(table: Table, picks: dict[Dimension, Pick]) -> list[Rows]:
     return [rows for parts in islice(product(*options), _MAX_READINGS) if (rows := table.overlap(dict(parts)))]
 
 
-def _readings_of_the_nearest(spot: Spot, table: Table, picks: dict[Dimension, Pick]) -> list[Rows]:
+def _readings_of_the_nearest(table: Table, picks: dict[Dimension, Pick]) -> list[Rows]:
     """Where the mentions share no row, each may be the owner."""
     for pick in picks.values():
         pick.close = False
@@ -156,7 +156,11 @@ def pick_owner(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:
     passage = spot.passage
     own = [mention for mention in passage.mentions if belongs(mention)]
     if firm := [mention for mention in own if mention.firm]:
-        return _pick_in_sentence(spot, firm)
+        pick = _pick_in_sentence(spot, firm)
+        if not pick.firm and (context := _pick_from_context(spot, belongs)):
+            # "It shipped 1,200, more than Birch": the sentence names only what its subject is compared with.
+            return context if context.firm else Pick([*pick.choices, *context.choices], firm=False, passage=passage)
+        return pick
     for label in [passage.header, *passage.beside]:
         if label and label is not passage and (found := [m for m in label.mentions if belongs(m)]):
             if label is not passage.header and not _labels_its_row(label, passage):
@@ -179,7 +183,9 @@ def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
     before = [group for group in groups if group[-1].last < spot.first]
     after = [group for group in groups if group[0].first > spot.last]
     if spot.stated and (paired := _paired_in_order(spot.stated, [*before[-1:], *after[:1]], groups)):
-        return Pick([[paired]], close=passage.key(len(passage.tokens) - 2) == "respectively", passage=passage)
+        in_order = "respectively" in passage.words or paired.date is None
+        others = [] if in_order else [[mention] for mention in mentions if mention is not paired]
+        return Pick([[paired], *others], close="respectively" in passage.words, passage=passage)
     choices: list[list[Mention]] = []
     attachment = _attachment(spot, after[0][0]) if after else None
     if attachment:
@@ -189,7 +195,9 @@ def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
         if _is_an_object(spot, before[-1]):
             choices += [choice for group in before[:-1][:2] for choice in _with_members(group)]
             if len(before) == 1:
-                return Pick(choices, firm=attachment == "tight" or _is_glued(spot, before[-1]), passage=passage)
+                is_only_a_phrase = passage.key(skip_back(passage, before[0][0].first - 1)) in ("of", "to", "from")
+                firm = attachment == "tight" or _is_glued(spot, before[0]) or (is_only_a_phrase and not before[0][0].date)
+                return Pick(choices, firm=firm, passage=passage)
     if not choices:
         return Pick([c for group in after[:2] for c in _with_members(group)], firm=False, passage=passage)
     near = attachment == "tight" or (not attachment and _is_close(spot, before[-1]))
@@ -228,13 +236,15 @@ def _with_members(group: list[Mention], first_alone: bool = False) -> list[list[
 
 
 def _paired_in_order(stated: Stated, near: list[list[Mention]], groups: list[list[Mention]]) -> Mention | None:
-    """ "Alder and Birch shipped 1,200 and 800"."""
+    """ "Alder and Birch shipped 1,200 and 800", or "Alder beat Birch (1,200 vs 800)"."""
     run = [stated]
     while run[0].previous and _listed_together(run[0].previous, run[0]):
         run.insert(0, run[0].previous)
     while run[-1].following and _listed_together(run[-1], run[-1].following):
         run.append(run[-1].following)
-    group = next((group for group in near if len(group) == len(run) > 1), None)
+    before = [group[0] for group in groups if len(group) == 1 and group[0].last < run[0].first]
+    contrasted = [before] if run[0].figure.link == "versus" else []
+    group = next((group for group in (*near, *contrasted) if len(group) == len(run) > 1), None)
     return group[run.index(stated)] if group else None
 
 

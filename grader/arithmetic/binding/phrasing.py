@@ -48,9 +48,9 @@ def phrasing_of(stated: Stated) -> Phrasing:
     phrasing = Phrasing(is_whole=stated.linked_from == "of")
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
     head, tail = stated, stated
-    while head.previous and head.linked_from in ("to", "dash", "between", "versus"):
+    while head.previous and _runs_on(head.previous):
         head = head.previous
-    while tail.following and tail.figure.link in ("to", "dash", "between", "versus"):
+    while tail.following and _runs_on(tail):
         tail = tail.following
     if not phrasing.noun and tail is not stated:
         phrasing.noun = _noun(tail)[0]
@@ -66,31 +66,39 @@ def phrasing_of(stated: Stated) -> Phrasing:
     return phrasing
 
 
+def _runs_on(stated: Stated) -> bool:
+    """Whether the next figure is of the same thing, as in "from 10 to 12", and unlike "up 20% to 12"."""
+    is_a_move = stated.before == "by" or bool(stated.passage.cues_at(stated.first - 1) & _MOVES)
+    return stated.figure.link in ("dash", "between", "versus") or (stated.figure.link == "to" and not is_a_move)
+
+
 def _noun(stated: Stated) -> tuple[list[str], int, bool]:
     passage, figure = stated.passage, stated.figure
-    words = [passage.key(stated.last)] if figure.unit and passage.key(stated.last).isalpha() else []
-    position, end, is_base = stated.last + 1, stated.last, False
-    if passage.key(position) in ("of", "in") and (figure.kind != "plain" or figure.unit or figure.spelled):
-        is_base = passage.key(position) == "of" and figure.kind in ("percent", "fraction")
+    unit = [passage.key(stated.last)] if figure.unit and passage.key(stated.last).isalpha() else []
+    if stated.after in ("of", "in") and (figure.kind != "plain" or figure.unit or figure.spelled):
+        words, end = noun_after(passage, stated.last + 1)
+        return [*unit, *words], end if words else stated.last, stated.after == "of" and figure.kind in ("percent", "fraction")
+    return (unit, stated.last, False) if figure.unit else (*noun_after(passage, stated.last), False)
+
+
+def noun_after(passage: Passage, position: int) -> tuple[list[str], int]:
+    """The words of the noun phrase that follows a position, and where it ends. Names in it are passed over."""
+    words: list[str] = []
+    end = position
+    while passage.key(end) in ("of", "in", "on", "by", "for") and passage.key(position + 1) in _DETERMINERS:
         position += 1
-        while passage.key(position) in _DETERMINERS:
-            position += 1
-    elif figure.unit:
-        return words, end, False
-    while position < len(passage.tokens) and len(words) < _MAX_NOUN_WORDS and position not in passage.figure_at:
-        token = passage.tokens[position]
-        skipped = position in passage.mention_at or passage.cues_at(position) & _COMPARES
-        if token.key == "-" and token.start == passage.tokens[position - 1].end:
-            skipped = True
-        elif not skipped and (not token.is_word or token.key in FUNCTION_WORDS):
+    for n in range(position + 1, len(passage.tokens)):
+        token = passage.tokens[n]
+        hyphen = token.key == "-" and token.start == passage.tokens[n - 1].end
+        if n in passage.mention_at or hyphen or (token.key == "'s" and n - 1 in passage.mention_at) or passage.cues[n] & _COMPARES:
+            continue
+        if n in passage.figure_at or not token.is_word or token.key in FUNCTION_WORDS:
             break
-        if not skipped:
-            words.append(token.key)
-            end = position
-            if singular(token.key) != token.key:
-                break
-        position += 1
-    return words, end, is_base
+        words.append(token.key)
+        end = n
+        if singular(token.key) != token.key or len(words) == _MAX_NOUN_WORDS:
+            break
+    return words, end
 
 
 def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
@@ -133,26 +141,32 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
     word = passage.key(before)
     after = [n for n in range(stated.last + 1, phrasing.noun_end + 2) if n not in passage.figure_at]
     worded_after = next((n for n in after if passage.cues_at(n) & (_COMPARES | {"gap"})), None)
-    phrasing.is_baseline = (
-        word in _BEFORE_A_BASELINE
-        or stated.figure.link == "to"
-        or stated.linked_from == "versus"
-        or (word in ("with", "to") and passage.key(before - 1) in ("compared", "relative"))
-        or "earlier" in phrasing.cues
-    )
     if worded_after is not None:
         phrasing.is_gap = True
         _read_direction(passage, phrasing, [worded_after])
-    elif word in _BEFORE_A_LEVEL or stated.linked_from in ("to", "of", "versus") or stated.figure.link == "to":
-        return
     elif word == "by" or passage.cues_at(before) & _MOVES:
         phrasing.is_gap = word != "by" or bool(passage.all_cues & (_MOVES | _COMPARES | {"beats", "loses", "high"}))
-        _read_direction(passage, phrasing, range(before, start - 1, -1))
+        _read_direction(passage, phrasing, range(before, max(start, before - 6) - 1, -1))
+    elif word in _BEFORE_A_LEVEL or stated.linked_from in ("to", "of", "versus") or stated.figure.link == "to":
+        pass
     elif "gap" in passage.cues_in(range(start, stated.first)):
         phrasing.is_gap = True
         _read_direction(passage, phrasing, range(before, max(start, before - 2) - 1, -1) if word == "of" else [])
     elif stated.figure.signed or stated.figure.kind == "points":
         phrasing.is_gap = True
+    elif stated.previous and word in ("(", "or") and stated.first - stated.previous.last < 5:
+        phrasing.is_gap = stated.previous.figure.kind != stated.figure.kind and phrasing_of(stated.previous).is_gap
+    if not phrasing.is_gap:
+        phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
+
+
+def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:
+    passage, word = stated.passage, stated.passage.key(before)
+    if word == "from" and stated.previous and stated.previous.last == before - 1 and passage.all_cues.isdisjoint(_MOVES):
+        return False  # "12 from 61 tries"
+    compared = word in ("with", "to") and passage.key(before - 1) in ("compared", "relative")
+    linked = stated.figure.link == "to" or stated.linked_from == "versus"
+    return word in _BEFORE_A_BASELINE or compared or linked or "earlier" in phrasing.cues
 
 
 def _read_direction(passage: Passage, phrasing: Phrasing, positions: range | list[int]) -> None:

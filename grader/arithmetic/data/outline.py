@@ -47,6 +47,8 @@ class Expression:
     rescaled: bool = False
     """Multiplied or divided by a constant, so that its source's unit no longer holds."""
     times_hundred: bool = False
+    tests: bool = False
+    """It holds a condition, so it counts or averages something other than the columns that it reads."""
     date_part: str | None = None
 
 
@@ -56,7 +58,7 @@ class Outline:
     """In the order of the result's columns; empty after a `*`."""
     tables: list[str] = field(default_factory=list)
     limit: int | None = None
-    descending: bool | None = None
+    grouped: bool = False
     literals: list[str] = field(default_factory=list)
 
 
@@ -79,12 +81,10 @@ def outline(sql: str, dialect: str) -> Outline:
         _read(select, expression, inner, tables, 0)
         if isinstance(select, exp.Alias):
             inner.setdefault(select.alias.lower(), select.this)
-    if any(expression.aggregate and not expression.windowed for expression in expressions) and query.args.get("group"):
-        for expression in expressions:
-            expression.aggregate = expression.aggregate or (None if expression.divides else "group")
-    order = query.args.get("order")
-    descending = bool(order.expressions[0].args.get("desc")) if order else None
-    return Outline(expressions, tables, _limit(query), descending, literals)
+    grouped = any(expression.aggregate not in (None, "rank") and not expression.windowed for expression in expressions)
+    for expression in expressions if grouped and query.args.get("group") else ():
+        expression.aggregate = expression.aggregate or (None if expression.divides else "group")
+    return Outline(expressions, tables, _limit(query), grouped, literals)
 
 
 def _read(node: exp.Expr, into: Expression, inner: dict[str, exp.Expr], tables: list[str], depth: int) -> None:
@@ -113,6 +113,7 @@ def _read_arithmetic(node: exp.Binary, into: Expression) -> None:
         into.rescaled |= constants[0] not in ("1", "1.0")
         into.times_hundred |= isinstance(node, exp.Mul) and constants[0].startswith("100")
     into.divides |= isinstance(node, exp.Div) and not isinstance(node.right, exp.Literal)
+    into.tests |= isinstance(node, exp.Predicate) and not node.find_ancestor(exp.Filter)
     into.subtracts |= isinstance(node, exp.Sub)
 
 

@@ -97,12 +97,10 @@ class Table:
 
     @cached_property
     def nouns(self) -> list[str]:
-        """What one of its rows may be called."""
+        """What one of its rows may be called. Once rows are grouped, they are no longer those of the SQL's table."""
         names = [column.name for column in self.columns if column.role != "measure"]
-        return [
-            *identifier_words(" ".join([*names, self.result.name or ""])),
-            *(self.outline.tables if self.outline else ()),
-        ]
+        sources = self.outline.tables if self.outline and not self.outline.grouped else []
+        return [*identifier_words(" ".join([*names, self.result.name or ""])), *sources]
 
     def row(self, index: int) -> Rows:
         if index not in self._singles:

@@ -58,11 +58,14 @@ class Timeline:
     def rows_between(self, first: int, last: int) -> "Rows":
         """The rows of the periods at these positions and those in between."""
         if (first, last) not in self._stretches:
-            table, periods = self.columns[0].table, self.periods[first : last + 1]
-            ends = [periods[0][1][0], periods[-1][1][0]] if periods else []
-            names = dict.fromkeys(" ".join(str(table.rows[row][c.index]) for c in self.columns) for row in ends)
-            self._stretches[first, last] = table.some((row for _, rows in periods for row in rows), " to ".join(names))
+            rows = [row for _, found in self.periods[first : last + 1] for row in found]
+            self._stretches[first, last] = self.columns[0].table.some(rows, self.label(first, last) if rows else "")
         return self._stretches[first, last]
+
+    def label(self, first: int, last: int) -> str:
+        rows = self.columns[0].table.rows
+        ends = (rows[self.periods[min(position, len(self.periods) - 1)][1][0]] for position in (first, last))
+        return " to ".join(dict.fromkeys(" ".join(str(row[column.index]) for column in self.columns) for row in ends))
 
     def a_year_before(self, position: int) -> int | None:
         parts = self.periods[position][0]

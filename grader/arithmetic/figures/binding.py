@@ -17,8 +17,9 @@ from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, of_column
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
 from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.text.words import abbreviates, stem
@@ -44,6 +45,8 @@ class Binding:
     """The figure's bindings to every table."""
     operations: "list[tuple[Operation, int]] | None" = None
     """Those that the words allow, each with its slack."""
+    borrowed: list[Quantity] = field(default_factory=list)
+    """What the figures beside it were found to be: the 422 of "422 (49%)"."""
     _rows: dict[int, list[Rows]] = field(default_factory=dict)
     _measures: dict[int, list[Measure]] = field(default_factory=dict)
 
@@ -65,6 +68,23 @@ class Binding:
         if self.owners.close and "rest" not in self.phrasing.cues and not self.phrasing.is_whole:
             return []
         return groups.described(passage, self.table, self.columns, self.scene.passages)
+
+    @cached_property
+    def compared_with(self) -> Mention | None:
+        """The Birch of "20% more than Birch" or "twice Birch's"."""
+        passage, position = self.stated.passage, self.phrasing.noun_end + 1
+        while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & {"more", "less", "differs"}:
+            position += 1
+        mention = passage.mention_at.get(position)
+        compares = self.phrasing.is_gap or self.stated.figure.kind == "multiple"
+        return mention if compares and position > self.stated.last + (self.stated.figure.kind != "multiple") else None
+
+    @cached_property
+    def named_nearby(self) -> list[Column] | None:
+        """The columns that the sentence names, if it names several."""
+        scores = self.scene.scores_of(self.stated.passage)
+        named = [column for column in self.table.measures if scores.get(column, 0) >= NAMING]
+        return named if len(named) > 1 else None
 
     @cached_property
     def is_plain(self) -> bool:
@@ -156,10 +176,13 @@ class Binding:
     @property
     def _may_count(self) -> bool:
         figure = self.stated.figure
+        if figure.unit and not self.table.timelines:
+            return False
         return figure.kind in ("percent", "fraction", "multiple") or (figure.kind == "plain" and figure.step == 1)
 
     def _named_measures(self) -> Iterator[Measure]:
-        counting = self._may_count and self.counts_rows
+        several = len(self.owners.readings[0]) > 1 or self.stated.figure.link == "of" or not self.owners.named
+        counting = self._may_count and self.counts_rows and several
         if counting and not self.naming.tight:
             yield COUNT
             if self.stated.figure.kind == "plain":
@@ -174,12 +197,12 @@ class Binding:
             yield from self._across([column for column in period if column in self.columns])
 
     def _divisors(self) -> list[Column]:
-        scores = self.scene.vocabulary.scores(self.phrasing.per) if self.phrasing.per else {}
-        return [
-            column
-            for column, score in scores.items()
-            if score >= NAMING and column in self.table.measures and column.additive
-        ]
+        """The orders of "$190 per order", or of "an average order of $190"."""
+        averaged = "mean" in self.phrasing.cues and all(column.additive for column in self.columns)
+        words = self.phrasing.per or (self.phrasing.lead if averaged else [])
+        scores = self.scene.vocabulary.scores(words) if words else {}
+        named = (column for column in self.table.measures if scores.get(column, 0) >= NAMING and column.additive)
+        return [column for column in named if self.phrasing.per or not can_hold(column, self.stated.figure)]
 
     def _across(self, columns: list[Column]) -> Iterator[Measure]:
         if len(columns) > 1 and not self.phrasing.is_gap:

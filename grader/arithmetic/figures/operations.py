@@ -96,6 +96,8 @@ def _extreme_cost(cue: str) -> Callable[[Binding], int | None]:
 def _member(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     """One of several rows, where the words do not say which."""
     rows, measure = _rows_and_measure(own)
+    if binding.phrasing.is_whole and binding.owners.close and rows not in binding.owners.readings:
+        return
     if 1 < len(rows) <= MAX_MEMBERS and measure != COUNT and slack == int(binding.phrasing.is_gap):
         yield from filter(None, (measured(measure, rows.table.row(row)) for row in rows.indexes))
 
@@ -112,6 +114,13 @@ def _weighted_mean(binding: Binding, own: Quantity, slack: int) -> Iterator[Quan
         for other in (other for other in rows.table.measures[:8] if other.additive and other is not column):
             if not column.additive or column.role == "key":
                 yield from filter(None, [measured(Measure("weighted", (column, other)), rows)])
+
+
+def _running_cost(binding: Binding) -> int | None:
+    """ "The total passed 1,000 in March" is a running total too."""
+    if binding.stated.figure.is_bound and "total" in binding.phrasing.cues:
+        return 0
+    return _cued("running", otherwise=2 if binding.table.timelines or binding.stated.passage.header else None)(binding)
 
 
 def _running_total(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
@@ -154,7 +163,7 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
         wholes = [("elsewhere", outside[0])]
     elif slack == 1:
         wholes += [("elsewhere", whole) for whole in outside]
-        wholes += [("named", pair.other) for pair in pairs(binding, rows, measure, 0) if pair.against == "named"]
+        wholes += [("named", pair.other) for pair in pairs(binding, own, 0) if pair.against == "named"]
     elif slack == 2:
         wholes = [("elsewhere", whole) for whole in outside]
     for against, whole in wholes:
@@ -193,7 +202,7 @@ def _difference(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
         return
     # "Up 2%" of a rate is a relative change before it is two points.
     for pair in (
-        pairs(binding, *_rows_and_measure(own), slack - (kind == "percent")) if slack >= (kind == "percent") else ()
+        pairs(binding, own, slack - (kind == "percent")) if slack >= (kind == "percent") else ()
     ):
         form = "gap" if own.form == "amount" else own.form
         yield _combine(pair.subject.value - pair.other.value, "{} - {}", form, pair)
@@ -203,10 +212,10 @@ def _percent_change(binding: Binding, own: Quantity, slack: int) -> Iterator[Qua
     figure = binding.stated.figure
     if figure.kind not in ("percent", "fraction") and not (figure.kind == "plain" and "share" in binding.phrasing.cues):
         return
-    found = list(pairs(binding, *_rows_and_measure(own), slack))
+    found = list(pairs(binding, own, slack))
     unordered = [pair for pair in found if not pair.directed]
     if slack and "differs" in binding.phrasing.cues:  # "a third faster" does not say which is the base
-        unordered += pairs(binding, *_rows_and_measure(own), slack - 1)
+        unordered += pairs(binding, own, slack - 1)
     for pair in [*found, *(Pair(p.other, p.subject, f"{p.against}, reversed", False) for p in unordered)]:
         if pair.other.value:
             change = (pair.subject.value - pair.other.value) / abs(pair.other.value)
@@ -225,7 +234,7 @@ def _ratio_cost(binding: Binding) -> int | None:
 
 
 def _ratio(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
-    for pair in pairs(binding, *_rows_and_measure(own), slack):
+    for pair in pairs(binding, own, slack):
         either_way = (
             not pair.directed or binding.phrasing.cues & {"differs", "less", "down", "ratio"} or pair.against == "time"
         )
@@ -237,7 +246,7 @@ def _ratio(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
 def _mean_change(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     """The change from one period to the next, on average or compounded."""
     for timeline in binding.table.timelines[:1]:
-        for pair in (pair for n in (0, 1) for pair in pairs(binding, *_rows_and_measure(own), n)):
+        for pair in (pair for n in (0, 1) for pair in pairs(binding, own, n)):
             ends = [
                 timeline.place.get(side.rows.indexes[0])
                 for side in pair[:2]
@@ -340,7 +349,7 @@ def _is_a_duration(binding: Binding) -> int | None:
 OPERATIONS = (
     Operation("value", lambda _: 0, _value, reach=3),
     Operation("each", _cued("each", otherwise=1), _each),
-    Operation("running total", _cued("running", otherwise=2), _running_total),
+    Operation("running total", _running_cost, _running_total),
     Operation("share", _share_cost, _share, reach=2),
     Operation("difference", _gap_cost, _difference, reach=3),
     Operation("percent change", _gap_cost, _percent_change, reach=2),

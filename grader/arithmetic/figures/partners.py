@@ -10,6 +10,7 @@ from groundrule.grader.arithmetic.data.timeline import Timeline, order_of
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage
 
 _MAX_RANKED_ROWS = 500
@@ -24,27 +25,27 @@ class Pair(NamedTuple):
     directed: bool = True
 
 
-def pairs(binding: Binding, rows: Rows, measure: Measure, slack: int) -> Iterator[Pair]:
+def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     """The pairs that the words allow at exactly this slack."""
-    own = measured(measure, rows)
-    if own is None or slack > 2:
+    if slack > 2:
         return
-    passage = binding.stated.passage
-    named = [*_named_rows(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
+    passage, cues = binding.stated.passage, binding.phrasing.far_cues
+    named = [*named_pairs(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
+    outright = [*named_pairs(own, [passage], binding.compared_with)] if binding.compared_with else []
     if slack == 0:
-        yield from named or [*in_time(own, passage.all_cues | binding.phrasing.cues), *across_periods(own)][:1]
+        yield from outright or named or [*in_time(own, cues), *across_periods(own)][:1]
+    elif outright:
+        yield from named if slack == 2 else ()
     elif slack == 1:
-        yield from in_time(own, binding.phrasing.far_cues)
+        yield from in_time(own, cues)
         yield from across_periods(own)
-        yield from _named_rows(own, [*passage.earlier(1), *passage.above[:1]])
-        if not named or not binding.owners.close:
-            yield from _by_rank(own, binding.phrasing.far_cues)
-            yield from _other_columns(
-                own, binding.columns if binding.naming.named and len(binding.columns) > 1 else None
-            )
+        yield from named_pairs(own, [*passage.earlier(1), *passage.above[:1]])
+        yield from _other_columns(own, binding.named_nearby)
+        if binding.phrasing.cues.isdisjoint(("up", "down")) or not (binding.table.timelines or binding.table.dated_measures):
+            yield from _by_rank(own, cues)
         yield from _other_tables(binding, own, alike=True)
     else:
-        yield from _named_rows(own, [*passage.earlier(3), *filter(None, [binding.scene.question])])
+        yield from named_pairs(own, [*passage.earlier(3), *filter(None, [binding.scene.question])])
         yield from _by_rank(own, frozenset(["mean", "rest"]))
         yield from _other_columns(own, None)
         yield from _other_tables(binding, own, alike=False)
@@ -60,10 +61,10 @@ def _swapped(rows: Rows, dimension: Dimension, part: Rows) -> Rows:
     return rows.table.overlap({**rows.parts, dimension: part})
 
 
-def _named_rows(own: Quantity, passages: list[Passage]) -> Iterator[Pair]:
+def named_pairs(own: Quantity, passages: list[Passage], only: Mention | None = None) -> Iterator[Pair]:
     rows = own.rows
     assert rows is not None
-    for mention in (mention for passage in passages for mention in passage.mentions):
+    for mention in (mention for passage in passages for mention in passage.mentions if only in (None, mention)):
         for dimension, part in mention.rows.items():
             mine = rows.parts.get(dimension, None if rows.parts or rows.is_whole else rows)
             if mine is None or part.table is not rows.table or not part or not part.members.isdisjoint(mine.indexes):

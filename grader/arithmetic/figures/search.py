@@ -85,6 +85,8 @@ def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quant
             operations = [
                 (op, for_operation - cost) for op, cost in binding.operations if 0 <= for_operation - cost <= op.reach
             ]
+            for own in binding.borrowed if left - for_operation == 1 else ():
+                yield from ((q, binding) for op, more in operations if op.name != "value" for q in op.derive(binding, own, more))
             for for_rows in range(min(left - for_operation, 2) + 1) if operations else ():
                 yield from _derived(binding, operations, for_rows, left - for_operation - for_rows)
 
@@ -181,6 +183,9 @@ def is_firm(reading: Reading) -> bool:
     if not (
         owners.named or (binding.described and len(binding.described) == 1) or (whole_is_meant and not owners.hinted)
     ):
+        return False
+    shares = phrasing.noun_is_base or "share" in phrasing.cues
+    if quantity.form == "ratio" and not phrasing.is_gap and not shares and binding.stated.figure.kind != "multiple":
         return False
     only_choice = len(naming.best) == 1 and not naming.strange_noun
     if not (naming.tight or counted or only_choice):

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_threshold
 from groundrule.grader.arithmetic.figures import couples
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.blame import accuse
@@ -48,6 +50,8 @@ class FigureChecker:
             self.rulings[stated] = (
                 self._uphold(stated, reading) if agrees else accuse(self.scene, target, reading, sure=True)
             )
+        for stated, search in self.searches.items():
+            self.rulings[stated].direction_at = search.target.phrasing.direction_at
         return self
 
     def _turn(self, stated: Stated) -> int:
@@ -111,10 +115,13 @@ class FigureChecker:
         search = self.searches[stated]
         if self._is_speculative(stated):
             return _set_aside(stated, "exempt", SPECULATIVE)
+        if quantified_threshold(stated):
+            return _set_aside(stated, "exempt", "a condition, which is checked with its \"all\", \"none\" or \"only\"")
         sure = search.sure_reading
         excuse = self._excuses.for_figure(stated, search.target.phrasing, sure is not None)
         if excuse and (stated.figure.is_bound or "threshold" in search.target.phrasing.cues):
             return _set_aside(stated, "exempt", excuse)
+        self._borrow(stated)
         is_plain = bool(sure and sure.binding and sure.binding.is_plain)
         if reading := search.wider_match(from_neighbours(search.target, self.rulings, is_plain)):
             return self._uphold(stated, reading)
@@ -123,6 +130,15 @@ class FigureChecker:
         if not sure and self._is_beyond_the_rows(stated):
             return _set_aside(stated, "unchecked", "its words name nothing that the rows measure")
         return self._accuse(stated)
+
+    def _borrow(self, stated: Stated) -> None:
+        beside = [figure for cell in stated.passage.beside for figure in cell.figures]
+        for other in (stated.previous, stated.following, *beside):
+            ruling = self.rulings.get(other) if other else None
+            for leaf in islice(ruling.quantity.leaves(), 1) if ruling and ruling.holds and ruling.quantity else ():
+                for binding in self.searches[stated].bindings:
+                    if leaf.rows and leaf.measure and leaf.rows.table is binding.table and leaf.form != "written":
+                        binding.borrowed += filter(None, [measured(leaf.measure, leaf.rows)])
 
     def _is_speculative(self, stated: Stated) -> bool:
         role = self.roles.get(stated.figure.start)

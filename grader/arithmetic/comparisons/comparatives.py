@@ -1,0 +1,93 @@
+""" "Alder shipped more than Birch", "Q2 came in behind Q1"."""
+
+from collections.abc import Iterator
+
+from groundrule.grader.arithmetic.binding.owners import Spot, coordinated, owners_of
+from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, span_of
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling, exact
+
+_SIGNS = {"more": 1, "beats": 1, "less": -1, "loses": -1}
+_RANKING = listed("ranking_words")
+_MAX_GAP = 10
+
+
+def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+    if passage.all_cues.isdisjoint(_SIGNS) or not passage.mentions:
+        return
+    spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
+    for position, cues in enumerate(passage.cues):
+        sign = next((_SIGNS[cue] for cue in cues if cue in _SIGNS), 0)
+        if sign and position not in spoken_for and is_asserted(scene, passage, position):
+            if (other := _object(passage, position)) and (ruling := _rule(scene, passage, position, sign, other, settled)):
+                yield ruling
+
+
+def _object(passage: Passage, position: int) -> Mention | None:
+    """The mention after "than", or straight after a word such as "behind" or "beat"."""
+    word, start = passage.key(position), position + 1
+    if word in ("more", "less") and _judges_quality(passage.key(start)):
+        return None
+    if not passage.cues[position] & {"beats", "loses"} and word not in _RANKING | {"above", "below"}:
+        start = next((n + 1 for n in range(start, min(start + _MAX_GAP, passage.clause(position).stop)) if passage.key(n) == "than"), 0)
+    while start and passage.key(start) in listed("before_a_compared_name"):
+        start += 1
+    return passage.mention_at.get(start) if start else None
+
+
+def _judges_quality(adjective: str) -> bool:
+    return adjective.endswith(("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly")) and adjective not in listed("adjectives_of_amount")
+
+
+def _rule(scene: Scene, passage: Passage, position: int, sign: int, other: Mention, settled: Settled) -> Ruling | None:
+    spot = Spot(passage, position, position, None, None)
+    gaps: list[Quantity] = []
+    sure = True
+    for dimension, rows in other.rows.items():
+        measures = measures_at(scene, spot, rows.table, settled)
+        found = [gap for pair in _sides(spot, rows.table, dimension, other) for m in measures.possible if (gap := _gap(m, *pair))]
+        if found and not measures.known:
+            return None
+        gaps += found
+        sure = sure and (measures.sure or not found)
+    if not gaps:
+        return None
+    start, end = span_of(passage, position, position)
+    ranking = passage.key(position) in _RANKING or bool(passage.cues[position] & {"beats", "loses"})
+    for gap in gaps:
+        column = gap.column
+        either_way = ranking and column is not None and column.low_is_good
+        by_size = all(side.value < 0 for side in gap.operands)
+        if gap.value * sign > 0 or (gap.value and (either_way or by_size)):
+            return Ruling(start, end, "verified" if sure else "loose", gap)
+    subject, compared = gaps[0].operands
+    message = (
+        f'"{scene.text[start:end]}" does not hold: {subject.formula} is {exact(round(subject.value, 4))}, '
+        f"and {compared.formula} is {exact(round(compared.value, 4))}."
+    )
+    return Ruling(start, end, "wrong" if sure and len(gaps) == 1 else "review", gaps[0], kind="comparison", message=message)
+
+
+def _sides(spot: Spot, table: Table, dimension: Dimension, other: Mention) -> Iterator[tuple[Rows, Rows]]:
+    owners = owners_of(spot, table, ignoring=other)
+    pick = owners.picks.get(dimension)
+    if pick is None or not pick.firm:
+        return
+    listed_with = next(group for group in coordinated(spot.passage, [m for m in spot.passage.mentions if dimension in m.rows]) if other in group)
+    for rows in (*owners.readings, *owners.hinted):
+        if dimension in rows.parts and rows.parts[dimension].members.isdisjoint(other.rows[dimension].indexes):
+            yield rows, table.overlap({**rows.parts, dimension: other.rows[dimension]})
+            if len(listed_with) > 1:
+                return
+
+
+def _gap(measure: Measure, subject: Rows, other: Rows) -> Quantity | None:
+    one, two = measured(measure, subject), measured(measure, other) if other else None
+    if one is None or two is None or (measure == COUNT and len(subject) == len(other) == 1):
+        return None
+    return Quantity(one.value - two.value, "{} - {}", "gap", subject, measure, (one, two), directed=True)

@@ -1,0 +1,109 @@
+"""What a claim with no figure is about: its measures, and the rows that it is held against."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import permutations
+
+from groundrule.grader.arithmetic.binding.naming import naming_of
+from groundrule.grader.arithmetic.binding.owners import Spot
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
+from groundrule.grader.arithmetic.data.timeline import Timeline
+from groundrule.grader.arithmetic.figures.exemptions import is_speculative
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.text.dates import PARTS, WrittenDate
+
+Settled = Mapping[Stated, Ruling]
+"""The rulings on the answer's figures."""
+
+MAX_RIVALS = 2_000
+
+
+@dataclass
+class Measures:
+    """Those that a claim may be about. It holds if it is true of any."""
+
+    possible: list[Measure] = field(default_factory=list)
+    sure: bool = False
+    named: bool = False
+    known: bool = True
+    """False where the words speak of something that no column is called."""
+
+
+def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
+    """Not denied, supposed, hedged or part of a column's name."""
+    if passage.sentence.kind == "header" or position in passage.figure_at or scene.vocabulary.knows(passage.key(position)):
+        return False
+    before = range(passage.clause(position).start, position)
+    hedged = not listed("hedging_words").isdisjoint(passage.key(n) for n in range(max(0, position - 4), position))
+    return not (hedged or "not" in passage.cues_in(before) or is_speculative(passage, position, scene))
+
+
+def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Measures:
+    passage = spot.passage
+    clause = passage.clause(spot.first)
+    noun, end = noun_after(passage, spot.last)
+    if passage.key(end + 1) in ("of", "in", "on", "by", "for") and not any(map(scene.vocabulary.knows, noun)):
+        noun = [*noun, *noun_after(passage, end + 1)[0]]
+    lead = passage.free_words(range(clause.start, spot.first))
+    phrasing = Phrasing(noun=noun, lead=lead, clause=passage.free_words(clause))
+    naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
+    by_figures = [q.measure for q in quantities_near(spot, settled) if q.measure and q.rows and q.rows.table is table]
+    columns = [*naming.best, *(naming.others if not naming.tight else ())] if naming.named or not by_figures else []
+    if naming.named and not naming.tight:
+        columns = naming.best
+    possible = [*map(of_column, columns), *by_figures]
+    cues = passage.cues_in(clause)
+    derived = "per" in map(passage.key, clause) or cues & {"mean", "ratio", "share"}
+    if (derived and not (naming.tight and not naming.best[0].additive)) or (naming.strange_noun and not by_figures):
+        additive = [column for column in table.measures[:8] if column.additive]
+        possible += [Measure("quotient", pair) for pair in permutations(additive, 2) if not naming.tight or set(pair) & set(columns)]
+    if not naming.named and not by_figures:
+        possible.append(COUNT)
+    possible = list(dict.fromkeys(possible))
+    single = len([measure for measure in possible if measure != COUNT]) == 1
+    sure = single and (naming.tight or bool(by_figures) or not naming.strange_noun)
+    return Measures(possible, sure, naming.named, naming.named or bool(by_figures) or not naming.strange_noun)
+
+
+def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:
+    """What the figures that go with a claim were found to be: those of its clause, or else the next one."""
+    passage = spot.passage
+    clause = passage.clause(spot.first)
+    near = [stated for stated in passage.figures if stated.first in clause]
+    following = [stated for stated in passage.figures if stated.first >= clause.stop][:1]
+    if following and not near and following[0].first in passage.clause(clause.stop):
+        near = following if passage.key(clause.stop) in ("(", ",", ":", "with", "—", "–") else []
+    rulings = (settled.get(stated) for stated in near if stated.figure.kind != "ordinal")
+    return [ruling.quantity for ruling in rulings if ruling and ruling.quantity and ruling.status != "review"]
+
+
+def rivals_of(rows: Rows, dimension: Dimension, date: WrittenDate | None = None) -> list[Rows]:
+    """The same rows for every other value along one dimension."""
+    table, own = rows.table, rows.parts[dimension]
+    others = (table.some(found, label) for label, found in _groups(dimension, date) if found[0] not in own.members)
+    swapped = (table.overlap({**rows.parts, dimension: other}) for other, _ in zip(others, range(MAX_RIVALS), strict=False))
+    return [rival for rival in swapped if rival and rival.indexes[0] not in table.total_rows]
+
+
+def _groups(dimension: Dimension, date: WrittenDate | None) -> Iterator[tuple[str, list[int]]]:
+    if not isinstance(dimension, Timeline):
+        yield from ((str(cell), found) for cell, found in dimension.rows_by_cell.items() if cell is not None)
+        return
+    asked = date.parts() if date else {}
+    finest = next((part for part in reversed(PARTS) if part in asked), "hour")
+    parts = [finest] if finest in ("weekday", "hour") and date else PARTS[: PARTS.index(finest) + 1]
+    grouped: dict[tuple[int | None, ...], list[int]] = {}
+    for position, (period, _) in enumerate(dimension.periods):
+        grouped.setdefault(tuple(period.get(part) for part in parts), []).append(position)
+    for positions in grouped.values():
+        label = dimension.label(positions[0], positions[-1])
+        yield label, [row for position in positions for row in dimension.periods[position][1]]
+
+
+def span_of(passage: Passage, first: int, last: int) -> tuple[int, int]:
+    return passage.tokens[first].start, passage.tokens[last].end
