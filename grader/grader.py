@@ -1,17 +1,20 @@
 """The grader: runs every check on an answer, with one call to the judge between them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from groundrule import specs
 from groundrule.calibration import CalibrationLike, thresholds_for
-from groundrule.errors import InputError, JudgeError
+from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.grader.arithmetic import check_arithmetic
 from groundrule.grader.check import Case, Check, Inquiry, Outcome
 from groundrule.grader.evidence import read_results
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
+from groundrule.grader.prose import check_prose
+from groundrule.grader.query import check_query
 from groundrule.grader.report import JudgeUse, Report, Verdict
 from groundrule.judge import Answers, JudgeLike, resolve_judge
 from groundrule.judge.steps import Ask, Steps, arun, run
@@ -21,9 +24,10 @@ from groundrule.version import __version__
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 20_000
 
-CHECKS: tuple[Check, ...] = (check_arithmetic,)
+CHECKS: tuple[Check, ...] = (check_arithmetic, check_query, check_prose)
 
 logger = logging.getLogger("groundrule")
+T = TypeVar("T")
 
 
 class Grader:
@@ -66,21 +70,28 @@ class Grader:
             case = self._case(answer, results, question, asked_at)
         except InputError as error:
             return Report(verdict="error", error=str(error), grader_version=__version__)
-        inquiries = [check(case) for check in self._checks]
         whole = Outcome()
-        answers, use = yield from self._consult(inquiries, whole.skipped)
-        for inquiry in inquiries:
-            outcome = inquiry.conclude(answers if inquiry.questions else None)
+        broken: list[str] = []
+        started = [(check, _guarded(check, partial(check, case), broken)) for check in self._checks]
+        inquiries = [(check, inquiry) for check, inquiry in started if inquiry]
+        answers, use = yield from self._consult([inquiry for _, inquiry in inquiries], whole.skipped)
+        for check, inquiry in inquiries:
+            conclude = partial(inquiry.conclude, answers if inquiry.questions else None)
+            outcome = _guarded(check, conclude, broken) or Outcome()
             whole.findings += outcome.findings
             whole.claims += outcome.claims
             whole.skipped += outcome.skipped
             whole.notes += outcome.notes
+        if broken and not whole.claims and not whole.findings:
+            return Report(verdict="error", answer=answer, error=" ".join(broken), grader_version=__version__)
+        if any(result.rerun for result in case.results):
+            _only_doubt(whole)
         return Report(
             verdict=_verdict(case, whole),
             answer=answer,
             findings=sorted(whole.findings, key=lambda finding: (finding.start is None, finding.start)),
             claims=sorted(whole.claims, key=lambda claim: claim.start),
-            skipped=whole.skipped,
+            skipped=[*whole.skipped, *broken],
             notes=whole.notes,
             judge=use,
             grader_version=__version__,
@@ -120,6 +131,31 @@ class Grader:
             questions=len(questions),
             **vars(answers.usage),
         )
+
+
+def _guarded(check: Check, step: Callable[[], T], broken: list[str]) -> T | None:
+    """A check that breaks does not take the others down."""
+    try:
+        return step()
+    except UsageError:
+        raise
+    except Exception as error:
+        name = getattr(check, "__name__", type(check).__name__)
+        logger.exception("The check %s broke", name)
+        broken.append(f"The check {name} broke with {type(error).__name__}.")
+        return None
+
+
+def _only_doubt(outcome: Outcome) -> None:
+    """Rows that were fetched again may have changed since the answer was written. The query has not."""
+    outcome.findings = [
+        finding if finding.kind == "query" else finding.model_copy(update={"severity": "review", "right": None})
+        for finding in outcome.findings
+    ]
+    outcome.claims = [
+        claim.model_copy(update={"status": "review", "right": None}) if claim.status == "wrong" else claim
+        for claim in outcome.claims
+    ]
 
 
 def _require_text(field: str, value: object, limit: int) -> None:

@@ -1,8 +1,11 @@
 """What the grader says about one answer."""
 
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, computed_field
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 Verdict: TypeAlias = Literal["pass", "review", "fail", "no_evidence", "error"]
 Kind: TypeAlias = Literal["number", "entity", "unit", "comparison", "unsupported", "truncated", "query"]
@@ -104,3 +107,18 @@ class Report(_Frozen):
                 pieces += [self.answer[done : claim.start], claim.right]
                 done = claim.end
         return "".join([*pieces, self.answer[done:]])
+
+    def __str__(self) -> str:
+        from groundrule.grader.render import render_text
+
+        return render_text(self)
+
+    def __rich__(self) -> "RenderableType":
+        from groundrule.grader.render import render_terminal
+
+        return render_terminal(self)
+
+    def _repr_html_(self) -> str:
+        from groundrule.grader.render import render_html
+
+        return render_html(self)

@@ -30,6 +30,9 @@ def check_arithmetic(case: Case) -> Inquiry:
     tables = [Table(r, n, case.rules, case.settings.dialect) for n, r in enumerate(case.results) if r.error is None]
     scene = Scene(case, tables, case.rules.aliases)
     settled = FigureChecker(scene).run().rulings
-    rulings = [*settled.values(), *(r for passage in scene.passages for check in COMPARISONS for r in check(scene, passage, settled))]
+    rulings = [
+        *settled.values(),
+        *(r for passage in scene.passages for check in COMPARISONS for r in check(scene, passage, settled)),
+    ]
     outcome = Outcome([r.finding() for r in rulings if r.is_flagged], [r.claim(case.answer) for r in rulings])
     return Inquiry(lambda _: outcome)

@@ -60,7 +60,9 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         columns = [column for column in columns if column.kind not in ("money", "rate")]
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
-        by_a_verb = spot.stated is not None and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
+        by_a_verb = (
+            spot.stated is not None and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
+        )
         naming.tight = _leads_straight_to_it(scene, lead) and not phrasing.noun_is_base and not by_a_verb
     scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
     anchored = anchored or _named_by(scores, columns)

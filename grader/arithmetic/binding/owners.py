@@ -196,7 +196,9 @@ def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
             choices += [choice for group in before[:-1][:2] for choice in _with_members(group)]
             if len(before) == 1:
                 is_only_a_phrase = passage.key(skip_back(passage, before[0][0].first - 1)) in ("of", "to", "from")
-                firm = attachment == "tight" or _is_glued(spot, before[0]) or (is_only_a_phrase and not before[0][0].date)
+                firm = (
+                    attachment == "tight" or _is_glued(spot, before[0]) or (is_only_a_phrase and not before[0][0].date)
+                )
                 return Pick(choices, firm=firm, passage=passage)
     if not choices:
         return Pick([c for group in after[:2] for c in _with_members(group)], firm=False, passage=passage)

@@ -77,7 +77,11 @@ def _noun(stated: Stated) -> tuple[list[str], int, bool]:
     unit = [passage.key(stated.last)] if figure.unit and passage.key(stated.last).isalpha() else []
     if stated.after in ("of", "in") and (figure.kind != "plain" or figure.unit or figure.spelled):
         words, end = noun_after(passage, stated.last + 1)
-        return [*unit, *words], end if words else stated.last, stated.after == "of" and figure.kind in ("percent", "fraction")
+        return (
+            [*unit, *words],
+            end if words else stated.last,
+            stated.after == "of" and figure.kind in ("percent", "fraction"),
+        )
     return (unit, stated.last, False) if figure.unit else (*noun_after(passage, stated.last), False)
 
 
@@ -90,7 +94,12 @@ def noun_after(passage: Passage, position: int) -> tuple[list[str], int]:
     for n in range(position + 1, len(passage.tokens)):
         token = passage.tokens[n]
         hyphen = token.key == "-" and token.start == passage.tokens[n - 1].end
-        if n in passage.mention_at or hyphen or (token.key == "'s" and n - 1 in passage.mention_at) or passage.cues[n] & _COMPARES:
+        if (
+            n in passage.mention_at
+            or hyphen
+            or (token.key == "'s" and n - 1 in passage.mention_at)
+            or passage.cues[n] & _COMPARES
+        ):
             continue
         if n in passage.figure_at or not token.is_word or token.key in FUNCTION_WORDS:
             break
@@ -162,7 +171,12 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
 
 def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:
     passage, word = stated.passage, stated.passage.key(before)
-    if word == "from" and stated.previous and stated.previous.last == before - 1 and passage.all_cues.isdisjoint(_MOVES):
+    if (
+        word == "from"
+        and stated.previous
+        and stated.previous.last == before - 1
+        and passage.all_cues.isdisjoint(_MOVES)
+    ):
         return False  # "12 from 61 tries"
     compared = word in ("with", "to") and passage.key(before - 1) in ("compared", "relative")
     linked = stated.figure.link == "to" or stated.linked_from == "versus"

@@ -24,7 +24,9 @@ def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
     for position, cues in enumerate(passage.cues):
         sign = next((_SIGNS[cue] for cue in cues if cue in _SIGNS), 0)
         if sign and position not in spoken_for and is_asserted(scene, passage, position):
-            if (other := _object(passage, position)) and (ruling := _rule(scene, passage, position, sign, other, settled)):
+            if (other := _object(passage, position)) and (
+                ruling := _rule(scene, passage, position, sign, other, settled)
+            ):
                 yield ruling
 
 
@@ -34,14 +36,23 @@ def _object(passage: Passage, position: int) -> Mention | None:
     if word in ("more", "less") and _judges_quality(passage.key(start)):
         return None
     if not passage.cues[position] & {"beats", "loses"} and word not in _RANKING | {"above", "below"}:
-        start = next((n + 1 for n in range(start, min(start + _MAX_GAP, passage.clause(position).stop)) if passage.key(n) == "than"), 0)
+        start = next(
+            (
+                n + 1
+                for n in range(start, min(start + _MAX_GAP, passage.clause(position).stop))
+                if passage.key(n) == "than"
+            ),
+            0,
+        )
     while start and passage.key(start) in listed("before_a_compared_name"):
         start += 1
     return passage.mention_at.get(start) if start else None
 
 
 def _judges_quality(adjective: str) -> bool:
-    return adjective.endswith(("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly")) and adjective not in listed("adjectives_of_amount")
+    return adjective.endswith(("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly")) and adjective not in listed(
+        "adjectives_of_amount"
+    )
 
 
 def _rule(scene: Scene, passage: Passage, position: int, sign: int, other: Mention, settled: Settled) -> Ruling | None:
@@ -50,7 +61,12 @@ def _rule(scene: Scene, passage: Passage, position: int, sign: int, other: Menti
     sure = True
     for dimension, rows in other.rows.items():
         measures = measures_at(scene, spot, rows.table, settled)
-        found = [gap for pair in _sides(spot, rows.table, dimension, other) for m in measures.possible if (gap := _gap(m, *pair))]
+        found = [
+            gap
+            for pair in _sides(spot, rows.table, dimension, other)
+            for m in measures.possible
+            if (gap := _gap(m, *pair))
+        ]
         if found and not measures.known:
             return None
         gaps += found
@@ -70,7 +86,9 @@ def _rule(scene: Scene, passage: Passage, position: int, sign: int, other: Menti
         f'"{scene.text[start:end]}" does not hold: {subject.formula} is {exact(round(subject.value, 4))}, '
         f"and {compared.formula} is {exact(round(compared.value, 4))}."
     )
-    return Ruling(start, end, "wrong" if sure and len(gaps) == 1 else "review", gaps[0], kind="comparison", message=message)
+    return Ruling(
+        start, end, "wrong" if sure and len(gaps) == 1 else "review", gaps[0], kind="comparison", message=message
+    )
 
 
 def _sides(spot: Spot, table: Table, dimension: Dimension, other: Mention) -> Iterator[tuple[Rows, Rows]]:
@@ -78,7 +96,11 @@ def _sides(spot: Spot, table: Table, dimension: Dimension, other: Mention) -> It
     pick = owners.picks.get(dimension)
     if pick is None or not pick.firm:
         return
-    listed_with = next(group for group in coordinated(spot.passage, [m for m in spot.passage.mentions if dimension in m.rows]) if other in group)
+    listed_with = next(
+        group
+        for group in coordinated(spot.passage, [m for m in spot.passage.mentions if dimension in m.rows])
+        if other in group
+    )
     for rows in (*owners.readings, *owners.hinted):
         if dimension in rows.parts and rows.parts[dimension].members.isdisjoint(other.rows[dimension].indexes):
             yield rows, table.overlap({**rows.parts, dimension: other.rows[dimension]})

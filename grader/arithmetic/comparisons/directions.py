@@ -24,7 +24,12 @@ def check_directions(scene: Scene, passage: Passage, settled: Settled) -> Iterat
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
     for position, cues in enumerate(passage.cues):
         sign = ("up" in cues) - ("down" in cues)
-        if sign and position not in spoken_for and _is_a_move(passage, position) and is_asserted(scene, passage, position):
+        if (
+            sign
+            and position not in spoken_for
+            and _is_a_move(passage, position)
+            and is_asserted(scene, passage, position)
+        ):
             if ruling := _rule(scene, Spot(passage, position, position, None, None), sign, settled):
                 yield ruling
 
@@ -43,8 +48,13 @@ def _rule(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | Non
         pairs, sure = _pairs_in_the_rows(scene, spot, settled)
     if not pairs:
         return None
-    gaps = [Quantity(new.value - old.value, "{} - {}", "gap", new.rows, new.measure, (new, old), True) for new, old, *_ in pairs]
-    moved = [gap for gap in gaps if gap.value * sign > 0 or (gap.value and all(side.value < 0 for side in gap.operands))]
+    gaps = [
+        Quantity(new.value - old.value, "{} - {}", "gap", new.rows, new.measure, (new, old), True)
+        for new, old, *_ in pairs
+    ]
+    moved = [
+        gap for gap in gaps if gap.value * sign > 0 or (gap.value and all(side.value < 0 for side in gap.operands))
+    ]
     every_step = pairs[0].against == "every step"
     start, end = span_of(passage, spot.first, spot.last)
     if len(moved) == len(gaps) or (moved and not every_step):
@@ -52,23 +62,45 @@ def _rule(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | Non
     contrary = next(gap for gap in gaps if gap not in moved)
     new, old = contrary.operands
     message = f'"{scene.text[start:end]}" does not hold: {new.formula} is {exact(round(new.value, 4))}, after {exact(round(old.value, 4))}.'
-    last = max((n for n in passage.clause(spot.first) if passage.key(n) in _PERIODS), default=spot.last) if every_step else spot.last
-    marked = span_of(passage, spot.first - (passage.key(spot.first) in ("up", "down") and passage.key(spot.first - 1).isalpha()), max(last, spot.last))
-    return Ruling(start, end, "wrong" if sure else "review", contrary, kind="comparison", message=message, marked=marked)
+    last = (
+        max((n for n in passage.clause(spot.first) if passage.key(n) in _PERIODS), default=spot.last)
+        if every_step
+        else spot.last
+    )
+    marked = span_of(
+        passage,
+        spot.first - (passage.key(spot.first) in ("up", "down") and passage.key(spot.first - 1).isalpha()),
+        max(last, spot.last),
+    )
+    return Ruling(
+        start, end, "wrong" if sure else "review", contrary, kind="comparison", message=message, marked=marked
+    )
 
 
 def _written_pair(spot: Spot, settled: Settled) -> list[Pair]:
     """ "From 10 to 12", "to 12 from 10", or "12, up from 10"."""
     passage = spot.passage
     after = [stated for stated in passage.figures if stated.first > spot.last][:3]
-    if not after or after[0].first - spot.last > _REACH or any(passage.cues_at(n) & {"up", "down"} for n in range(spot.last + 1, after[0].first)):
+    if (
+        not after
+        or after[0].first - spot.last > _REACH
+        or any(passage.cues_at(n) & {"up", "down"} for n in range(spot.last + 1, after[0].first))
+    ):
         return []
     old = next((stated for stated in after[:2] if stated.before == "from" or _is_before_an_arrow(stated)), None)
     if old is None or (old is not after[0] and after[0].before != "to" and not _is_settled_as_a_gap(after[0], settled)):
         return []
-    following = old.following if old.following and old.following.before in ("to", "→") and old.following.first - old.last < 10 else None
+    following = (
+        old.following
+        if old.following and old.following.before in ("to", "→") and old.following.first - old.last < 10
+        else None
+    )
     new = following or old.previous
-    if new is None or (new.figure.kind, new.figure.unit) != (old.figure.kind, old.figure.unit) or "ordinal" in (new.figure.kind,):
+    if (
+        new is None
+        or (new.figure.kind, new.figure.unit) != (old.figure.kind, old.figure.unit)
+        or "ordinal" in (new.figure.kind,)
+    ):
         return []
     if _is_settled_as_a_gap(new, settled) or any(settled[s].is_flagged for s in (new, old) if s in settled):
         return []
@@ -88,20 +120,31 @@ def _is_settled_as_a_gap(stated: Stated, settled: Settled) -> bool:
 def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list[Pair], bool]:
     passage = spot.passage
     clause = passage.clause(spot.first)
-    reached = next((s for s in passage.figures if s.before == "to" and 0 < s.first - spot.last <= _REACH and s.first in clause), None)
+    reached = next(
+        (s for s in passage.figures if s.before == "to" and 0 < s.first - spot.last <= _REACH and s.first in clause),
+        None,
+    )
     if reached:
         ruling = settled.get(reached)
         own = ruling.quantity if ruling and ruling.holds else None
         return (_moves(own, passage) if own and own.rows and own.measure and not own.operands else []), False
     if any(stated.first in clause for stated in passage.figures):
         return [], False
-    every_step = any(passage.key(n) in ("every", "each") and passage.key(n + 1 + (passage.key(n + 1) == "single")) in _PERIODS for n in clause)
+    every_step = any(
+        passage.key(n) in ("every", "each") and passage.key(n + 1 + (passage.key(n + 1) == "single")) in _PERIODS
+        for n in clause
+    )
     if every_step and not listed("exceptions").isdisjoint(token.key for token in passage.tokens):
         return [], False
     pairs, sure = [], True
     for table in (table for table in scene.filled if table.timelines or table.dated_measures):
         measures, owners = measures_at(scene, spot, table, settled), owners_of(spot, table)
-        if not measures.named and len(table.measures) > 1 and not table.dated_measures or not _has_a_plain_subject(scene, spot):
+        if (
+            not measures.named
+            and len(table.measures) > 1
+            and not table.dated_measures
+            or not _has_a_plain_subject(scene, spot)
+        ):
             continue
         sure = sure and measures.sure and not owners.hinted
         for rows in (*owners.readings, *owners.hinted):
@@ -109,13 +152,20 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
                 if every_step:
                     return _steps(own, rows), sure and len(measures.possible) == 1
                 dated = any(timeline in rows.parts for timeline in table.timelines)
-                pairs += _moves(own, passage) + ([] if dated or "whole" in passage.all_cues or passage.key(0) == "yes" else _steps(own, rows)[:: 1 if _is_passing(passage, clause) else 10**6])
+                pairs += _moves(own, passage) + (
+                    []
+                    if dated or "whole" in passage.all_cues or passage.key(0) == "yes"
+                    else _steps(own, rows)[:: 1 if _is_passing(passage, clause) else 10**6]
+                )
     return [pair._replace(against="") for pair in pairs], sure
 
 
 def _is_passing(passage: Passage, clause: range) -> bool:
     """ "It dipped briefly, then recovered" is true of any one step."""
-    return not listed("passing_words").isdisjoint(token.key for token in passage.tokens) or {"up", "down"} <= passage.all_cues
+    return (
+        not listed("passing_words").isdisjoint(token.key for token in passage.tokens)
+        or {"up", "down"} <= passage.all_cues
+    )
 
 
 def _has_a_plain_subject(scene: Scene, spot: Spot) -> bool:
@@ -128,7 +178,9 @@ def _has_a_plain_subject(scene: Scene, spot: Spot) -> bool:
 def _moves(own: Quantity, passage: Passage) -> list[Pair]:
     named = [pair for pair in named_pairs(own, [passage]) if pair.against == "time"]
     implied = [*in_time(own, passage.all_cues), *across_periods(own)]
-    previous = [pair for pair in implied if pair.against != "first" or "since" in passage.words or "whole" in passage.all_cues]
+    previous = [
+        pair for pair in implied if pair.against != "first" or "since" in passage.words or "whole" in passage.all_cues
+    ]
     return [*previous, *named]
 
 

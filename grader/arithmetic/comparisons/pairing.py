@@ -40,16 +40,24 @@ def check_pairings(scene: Scene, passage: Passage, settled: Settled) -> Iterator
         return
     accused: set[Mention] = set()
     for table in scene.filled:
-        anchors = [_Anchor(m, place, table) for m, place in mentions if any(rows.table is table for rows in m.rows.values())]
+        anchors = [
+            _Anchor(m, place, table) for m, place in mentions if any(rows.table is table for rows in m.rows.values())
+        ]
         for one, other in pairwise(anchors):
-            if accused.isdisjoint((one.mention, other.mention)) and _clash(one, other, anchors) and _are_said_together(scene, one, other):
+            if (
+                accused.isdisjoint((one.mention, other.mention))
+                and _clash(one, other, anchors)
+                and _are_said_together(scene, one, other)
+            ):
                 accused |= {one.mention, other.mention}
                 yield _ruling(scene, one, other)
 
 
 def _is_definite(mention: Mention, passage: Passage) -> bool:
     """ "Since March" and "as of Friday" are the ends of a stretch, not the date of a row."""
-    return mention.date is None or passage.key(skip_back(passage, mention.first - 1)) not in listed("before_an_edge_of_time")
+    return mention.date is None or passage.key(skip_back(passage, mention.first - 1)) not in listed(
+        "before_an_edge_of_time"
+    )
 
 
 def _clash(one: _Anchor, other: _Anchor, anchors: list[_Anchor]) -> bool:
@@ -73,7 +81,9 @@ def _clash(one: _Anchor, other: _Anchor, anchors: list[_Anchor]) -> bool:
 def _are_said_together(scene: Scene, one: _Anchor, other: _Anchor) -> bool:
     passage = other.passage
     if one.passage is not passage:
-        return not any(len(anchor.passage.tokens) > anchor.mention.last - anchor.mention.first + 2 for anchor in (one, other))
+        return not any(
+            len(anchor.passage.tokens) > anchor.mention.last - anchor.mention.first + 2 for anchor in (one, other)
+        )
     between = range(one.mention.last + 1, other.mention.first)
     if len(between) > 12 or passage.cues_in(range(passage.clause(one.mention.first).start, between.stop)) & _APART:
         return False

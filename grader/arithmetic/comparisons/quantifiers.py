@@ -15,7 +15,16 @@ from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 
-_QUANTIFIERS = {"all": "all", "every": "all", "each": "all", "both": "all", "none": "none", "no": "none", "neither": "none", "only": "only"}
+_QUANTIFIERS = {
+    "all": "all",
+    "every": "all",
+    "each": "all",
+    "both": "all",
+    "none": "none",
+    "no": "none",
+    "neither": "none",
+    "only": "only",
+}
 _REACH = 12
 
 
@@ -24,11 +33,15 @@ def check_quantifiers(scene: Scene, passage: Passage, settled: Settled) -> Itera
         quantifier = _QUANTIFIERS.get(token.key)
         if not quantifier or position in passage.mention_at or position in passage.figure_at:
             continue
-        qualified = not listed("exceptions").isdisjoint(word.key for word in passage.tokens) or passage.key(position - 1) in listed("softens_all")
+        qualified = not listed("exceptions").isdisjoint(word.key for word in passage.tokens) or passage.key(
+            position - 1
+        ) in listed("softens_all")
         if qualified or is_speculative(passage, position, scene):
             continue
         for table in scene.filled:
-            ruling = _on_a_condition(scene, passage, position, quantifier, table) or _on_a_list(scene, passage, position, quantifier, table)
+            ruling = _on_a_condition(scene, passage, position, quantifier, table) or _on_a_list(
+                scene, passage, position, quantifier, table
+            )
             if ruling:
                 yield ruling
                 break
@@ -48,7 +61,9 @@ def _is_a_quantifier(passage: Passage, position: int) -> bool:
     word, before = passage.key(position), passage.key(position - 1)
     if word == "only":
         return before == "the" or position + 1 in passage.mention_at
-    return word in _QUANTIFIERS and before not in ("of", "across", "for", "in", "at") and passage.key(position + 1) != ","
+    return (
+        word in _QUANTIFIERS and before not in ("of", "across", "for", "in", "at") and passage.key(position + 1) != ","
+    )
 
 
 def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: str, table: Table) -> Ruling | None:
@@ -65,14 +80,28 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     subjects = [*owners.readings, *owners.hinted]
     if quantifier == "only" and not owners.named:
         return None
-    if passage.key(position + 1) in ("other", "others", "three", "four", "two") and not owners.named and passage.key(position + 1) != "" and not _counts_them_all(passage, position, table) or passage.key(position) == "both" and not owners.named and len(table.rows) > 2:
+    if (
+        passage.key(position + 1) in ("other", "others", "three", "four", "two")
+        and not owners.named
+        and passage.key(position + 1) != ""
+        and not _counts_them_all(passage, position, table)
+        or passage.key(position) == "both"
+        and not owners.named
+        and len(table.rows) > 2
+    ):
         return None
     tests = []
     for subject in subjects:
-        fields = [table.whole, *(p for p in subject.parts.values() if len(p) > len(subject))] if quantifier == "only" else [subject]
+        fields = (
+            [table.whole, *(p for p in subject.parts.values() if len(p) > len(subject))]
+            if quantifier == "only"
+            else [subject]
+        )
         for among in fields:
             if bound:
-                tests += [(subject, rows, len(known_values(column, among))) for column, rows in meeting(scene, bound, among)]
+                tests += [
+                    (subject, rows, len(known_values(column, among))) for column, rows in meeting(scene, bound, among)
+                ]
             elif label:
                 tests.append((subject, table.some(among.members & label[1].members, label[1].label), len(among)))
     if not tests:
@@ -80,11 +109,23 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     last = bound.last if bound else passage.mention_at[label[0]].last  # type: ignore[index]
     start, end = span_of(passage, position, position)
     for subject, found, size in tests:
-        if {"all": len(found) == size, "none": not found, "only": bool(found) and found.members <= subject.members}[quantifier]:
+        if {"all": len(found) == size, "none": not found, "only": bool(found) and found.members <= subject.members}[
+            quantifier
+        ]:
             return Ruling(start, end, "verified" if len(tests) == 1 else "loose", _count(found))
     subject, found, size = tests[0]
-    message = f'"{passage.quote(position, last, scene.text)}" does not hold: {len(found)} of {size} rows have {found.label}.'
-    return Ruling(start, end, "wrong" if len(tests) == 1 and bound else "review", _count(found), kind="comparison", message=message, marked=span_of(passage, position, last))
+    message = (
+        f'"{passage.quote(position, last, scene.text)}" does not hold: {len(found)} of {size} rows have {found.label}.'
+    )
+    return Ruling(
+        start,
+        end,
+        "wrong" if len(tests) == 1 and bound else "review",
+        _count(found),
+        kind="comparison",
+        message=message,
+        marked=span_of(passage, position, last),
+    )
 
 
 def _counts_them_all(passage: Passage, position: int, table: Table) -> bool:
@@ -92,7 +133,9 @@ def _counts_them_all(passage: Passage, position: int, table: Table) -> bool:
     return stated is not None and stated.figure.value == len(table.whole)
 
 
-def _label_said_of_them(passage: Passage, position: int, stop: int, quantifier: str, table: Table) -> tuple[int, Rows] | None:
+def _label_said_of_them(
+    passage: Passage, position: int, stop: int, quantifier: str, table: Table
+) -> tuple[int, Rows] | None:
     """ "All five are Login issues", "the only Enterprise account"."""
     for n in range(position + 1, stop):
         mention = passage.mention_at.get(n)
@@ -100,8 +143,17 @@ def _label_said_of_them(passage: Passage, position: int, stop: int, quantifier: 
         if mention is None or rows is None or mention.date or mention.first != n:
             continue
         said = {passage.key(k) for k in range(max(position, n - 3), n)}
-        is_predicate = not said.isdisjoint(("is", "are", "was", "were")) and passage.key(mention.last + 1) not in ("or", "and", ",")
-        if (quantifier != "only" and is_predicate) or (quantifier == "only" and passage.key(position - 1) == "the" and n == position + 1 and mention.last + 2 >= stop - 2):
+        is_predicate = not said.isdisjoint(("is", "are", "was", "were")) and passage.key(mention.last + 1) not in (
+            "or",
+            "and",
+            ",",
+        )
+        if (quantifier != "only" and is_predicate) or (
+            quantifier == "only"
+            and passage.key(position - 1) == "the"
+            and n == position + 1
+            and mention.last + 2 >= stop - 2
+        ):
             return n, rows
     return None
 
@@ -113,12 +165,22 @@ def _count(rows: Rows) -> Quantity:
 def _on_a_list(scene: Scene, passage: Passage, position: int, quantifier: str, table: Table) -> Ruling | None:
     """ "Here is every depot:" above a list that leaves some out."""
     introduces = passage.key(0) in ("here", "these", "below", "all", "every") and quantifier == "all"
-    if not introduces or passage.key(position) in ("each", "both") or passage.key(position - 1) in ("of", "across", "for"):
+    if (
+        not introduces
+        or passage.key(position) in ("each", "both")
+        or passage.key(position - 1) in ("of", "across", "for")
+    ):
         return None
     following = scene.passages[passage.position + 1 :]
-    items = [other for other in following[:5_000] if passage in other.above[:1] and other.sentence.kind in ("item", "cell")]
+    items = [
+        other for other in following[:5_000] if passage in other.above[:1] and other.sentence.kind in ("item", "cell")
+    ]
     listed_rows = [rows for rows in named_in(items or [passage], table) if len(rows) > 2 - bool(items)]
-    if not listed_rows or any(mention.firm for mention in passage.mentions if mention.first < position + 4 or items) or any(stated.figure.is_bound for stated in passage.figures):
+    if (
+        not listed_rows
+        or any(mention.firm for mention in passage.mentions if mention.first < position + 4 or items)
+        or any(stated.figure.is_bound for stated in passage.figures)
+    ):
         return None
     if not items and ":" not in map(passage.key, range(position, len(passage.tokens))):
         return None
@@ -139,6 +201,8 @@ def _on_finding_nothing(scene: Scene, passage: Passage) -> Ruling | None:
             if empty := next((table for table in scene.tables if not table.rows), None):
                 return Ruling(start, end, "verified", _count(empty.whole))
             if all(table.labels for table in scene.tables) and not any(p.figures or p.mentions for p in scene.passages):
-                message = f"The answer says that nothing matched, but the query returned {len(scene.tables[0].rows):,} rows."
+                message = (
+                    f"The answer says that nothing matched, but the query returned {len(scene.tables[0].rows):,} rows."
+                )
                 return Ruling(start, end, "review", _count(scene.tables[0].whole), kind="comparison", message=message)
     return None

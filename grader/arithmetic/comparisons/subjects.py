@@ -36,7 +36,11 @@ class Measures:
 
 def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
     """Not denied, supposed, hedged or part of a column's name."""
-    if passage.sentence.kind == "header" or position in passage.figure_at or scene.vocabulary.knows(passage.key(position)):
+    if (
+        passage.sentence.kind == "header"
+        or position in passage.figure_at
+        or scene.vocabulary.knows(passage.key(position))
+    ):
         return False
     before = range(passage.clause(position).start, position)
     hedged = not listed("hedging_words").isdisjoint(passage.key(n) for n in range(max(0, position - 4), position))
@@ -61,7 +65,11 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     derived = "per" in map(passage.key, clause) or cues & {"mean", "ratio", "share"}
     if (derived and not (naming.tight and not naming.best[0].additive)) or (naming.strange_noun and not by_figures):
         additive = [column for column in table.measures[:8] if column.additive]
-        possible += [Measure("quotient", pair) for pair in permutations(additive, 2) if not naming.tight or set(pair) & set(columns)]
+        possible += [
+            Measure("quotient", pair)
+            for pair in permutations(additive, 2)
+            if not naming.tight or set(pair) & set(columns)
+        ]
     if not naming.named and not by_figures:
         possible.append(COUNT)
     possible = list(dict.fromkeys(possible))
@@ -86,7 +94,9 @@ def rivals_of(rows: Rows, dimension: Dimension, date: WrittenDate | None = None)
     """The same rows for every other value along one dimension."""
     table, own = rows.table, rows.parts[dimension]
     others = (table.some(found, label) for label, found in _groups(dimension, date) if found[0] not in own.members)
-    swapped = (table.overlap({**rows.parts, dimension: other}) for other, _ in zip(others, range(MAX_RIVALS), strict=False))
+    swapped = (
+        table.overlap({**rows.parts, dimension: other}) for other, _ in zip(others, range(MAX_RIVALS), strict=False)
+    )
     return [rival for rival in swapped if rival and rival.indexes[0] not in table.total_rows]
 
 

@@ -33,7 +33,11 @@ def check_superlatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
     if passage.all_cues.isdisjoint(_EXTREMES):
         return
     for position in range(len(passage.tokens)):
-        if passage.cues[position] & _EXTREMES and _is_a_superlative(passage, position) and is_asserted(scene, passage, position):
+        if (
+            passage.cues[position] & _EXTREMES
+            and _is_a_superlative(passage, position)
+            and is_asserted(scene, passage, position)
+        ):
             if ruling := _rule(scene, Spot(passage, position, position, None, None), settled):
                 yield ruling
 
@@ -41,15 +45,23 @@ def check_superlatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
 def _is_a_superlative(passage: Passage, position: int) -> bool:
     word, before, after = passage.key(position), passage.key(position - 1), passage.key(position + 1)
     near = {passage.key(n) for n in range(position - 3, position)}
-    if near & listed("before_no_superlative") or any(n in passage.figure_at for n in (position - 1, position - 2, position + 1)):
+    if near & listed("before_no_superlative") or any(
+        n in passage.figure_at for n in (position - 1, position - 2, position + 1)
+    ):
         return False
-    if not _NARROWING.isdisjoint(token.key for token in passage.tokens) or "rest" in passage.cues_in(passage.clause(position)):
+    if not _NARROWING.isdisjoint(token.key for token in passage.tokens) or "rest" in passage.cues_in(
+        passage.clause(position)
+    ):
         return False
     if word in ("most", "least"):
-        return after != "of" and (before in ("the", "'s", "our", "your") or after in listed("adjectives_of_amount") | {"recent"})
+        return after != "of" and (
+            before in ("the", "'s", "our", "your") or after in listed("adjectives_of_amount") | {"recent"}
+        )
     if word in ("top", "bottom"):
         return before in ("on", "the", "is", "are", "sits", "sit") and after not in ("line", "end", "half", "tier")
-    return word not in ("min", "max", "minimum", "maximum") and not (word == "peak" and after in listed("after_peak_as_a_label"))
+    return word not in ("min", "max", "minimum", "maximum") and not (
+        word == "peak" and after in listed("after_peak_as_a_label")
+    )
 
 
 def _rule(scene: Scene, spot: Spot, settled: Settled) -> Ruling | None:
@@ -84,7 +96,9 @@ def _rule(scene: Scene, spot: Spot, settled: Settled) -> Ruling | None:
 
 
 def _with_names(spot: Spot, names: list[Mention]) -> tuple[int, int]:
-    return span_of(spot.passage, min([spot.first, *(m.first for m in names)]), max([spot.last, *(m.last for m in names)]))
+    return span_of(
+        spot.passage, min([spot.first, *(m.first for m in names)]), max([spot.last, *(m.last for m in names)])
+    )
 
 
 def _subjects(owners: Owners, spot: Spot) -> list[Rows]:
@@ -95,11 +109,22 @@ def _subjects(owners: Owners, spot: Spot) -> list[Rows]:
     after = [
         pick
         for pick in owners.picks.values()
-        if not pick.firm and pick.passage is passage and all(m.firm and spot.last < m.first < reach for m in pick.choices[0])
+        if not pick.firm
+        and pick.passage is passage
+        and all(m.firm and spot.last < m.first < reach for m in pick.choices[0])
     ]
     if not owners.named and not after:
         return []
-    if any(passage.key(n) in listed("new_subject") for pick in owners.picks.values() if pick.passage is passage for n in range(pick.choices[0][-1].last, spot.first)) and not after and not owners.close:
+    if (
+        any(
+            passage.key(n) in listed("new_subject")
+            for pick in owners.picks.values()
+            if pick.passage is passage
+            for n in range(pick.choices[0][-1].last, spot.first)
+        )
+        and not after
+        and not owners.close
+    ):
         return []
     return [rows for rows in (*owners.hinted, *owners.readings) if rows.parts]
 
@@ -121,10 +146,17 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
                 yield from _by_level(passage, spot.first, rows, rivals, measure, several)
 
 
-def _by_level(passage: Passage, position: int, rows: Rows, rivals: list[Rows], measure: Measure, several: bool) -> Iterator[Standing]:
+def _by_level(
+    passage: Passage, position: int, rows: Rows, rivals: list[Rows], measure: Measure, several: bool
+) -> Iterator[Standing]:
     own = measured(measure, rows)
     others = [quantity for rival in rivals if (quantity := measured(measure, rival))]
-    if own is None or not others or len({own.value, *(other.value for other in others)}) == 1 and measure.recipe == "count":
+    if (
+        own is None
+        or not others
+        or len({own.value, *(other.value for other in others)}) == 1
+        and measure.recipe == "count"
+    ):
         return
     singles, rival_singles = row_values(measure, rows), [v for rival in rivals for v in row_values(measure, rival)]
     for sign in _ends(passage, position, own, others):
@@ -133,7 +165,9 @@ def _by_level(passage: Passage, position: int, rows: Rows, rivals: list[Rows], m
         if len(rows) > 1 and singles and rival_singles and measure.recipe != "count":
             best_rival = max(sign * value for value in rival_singles)
             holds = holds or (min if several else max)(sign * value for value in singles) >= best_rival
-            holds = holds or sign * sum(singles) / len(singles) >= max(sign * other.value / len(other.rows or [0]) for other in others)
+            holds = holds or sign * sum(singles) / len(singles) >= max(
+                sign * other.value / len(other.rows or [0]) for other in others
+            )
         yield Standing(own, holds, leader)
 
 
@@ -141,15 +175,26 @@ def _ends(passage: Passage, position: int, own: Quantity, others: list[Quantity]
     """1 for the high end and -1 for the low one, as far as the word and the column tell."""
     word, cues = passage.key(position), passage.cues[position]
     column = own.column
-    low_is_good = column is None or column.low_is_good or (own.rows is not None and own.rows.indexes[0] == 0 and word in listed("good_end"))
+    low_is_good = (
+        column is None
+        or column.low_is_good
+        or (own.rows is not None and own.rows.indexes[0] == 0 and word in listed("good_end"))
+    )
     if word in listed("good_end"):
         return [1, -1] if low_is_good else [1]
     if word in listed("bad_end"):
         is_last = own.rows is not None and own.rows.indexes[-1] == len(own.rows.table.rows) - 1
         return [-1, 1] if low_is_good or is_last else [-1]
     adjective = passage.key(position + 1) if word in ("most", "least") else ""
-    judges_quality = adjective.endswith(("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic")) and adjective not in listed("adjectives_of_amount")
-    if "extreme" in cues or judges_quality or min(other.value for other in [own, *others]) < 0 and word in listed("words_of_size"):
+    judges_quality = adjective.endswith(
+        ("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic")
+    ) and adjective not in listed("adjectives_of_amount")
+    if (
+        "extreme" in cues
+        or judges_quality
+        or min(other.value for other in [own, *others]) < 0
+        and word in listed("words_of_size")
+    ):
         return [1, -1]
     return [1] if "high" in cues else [-1]
 
@@ -173,7 +218,11 @@ def _by_change(rows: Rows, rivals: list[Rows], measure: Measure) -> Iterator[Sta
     for way, quantity in enumerate(own if others else ()):
         for sign in (1, -1):
             leader = max((found[way] for found in others), key=lambda other: sign * other.value)
-            yield Standing(quantity, sign * quantity.value >= sign * leader.value or bool(stored and not measure.columns[0].is_change), leader)
+            yield Standing(
+                quantity,
+                sign * quantity.value >= sign * leader.value or bool(stored and not measure.columns[0].is_change),
+                leader,
+            )
 
 
 def _means_the_latest(passage: Passage, position: int) -> bool | None:
@@ -189,5 +238,13 @@ def _in_date_order(rows: Rows, latest: bool) -> Iterator[Standing]:
         places = [timeline.place[row] for row in subject.indexes if row in timeline.place]
         if places and len(subject) == 1:
             last = len(timeline.periods) - 1
-            own = Quantity(Decimal(last - places[0] + 1), "rank by date", "rank", subject, Measure("column", (timeline.columns[0],)))
-            yield Standing(own, places[0] == last, Quantity(Decimal(1), "", "rank", table.row(timeline.periods[-1][1][0])))
+            own = Quantity(
+                Decimal(last - places[0] + 1),
+                "rank by date",
+                "rank",
+                subject,
+                Measure("column", (timeline.columns[0],)),
+            )
+            yield Standing(
+                own, places[0] == last, Quantity(Decimal(1), "", "rank", table.row(timeline.periods[-1][1][0]))
+            )

@@ -172,7 +172,13 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
 def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
     if any(isinstance(cell, timedelta) for cell in column.sample[:1]):
         return UNITS["seconds"]
-    if expression and not expression.rescaled and not expression.divides and not expression.tests and expression.aggregate != "count":
+    if (
+        expression
+        and not expression.rescaled
+        and not expression.divides
+        and not expression.tests
+        and expression.aggregate != "count"
+    ):
         words = [*words, *(word for word in expression.words if word in UNITS and word not in listed("period_words"))]
     for position, word in enumerate(words):
         before = words[position - 1] if position else ""

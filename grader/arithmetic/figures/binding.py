@@ -73,7 +73,11 @@ class Binding:
     def compared_with(self) -> Mention | None:
         """The Birch of "20% more than Birch" or "twice Birch's"."""
         passage, position = self.stated.passage, self.phrasing.noun_end + 1
-        while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & {"more", "less", "differs"}:
+        while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & {
+            "more",
+            "less",
+            "differs",
+        }:
             position += 1
         mention = passage.mention_at.get(position)
         compares = self.phrasing.is_gap or self.stated.figure.kind == "multiple"

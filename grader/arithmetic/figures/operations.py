@@ -201,9 +201,7 @@ def _difference(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
     if kind in ("multiple", "fraction"):
         return
     # "Up 2%" of a rate is a relative change before it is two points.
-    for pair in (
-        pairs(binding, own, slack - (kind == "percent")) if slack >= (kind == "percent") else ()
-    ):
+    for pair in pairs(binding, own, slack - (kind == "percent")) if slack >= (kind == "percent") else ():
         form = "gap" if own.form == "amount" else own.form
         yield _combine(pair.subject.value - pair.other.value, "{} - {}", form, pair)
 

@@ -41,7 +41,9 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         yield from across_periods(own)
         yield from named_pairs(own, [*passage.earlier(1), *passage.above[:1]])
         yield from _other_columns(own, binding.named_nearby)
-        if binding.phrasing.cues.isdisjoint(("up", "down")) or not (binding.table.timelines or binding.table.dated_measures):
+        if binding.phrasing.cues.isdisjoint(("up", "down")) or not (
+            binding.table.timelines or binding.table.dated_measures
+        ):
             yield from _by_rank(own, cues)
         yield from _other_tables(binding, own, alike=True)
     else:

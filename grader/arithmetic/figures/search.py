@@ -86,7 +86,9 @@ def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quant
                 (op, for_operation - cost) for op, cost in binding.operations if 0 <= for_operation - cost <= op.reach
             ]
             for own in binding.borrowed if left - for_operation == 1 else ():
-                yield from ((q, binding) for op, more in operations if op.name != "value" for q in op.derive(binding, own, more))
+                yield from (
+                    (q, binding) for op, more in operations if op.name != "value" for q in op.derive(binding, own, more)
+                )
             for for_rows in range(min(left - for_operation, 2) + 1) if operations else ():
                 yield from _derived(binding, operations, for_rows, left - for_operation - for_rows)
 

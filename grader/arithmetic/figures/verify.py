@@ -116,7 +116,7 @@ class FigureChecker:
         if self._is_speculative(stated):
             return _set_aside(stated, "exempt", SPECULATIVE)
         if quantified_threshold(stated):
-            return _set_aside(stated, "exempt", "a condition, which is checked with its \"all\", \"none\" or \"only\"")
+            return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
         sure = search.sure_reading
         excuse = self._excuses.for_figure(stated, search.target.phrasing, sure is not None)
         if excuse and (stated.figure.is_bound or "threshold" in search.target.phrasing.cues):
