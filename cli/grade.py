@@ -78,7 +78,7 @@ def command(
     from groundrule.settings import Settings
 
     settings = Settings(**{name: value for name, value in (("locale", locale), ("dialect", dialect)) if value})
-    job = Job(judge, rules, settings, calibration, fail_unsupported, parse_mapping(field or ()), db)
+    job = Job(judge, rules, settings, calibration, fail_unsupported, fields=parse_mapping(field or ()), db=db)
     failing, least = parse_verdicts(fail_on or FAILING, "--fail-on"), _share(fail_under)
     outputs = Outputs(form, output, html, parse_verdicts(show, "--show") if show else None, receipts, failing)
     run = Run(files, job, outputs, table, checkpoint, workers, scheduler, rate)

@@ -33,7 +33,7 @@ class Estimate:
     def __str__(self) -> str:
         cost = "unknown, as the model has no listed price" if self.cost is None else f"about ${self.cost:,.4f}"
         return (
-            f"{counted(self.records, 'record')}: {self.unreadable:,} unreadable, {self.checkpointed:,} already graded.\n"
+            f"{counted(self.records, 'record')}: {self.unreadable:,} unreadable, {self.checkpointed:,} done before.\n"
             f"Judge `{self.judge}`: {counted(self.calls, 'call')}, with {counted(self.questions, 'question')} "
             f"and about {self.input_tokens:,} input tokens.\n"
             f"Cost: {cost}. Nothing was sent."

@@ -17,7 +17,9 @@ from groundrule.errors import InputError
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.rerun import MAX_RERUN_ROWS, rerun_missing, softened
 from groundrule.grader import Grader
+from groundrule.grader.check import Check
 from groundrule.grader.evidence import Result, read_results
+from groundrule.grader.grader import CHECKS
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
 from groundrule.grader.records import Record, read_record
 from groundrule.grader.report import JudgeUse, Kind, Report, Verdict
@@ -66,13 +68,14 @@ class Graded:
 
 @dataclass(frozen=True)
 class Job:
-    """How to grade. The first five fields are the grader's own."""
+    """How to grade. The first six fields are the grader's own."""
 
     judge: JudgeLike = None
     rules: HouseRulesLike = None
     settings: Settings = field(default_factory=Settings)
     calibration: CalibrationLike = None
     fail_unsupported: bool = False
+    checks: Sequence[Check] = CHECKS
     fields: Mapping[str, str] = field(default_factory=dict)
     """Where each of our fields is found in the user's records."""
     db: Path | None = None
@@ -88,6 +91,7 @@ class Job:
             settings=self.settings,
             calibration=self.calibration,
             fail_unsupported=self.fail_unsupported,
+            checks=self.checks,
         )
 
     @cached_property
@@ -106,6 +110,7 @@ class Job:
             (__version__, wording.version, wording.digest, judge and judge.name, self.fail_unsupported),
             (load_house_rules(self.rules), load_calibration(self.calibration), sorted(self.fields.items())),
             self.settings.model_dump(exclude={"judge", "judge_timeout", "judge_deadline", "model_threads"}),
+            [getattr(check, "__qualname__", type(check).__qualname__) for check in self.checks],
             database and (database.st_size, database.st_mtime_ns),
         )
         return hashlib.sha256(repr(parts).encode()).digest()

@@ -46,6 +46,8 @@ def _lines(stream: BufferedIOBase, name: str, first: bytes, first_number: int) -
             while line and not line.endswith(b"\n"):
                 line = stream.readline(_BLOCK)
             yield Entry(f"{name}, line {number}", fault=TOO_LARGE)
+        elif b"}\r{" in line:  # Lines that end in a carriage return alone.
+            yield from (Entry(f"{name}, line {n}", part) for n, part in enumerate(line.splitlines(), number) if part)
         elif line.strip():
             yield Entry(f"{name}, line {number}", line)
 

@@ -59,8 +59,7 @@ def grade_entries(
     except BrokenExecutor:
         raise GroundruleError("A worker was killed. With a checkpoint, run the same command again to resume.") from None
     finally:
-        for future in window.running:
-            future.cancel()
+        window.wind_up()
 
 
 class _Window:
@@ -82,6 +81,13 @@ class _Window:
             _saved(self.running.pop(future), future.result(), self._checkpoint)
         while self.waiting and self.waiting[0] not in self.running:
             yield from self.waiting.popleft().result()
+
+    def wind_up(self) -> None:
+        """After an early stop, such as Ctrl-C, what is under way is paid for, so it is waited for and saved."""
+        under_way = [future for future in self.running if not future.cancel()]
+        for future in under_way if self._checkpoint else ():
+            if future.exception() is None:
+                _saved(self.running[future], future.result(), self._checkpoint)
 
 
 class _Sealed:

@@ -54,15 +54,15 @@ class Summary:
         return int(self.percent_clear(fail_on) < (100 if fail_under is None else fail_under))
 
     def __rich__(self) -> Text:
-        text = Text(f"{counted(self.total, 'record')}\n", "bold")
-        width = len(f"{self.total:,}")
+        lines, width = [Text(counted(self.total, "record"), "bold")], len(f"{self.total:,}")
         for verdict, look in VERDICTS.items():
             if count := self.verdicts[verdict]:
-                line = f"  {look.sign} {look.label:<12}{count:>{width},}  {count / self.total:6.1%}\n"
-                text.append(line, f"not bold {look.colour}")
-        return text.append(printable("\n".join(self.remarks())), "not bold")
+                lines.append(
+                    Text(f"  {look.sign} {look.label:<12}{count:>{width},}  {count / self.total:6.1%}", look.colour)
+                )
+        return Text("\n").join([*lines, *(Text(printable(remark)) for remark in self._remarks())])
 
-    def remarks(self) -> list[str]:
+    def _remarks(self) -> list[str]:
         kinds = ", ".join(f"{kind} {count:,}" for kind, count in self.kinds.most_common())
         remarks = {
             f"Answers by kind of finding: {kinds}.": self.kinds,

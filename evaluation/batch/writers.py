@@ -62,10 +62,8 @@ class CsvWriter:
     def __init__(self, file: IO[str]) -> None:
         # Quoted throughout, so that a spreadsheet which splits at semicolons cannot start a cell inside ours.
         self._rows = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        self._rows.writerow(
-            ["id", "verdict", "kinds", "findings", *STATUSES, "question", "asked_at", "answer", "corrected"]
-            + ["skipped", "error", "source"]
-        )
+        given = ("question", "asked_at", "answer", "corrected")
+        self._rows.writerow(["id", "verdict", "kinds", "findings", *STATUSES, *given, "skipped", "error", "source"])
 
     def write(self, graded: Graded) -> None:
         report, corrected = graded.report, graded.report.corrected()
