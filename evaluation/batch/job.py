@@ -15,7 +15,7 @@ from groundrule import specs
 from groundrule.calibration import CalibrationLike, load_calibration
 from groundrule.errors import InputError
 from groundrule.evaluation.batch.entries import Entry
-from groundrule.evaluation.batch.rerun import MAX_RERUN_ROWS, rerun_missing, softened
+from groundrule.evaluation.batch.rerun import MAX_RERUN_ROWS, rerun_missing, with_rerun_notes
 from groundrule.grader import Grader
 from groundrule.grader.check import Check
 from groundrule.grader.evidence import Result, read_results
@@ -176,7 +176,7 @@ class Job:
 
     def _report(self, record: Record, results: list[Result]) -> Report:
         report = self.grader.grade(record.answer, results, question=record.question, asked_at=record.asked_at)
-        return softened(report, results)
+        return with_rerun_notes(report, results)
 
 
 @lru_cache(maxsize=2)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from groundrule.sandbox import Sandbox
 
 MAX_RERUN_ROWS = 100_000
-NOTE = "The rows were not stored, so the query was re-run. The data may have changed since, so nothing here can fail."
+NOTE = "The rows were not stored, so the query was re-run. The data may have changed since, so no figure can fail."
 
 
 def rerun_missing(results: Sequence[Result], sandbox: "Sandbox") -> list[Result]:
@@ -21,20 +21,10 @@ def rerun_missing(results: Sequence[Result], sandbox: "Sandbox") -> list[Result]
     return [_rerun(result, sandbox) if result.error == NO_ROWS_STORED else result for result in results]
 
 
-def softened(report: Report, results: Sequence[Result]) -> Report:
-    """The report, with every failure turned into a request for review if any of its rows were re-run."""
-    reruns = [result for result in results if result.rerun]
-    notes = [*report.notes, *(result.error for result in reruns if result.error)]
-    if all(result.error for result in reruns):
-        return report.model_copy(update={"notes": notes}) if reruns else report
-    return report.model_copy(
-        update={
-            "verdict": "review" if report.verdict == "fail" else report.verdict,
-            "findings": [finding.model_copy(update={"severity": "review"}) for finding in report.findings],
-            "claims": [c.model_copy(update={"status": "review"}) if c.status == "wrong" else c for c in report.claims],
-            "notes": [*notes, NOTE],
-        }
-    )
+def with_rerun_notes(report: Report, results: Sequence[Result]) -> Report:
+    """Says that rows were re-run, or why they could not be."""
+    notes = dict.fromkeys(result.error or NOTE for result in results if result.rerun)
+    return report.model_copy(update={"notes": [*report.notes, *notes]}) if notes else report
 
 
 def _rerun(stored: Result, sandbox: "Sandbox") -> Result:

@@ -11,4 +11,5 @@ def test_the_demo_passes_its_true_answers_and_catches_the_wrong(cli, options):
     verdicts = {name: verdict for verdict, name in re.findall(r"^. ([A-Z ]+)  (\S+)$", finished.out, re.MULTILINE)}
     assert finished.code == 0
     for stored in stored_answers():
-        assert verdicts[stored["id"]] in (["PASS"] if stored["true"] else ["FAIL", "NO EVIDENCE"]), finished.out
+        assert (verdicts[stored["id"]] == "PASS") == stored["true"], finished.out
+    assert {"FAIL", "NO EVIDENCE"} <= set(verdicts.values())

@@ -74,11 +74,13 @@ def test_processes_take_over_from_a_certain_size(monkeypatch):
 
 
 def test_a_fault_of_ours_costs_one_record():
-    def brittle(case):
-        return CHECKS[0](case) if "1?" not in case.question else 1 / 0
+    class Brittle(Entry):
+        def fields(self, mapping):
+            return 1 / 0
 
-    outcomes = list(grade_entries(entries(3), Job("none", checks=[brittle])))
-    assert [(g.id, g.verdict) for g in outcomes] == [("r0", "fail"), ("r1", "error"), ("r2", "pass")]
+    first, _, last = entries(3)
+    outcomes = list(grade_entries([first, Brittle("line 1"), last], Job("none", checks=CHECKS)))
+    assert [(g.id, g.verdict) for g in outcomes] == [("r0", "fail"), (None, "error"), ("r2", "pass")]
     assert "line 1: groundrule failed on this record (ZeroDivisionError" in outcomes[1].report.error
 
 
