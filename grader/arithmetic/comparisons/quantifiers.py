@@ -81,13 +81,13 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     if quantifier == "only" and not owners.named:
         return None
     if (
-        (passage.key(position + 1) in ("other", "others", "three", "four", "two")
+        passage.key(position + 1) in ("other", "others", "three", "four", "two")
         and not owners.named
         and passage.key(position + 1) != ""
-        and not _counts_them_all(passage, position, table))
-        or (passage.key(position) == "both"
+        and not _counts_them_all(passage, position, table)
+        or passage.key(position) == "both"
         and not owners.named
-        and len(table.rows) > 2)
+        and len(table.rows) > 2
     ):
         return None
     tests = []

@@ -79,11 +79,11 @@ def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> boo
             or not _asks_for_a_few(question)
         )
     return (
-        (not _asks_for_a_few(question)
-        and passage.sentence.kind != "cell")
-        or ("total" in passage.cues_in(range(stated.first))
+        not _asks_for_a_few(question)
+        and passage.sentence.kind != "cell"
+        or "total" in passage.cues_in(range(stated.first))
         and passage.key(0) == "total"
-        and passage.sentence.kind == "prose")
+        and passage.sentence.kind == "prose"
     )
 
 

@@ -255,7 +255,7 @@ class Binding:
             yield from (
                 of_column(c)
                 for c in self.table.measures
-                if self.stated.figure.kind in _PROPORTIONS or (not self.naming.tight and can_hold(c, self.stated.figure))
+                if self.stated.figure.kind in _PROPORTIONS or not self.naming.tight and can_hold(c, self.stated.figure)
             )
         yield from self._quotients([column for column in self.table.measures if can_hold(column, self.stated.figure)])
         yield from self._combined(self.table.measures)

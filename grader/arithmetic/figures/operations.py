@@ -167,7 +167,7 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     elif slack == 2:
         wholes = [("elsewhere", whole) for whole in outside]
     for against, whole in wholes:
-        if (whole.value and whole.value != own.value) or (whole.value and len(rows) < len(whole.rows or ())):
+        if whole.value and whole.value != own.value or (whole.value and len(rows) < len(whole.rows or ())):
             yield _combine(own.value / whole.value, "{} / {}", "ratio", Pair(own, whole, against, False))
 
 
@@ -190,7 +190,7 @@ def _gap_cost(binding: Binding) -> int | None:
     phrasing = binding.phrasing
     if phrasing.is_gap:
         return 0
-    if (binding.is_plain and binding.naming.named) or phrasing.is_baseline:
+    if binding.is_plain and binding.naming.named or phrasing.is_baseline:
         return None
     comparing = {"up", "down", "moves", "more", "less", "differs", "gap", "versus", "beats", "loses", "rest"}
     return 1 if phrasing.cues & comparing else 2 if phrasing.far_cues & comparing or not binding.is_plain else None

@@ -178,7 +178,7 @@ def is_firm(reading: Reading) -> bool:
     if binding is None:
         return False
     owners, naming, phrasing = binding.owners, binding.naming, binding.phrasing
-    if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
+    if owners.candidates or owners.missing or phrasing.is_baseline and not owners.close:
         return False
     whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
     counted = quantity.form == "count" and binding.counts_rows

@@ -92,7 +92,7 @@ class FigureChecker:
                 self.rulings.setdefault(
                     stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside)
                 )
-        elif (is_a_score and not is_range(first)) or (is_a_score and couple):
+        elif is_a_score and not is_range(first) or (is_a_score and couple):
             self._rule_on_a_failed_score(first, second, couple)
 
     def _rule_on_a_failed_score(self, first: Stated, second: Stated, couple: couples.Couple | None) -> None:
@@ -162,7 +162,7 @@ class FigureChecker:
         """Small counts and ordinals are mostly about the text itself: "two things stand out", "the first"."""
         search, figure = self.searches[stated], stated.figure
         if not search.bindings:
-            return (figure.spelled and not self.scene.tables and figure.value < 3) or figure.kind == "ordinal"
+            return figure.spelled and not self.scene.tables and figure.value < 3 or figure.kind == "ordinal"
         binding = search.bindings[0]
         if figure.kind == "ordinal":
             return not (binding.owners.close and _claims_a_rank(stated))
