@@ -196,3 +196,8 @@ def _sounds_like_a_year(year: int, word_before: str) -> bool:
     if word_before in _BEFORE_AN_AMOUNT:
         return False
     return word_before in _BEFORE_A_DATE if year >= 1900 else word_before in ("in", "since", "until", "year")
+
+
+def order_of(parts: dict[str, int]) -> tuple[int, ...]:
+    """A key that sorts dates with the same parts."""
+    return tuple(parts.get(part, 0) for part in ("year", "half", "quarter", "month", "day", "week", "weekday", "hour"))

@@ -11,6 +11,7 @@ from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 _FROM_THE_TOP, _FROM_THE_BOTTOM = listed("selects_from_the_top"), listed("selects_from_the_bottom")
 _POINTING = listed("selects_those_named")
 _MAX_LIST_ITEMS = 200
+_MAX_KEYS = 60
 
 
 def selection(stated: Stated) -> str | None:
@@ -87,7 +88,7 @@ def rest_of(rows: Rows) -> Rows:
 def named_around(passage: Passage, table: Table, passages: Sequence[Passage]) -> Iterator[Rows]:
     """The rows named in the sentence, in those just before it, and in the list next to it: each lot together."""
     position = passage.position
-    before = [other for other in passages[max(0, position - _MAX_LIST_ITEMS) : position]]
+    before = passages[max(0, position - _MAX_LIST_ITEMS) : position]
     after = passages[position + 1 : position + 1 + _MAX_LIST_ITEMS]
     lots = [[passage], *([passage, *before[-n:]] for n in (1, 2) if before[-n:]), *([*before[-n:]] for n in (1, 2, 3))]
     lists = [other for other in before if other.sentence.kind in ("item", "cell")][-1:]
@@ -120,3 +121,15 @@ def unlabelled(table: Table) -> Iterator[Rows]:
         if empty := column.rows_by_cell.get(None):
             rows = table.some(empty, f"no {column}")
             yield from (rows, rest_of(rows))
+
+
+def keyed(stated: Stated, table: Table) -> Iterator[Rows]:
+    """The rows whose keys the sentence gives as bare figures: "most gave a 4 or 5"."""
+    values = {other.figure.value for other in stated.passage.figures if other is not stated and is_bare(other)}
+    for column in table.keys if values and len(table.rows) <= _MAX_KEYS else ():
+        if rows := [row for row in table.whole.indexes if column.value(row) in values]:
+            yield table.some(rows, f"{column} " + " or ".join(str(column.value(row)) for row in rows))
+
+
+def is_bare(stated: Stated) -> bool:
+    return stated.figure.kind == "plain" and stated.figure.step == 1 and not stated.figure.hedge

@@ -13,7 +13,9 @@ from groundrule.text.figures import Figure
 from groundrule.text.words import FUNCTION_WORDS, singular
 
 _LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
+_LIGHT |= listed("adjectives_of_amount")
 _TIE = 0.1
+_TIE_ACROSS_RESULTS = 0.3
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Naming:
     """The words stand against the figure, so no column that they do not name will do."""
     strange_noun: bool = False
     """The figure counts something that no column is called."""
+    possible: list[Column] = field(default_factory=list)
+    """All that its unit and its noun allow."""
     periods: list[list[Column]] = field(default_factory=list)
     """The columns of each period named, where periods run across the table."""
 
@@ -45,37 +49,58 @@ def can_hold(column: Column, figure: Figure) -> bool:
 
 
 def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[Column], bool]) -> Naming:
-    columns = [column for table in scene.filled for column in table.measures if allowed(column)]
-    naming = Naming()
-    columns = _in_the_named_period(spot, columns, naming)
-    vocabulary = scene.vocabulary
+    naming, vocabulary = Naming(), scene.vocabulary
     noun = [word for word in phrasing.noun if word not in phrasing.per]
+    naming.possible = [column for table in scene.filled for column in table.measures if allowed(column)]
+    if _counts_things(scene, spot, noun):
+        naming.possible = [column for column in naming.possible if column.kind not in ("money", "rate")]
+    columns = _in_the_named_period(spot, naming.possible, naming)
+    anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
-    anchored = _named_by(vocabulary.scores(noun), columns)
-    naming.tight = bool(anchored) and not phrasing.noun_is_base
-    naming.strange_noun = not anchored and any(word not in _LIGHT and word not in CUES for word in noun)
-    if naming.tight and singular(noun[-1]) != noun[-1] and not vocabulary.knows(noun[-1]) and len(noun) > 1:
-        naming.tight = len(columns) == 1 or noun[-1] in listed("plain_plurals")  # "goal involvements" are not goals
-    if naming.strange_noun and spot.stated and spot.stated.figure.kind == "plain" and singular(noun[-1]) != noun[-1]:
-        columns = [column for column in columns if column.kind not in ("money", "rate")]
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
-        by_a_verb = (
-            spot.stated is not None and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
-        )
-        naming.tight = _leads_straight_to_it(scene, lead) and not phrasing.noun_is_base and not by_a_verb
+        bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
+        naming.tight = not (phrasing.noun_is_base or bare_rate) and _leads_straight_to_it(scene, lead)
     scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
     anchored = anchored or _named_by(scores, columns)
-    if anchored:
-        top = max(scores.get(column, 0) for column in anchored)
-        naming.best = [column for column in anchored if scores.get(column, 0) >= top - _TIE]
-        naming.others = [column for column in anchored if column not in naming.best]
-        naming.named = True
-        if not naming.tight:
-            naming.others += [column for column in columns if column not in anchored]
-    else:
+    if not anchored:
         naming.best = _by_context(scene, spot, columns, scores)
+        return naming
+    top = {column.table: 0.0 for column in anchored}
+    for column in anchored:
+        top[column.table] = max(top[column.table], scores.get(column, 0))
+    floor = max(top.values()) - _TIE_ACROSS_RESULTS
+    naming.best = [column for column in anchored if scores.get(column, 0) >= max(top[column.table] - _TIE, floor)]
+    naming.others = [column for column in (anchored if naming.tight else [*anchored, *columns]) if column not in naming.best]
+    naming.named = True
     return naming
+
+
+def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
+    """ "88 times" is no price, and "9 of 14" is no rate."""
+    stated = spot.stated
+    if stated is None:
+        return spot.passage.key(spot.first) in listed("words_of_number") and bool(noun) and _is_plural(noun[-1])
+    if stated.figure.kind != "plain" or stated.figure.unit:
+        return False
+    is_a_tally = stated.figure.step == 1 and {stated.figure.link, stated.linked_from} & {"of", "dash"}
+    if is_a_tally and stated.after != "/" and stated.before != "/":
+        return True
+    return bool(noun) and _is_plural(noun[-1]) and not any(map(scene.vocabulary.knows, noun)) and noun[-1] not in listed("point_words")
+
+
+def _is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
+def _by_the_noun(scene: Scene, noun: list[str], columns: list[Column], naming: Naming, phrasing: Phrasing) -> list[Column]:
+    anchored = _named_by(scene.vocabulary.scores(noun), columns)
+    naming.tight = bool(anchored) and not phrasing.noun_is_base
+    naming.strange_noun = not anchored and any(word not in _LIGHT and word not in CUES for word in noun)
+    only_modifies = len(noun) > 1 and _is_plural(noun[-1]) and not scene.vocabulary.knows(noun[-1])
+    if naming.tight and only_modifies and len(columns) > 1 and noun[-1] not in listed("plain_plurals"):
+        naming.tight = False  # "goal involvements" are not goals
+    return anchored
 
 
 def _named_by(scores: dict[Column, float], columns: Sequence[Column]) -> list[Column]:

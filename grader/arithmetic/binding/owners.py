@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
@@ -311,11 +311,13 @@ def _is_glued(spot: Spot, group: list[Mention]) -> bool:
 
 
 def _is_close(spot: Spot, group: list[Mention]) -> bool:
+    """What holds of the first figure in a list holds of the rest, and a pronoun renews the subject."""
     passage = spot.passage
-    between = range(group[-1].last + 1, spot.first)
-    return not any(passage.key(n) in listed("new_subject") for n in between) and (
-        len(between) < 12 or all(passage.key(n) not in ("the", ";") for n in between)
-    )
+    between = [passage.key(n) for n in range(group[-1].last + 1, spot.first)]
+    if not listed("new_subject").isdisjoint(between):
+        return False
+    before_a_figure = list(takewhile(lambda n: n not in passage.figure_at, range(group[-1].last + 1, spot.first)))
+    return len(before_a_figure) < 12 or "the" not in between or not _PERSONAL.isdisjoint(between)
 
 
 def _pick_from_context(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:

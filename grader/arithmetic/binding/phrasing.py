@@ -44,6 +44,12 @@ class Phrasing:
 
 
 def phrasing_of(stated: Stated) -> Phrasing:
+    if stated.phrasing is None:
+        stated.phrasing = _read(stated)
+    return stated.phrasing
+
+
+def _read(stated: Stated) -> Phrasing:
     passage = stated.passage
     phrasing = Phrasing(is_whole=stated.linked_from == "of")
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
@@ -57,6 +63,8 @@ def phrasing_of(stated: Stated) -> Phrasing:
     start, stop = _segment(head, tail)
     phrasing.lead = passage.free_words(range(start, head.first))
     phrasing.clause = passage.free_words(range(start, stop))
+    if shared := _shared_subject(head):
+        phrasing.lead, phrasing.clause = [*shared, *phrasing.lead], [*shared, *phrasing.clause]
     phrasing.per = _per(passage, range(stated.last + 1, stop)) or _per(passage, range(start, head.first))
     phrasing.cues = passage.cues_in(range(start, stop))
     phrasing.far_cues = passage.all_cues
@@ -120,13 +128,28 @@ def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
         start = passage.clause(start - 1).start
     stop = passage.clause(tail.last).stop
     if tail.following and tail.following.first < stop:
-        own_end = _noun(tail)[1] + 1
-        joints = (n for n in range(own_end, tail.following.first) if passage.key(n) in listed("between_figures"))
-        stop = next(joints, tail.following.first)
+        stop = _joint(passage, range(_noun(tail)[1] + 1, tail.following.first), tail.following.first)
     if head.previous and floor > start:
-        joints = (n for n in range(floor, head.first) if passage.key(n) in listed("between_figures"))
-        start = next(joints, floor)
+        start = _joint(passage, range(floor, head.first), floor)
     return start, stop
+
+
+def _joint(passage: Passage, between: range, otherwise: int) -> int:
+    """Where one figure's words end and the next one's begin: at an "and", or failing that at a preposition."""
+    joints = [n for n in between if passage.key(n) in listed("between_figures")]
+    return next((n for n in joints if passage.key(n) == "and"), joints[0] if joints else otherwise)
+
+
+def _shared_subject(stated: Stated) -> list[str]:
+    """In "revenue rose 20% to $12", the second figure is of revenue too."""
+    previous, passage = stated.previous, stated.passage
+    if previous is None or stated.first - previous.last > 7:
+        return []
+    arrives = stated.before in _BEFORE_A_LEVEL or passage.key(stated.first - 2) == "to"
+    if not arrives or stated.before in ("at", "between"):
+        return []
+    moved = phrasing_of(previous)
+    return moved.lead if moved.is_gap or previous.figure.kind == "multiple" or stated.before == "from" else []
 
 
 def _per(passage: Passage, positions: range) -> list[str]:
@@ -149,7 +172,7 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         before -= 1
     word = passage.key(before)
     after = [n for n in range(stated.last + 1, phrasing.noun_end + 2) if n not in passage.figure_at]
-    worded_after = next((n for n in after if passage.cues_at(n) & (_COMPARES | {"gap"})), None)
+    worded_after = next((n for n in after if _words_a_gap(passage, n)), None)
     if worded_after is not None:
         phrasing.is_gap = True
         _read_direction(passage, phrasing, [worded_after])
@@ -167,6 +190,12 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         phrasing.is_gap = stated.previous.figure.kind != stated.figure.kind and phrasing_of(stated.previous).is_gap
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
+
+
+def _words_a_gap(passage: Passage, position: int) -> bool:
+    """ "20 more", "a 20-point lead"."""
+    hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
+    return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (hyphened and passage.key(position) in listed("gap_nouns"))
 
 
 def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:

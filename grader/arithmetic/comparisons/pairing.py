@@ -1,5 +1,6 @@
 """Names, categories and dates that are said of one thing must stand in one row."""
 
+from groundrule.grader.arithmetic.data.columns import Column
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -54,10 +55,15 @@ def check_pairings(scene: Scene, passage: Passage, settled: Settled) -> Iterator
 
 
 def _is_definite(mention: Mention, passage: Passage) -> bool:
-    """ "Since March" and "as of Friday" are the ends of a stretch, not the date of a row."""
-    return mention.date is None or passage.key(skip_back(passage, mention.first - 1)) not in listed(
-        "before_an_edge_of_time"
-    )
+    """A whole cell, or a date. "Since March" and "1959–1960" are the ends of a stretch, not the date of a row."""
+    if mention.date is None:
+        said = [token for token in passage.tokens[mention.first : mention.last + 1] if token.is_word]
+        columns = [dimension for dimension in mention.rows if isinstance(dimension, Column)]
+        is_a_name = any(token.text[0].isupper() for token in said) or len(said) > 1 or passage.sentence.kind == "cell"
+        is_a_name |= said[0].key.isalpha() and not any(str(cell)[:1].isupper() for c in columns for cell in c.sample[:3])
+        return is_a_name and (mention.in_full or all(column.holds_short_names for column in columns))
+    joints = (passage.key(skip_back(passage, mention.first - 1)), passage.key(mention.last + 1))
+    return joints[0] not in listed("before_an_edge_of_time") and {"-", "–"}.isdisjoint(joints)
 
 
 def _clash(one: _Anchor, other: _Anchor, anchors: list[_Anchor]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from groundrule.grader.arithmetic.binding.naming import naming_of
+from groundrule.grader.arithmetic.binding.naming import Naming, naming_of
 from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -48,44 +48,51 @@ def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
 
 
 def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Measures:
+    naming = naming_of(scene, spot, _phrasing_at(scene, spot), lambda column: column.table is table)
+    near = quantities_near(spot, settled, in_its_clause=naming.strange_noun or naming.tight)
+    by_figures = [q.measure for q in near if q.measure and q.rows and q.rows.table is table and q.form != "written"]
+    by_figures = [m for m in by_figures if not naming.strange_noun or not m.columns or m.columns[0] in naming.possible]
+    possible = [*map(of_column, naming.best if naming.named or not by_figures else []), *by_figures]
+    clause = spot.passage.clause(spot.first)
+    derived = "per" in map(spot.passage.key, clause) or spot.passage.cues_in(clause) & {"mean", "ratio", "share"}
+    if (derived and not (naming.tight and not naming.best[0].additive)) or (naming.strange_noun and not by_figures):
+        possible += _quotients(table, naming)
+    if not naming.named and not by_figures:
+        possible.append(COUNT)
+    possible = list(dict.fromkeys(possible))
+    known = naming.named or bool(by_figures) or not naming.strange_noun or len(naming.best) < len(table.measures)
+    single = len([measure for measure in possible if measure != COUNT]) == 1
+    return Measures(possible, single and (naming.tight or not naming.strange_noun), naming.named, known)
+
+
+def _phrasing_at(scene: Scene, spot: Spot) -> Phrasing:
     passage = spot.passage
     clause = passage.clause(spot.first)
     noun, end = noun_after(passage, spot.last)
     if passage.key(end + 1) in ("of", "in", "on", "by", "for") and not any(map(scene.vocabulary.knows, noun)):
         noun = [*noun, *noun_after(passage, end + 1)[0]]
-    lead = passage.free_words(range(clause.start, spot.first))
-    phrasing = Phrasing(noun=noun, lead=lead, clause=passage.free_words(clause))
-    naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
-    by_figures = [q.measure for q in quantities_near(spot, settled) if q.measure and q.rows and q.rows.table is table]
-    columns = [*naming.best, *(naming.others if not naming.tight else ())] if naming.named or not by_figures else []
-    if naming.named and not naming.tight:
-        columns = naming.best
-    possible = [*map(of_column, columns), *by_figures]
-    cues = passage.cues_in(clause)
-    derived = "per" in map(passage.key, clause) or cues & {"mean", "ratio", "share"}
-    if (derived and not (naming.tight and not naming.best[0].additive)) or (naming.strange_noun and not by_figures):
-        additive = [column for column in table.measures[:8] if column.additive]
-        possible += [
-            Measure("quotient", pair)
-            for pair in permutations(additive, 2)
-            if not naming.tight or set(pair) & set(columns)
-        ]
-    if not naming.named and not by_figures:
-        possible.append(COUNT)
-    possible = list(dict.fromkeys(possible))
-    single = len([measure for measure in possible if measure != COUNT]) == 1
-    sure = single and (naming.tight or bool(by_figures) or not naming.strange_noun)
-    return Measures(possible, sure, naming.named, naming.named or bool(by_figures) or not naming.strange_noun)
+    opening = max((n for n in range(clause.start, spot.first) if passage.key(n) == "and" and n - 1 not in passage.mention_at), default=clause.start)
+    return Phrasing(noun=noun, lead=passage.free_words(range(opening, spot.first)), clause=passage.free_words(range(opening, clause.stop)))
 
 
-def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:
+def _quotients(table: Table, naming: Naming) -> Iterator[Measure]:
+    """Money is divided by counts, and not counts by money."""
+    additive = [column for column in table.measures[:8] if column.additive]
+    for top, bottom in permutations(additive, 2):
+        named = not naming.tight or top in naming.best or bottom in naming.best
+        if named and (bottom.kind != "money" or top.kind == "money") and top in naming.possible:
+            yield Measure("quotient", (top, bottom))
+
+
+def quantities_near(spot: Spot, settled: Settled, in_its_clause: bool) -> list[Quantity]:
     """What the figures that go with a claim were found to be: those of its clause, or else the next one."""
     passage = spot.passage
     clause = passage.clause(spot.first)
     near = [stated for stated in passage.figures if stated.first in clause]
     following = [stated for stated in passage.figures if stated.first >= clause.stop][:1]
     if following and not near and following[0].first in passage.clause(clause.stop):
-        near = following if passage.key(clause.stop) in ("(", ",", ":", "with", "—", "–") else []
+        opening, gap = passage.key(clause.stop), following[0].first - clause.stop
+        near = following if opening in ("(", ",", ":", "with", "—", "–") and (gap < 4 or not in_its_clause) else []
     rulings = (settled.get(stated) for stated in near if stated.figure.kind != "ordinal")
     return [ruling.quantity for ruling in rulings if ruling and ruling.quantity and ruling.status != "review"]
 

@@ -35,25 +35,32 @@ def check_truncation(scene: Scene, passage: Passage, settled: Settled) -> Iterat
 
 def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled) -> int | None:
     """The position of a claim that needs rows which may have been left out."""
-    words = [token.key for token in passage.tokens]
-    labels = [word for place in (passage.header, *passage.beside[:1]) if place for word in place.words]
-    of_everything = not _OF_EVERYTHING.isdisjoint(words)
-    of_these = not _OF_THESE.isdisjoint([*words, *labels]) or any(selection(stated) for stated in passage.figures)
     for stated in passage.figures:
         ruling = settled.get(stated)
-        if ruling and ruling.holds and ruling.quantity and _spans(ruling.quantity, table):
-            is_share = ruling.quantity.form == "ratio"
-            bare = not of_these and (of_everything or _is_stated_as_whole(stated, ruling.quantity, scene))
-            if (
-                bare or (is_share and of_everything and not _OF_THESE & set(words[stated.last :]))
-            ) and not _proved_elsewhere(ruling, scene, table):
+        quantity = ruling.quantity if ruling and ruling.holds else None
+        if quantity and _spans(quantity, table) and _is_said_of_everything(stated, quantity, scene):
+            if not _proved_elsewhere(quantity, scene, table):
                 return stated.first
-    if of_these or len(scene.filled) > 1:
+    if _is_about_these(passage, len(passage.tokens)) or len(scene.filled) > 1:
         return None
-    return next(
-        (n for n in range(len(words)) if _is_universal(passage, n, table) and not is_speculative(passage, n, scene)),
-        None,
-    )
+    universal = (n for n in range(len(passage.tokens)) if _is_universal(passage, n, table))
+    return next((n for n in universal if not is_speculative(passage, n, scene)), None)
+
+
+def _is_about_these(passage: Passage, stop: int) -> bool:
+    labels = [word for place in (passage.header, *passage.beside[:1]) if place for word in place.words]
+    words = [*(token.key for token in passage.tokens[:stop]), *labels]
+    return not _OF_THESE.isdisjoint(words) or any(selection(s) for s in passage.figures if s.first < stop)
+
+
+def _is_said_of_everything(stated: Stated, quantity: Quantity, scene: Scene) -> bool:
+    passage = stated.passage
+    clause = passage.clause(stated.first)
+    rest = [passage.key(n) for n in range(stated.last, clause.stop)]
+    if not _OF_EVERYTHING.isdisjoint(map(passage.key, clause)):
+        is_a_share = quantity.form == "ratio" and not _OF_EVERYTHING.isdisjoint(rest)
+        return _OF_THESE.isdisjoint(rest) if is_a_share else not _is_about_these(passage, clause.stop)
+    return not _is_about_these(passage, len(passage.tokens)) and _is_stated_as_whole(stated, quantity, scene)
 
 
 def _spans(quantity: Quantity, table: Table) -> bool:
@@ -95,10 +102,12 @@ def _asks_for_a_few(question: Passage | None) -> bool:
     )
 
 
-def _proved_elsewhere(ruling: Ruling, scene: Scene, capped: Table) -> bool:
-    assert ruling.quantity is not None
-    totals = (table for table in scene.filled if table is not capped and len(table.rows) == 1)
-    return any(column.value(0) == ruling.quantity.value for table in totals for column in table.measures)
+def _proved_elsewhere(quantity: Quantity, scene: Scene, capped: Table) -> bool:
+    """Another result gives the whole."""
+    others = [table for table in scene.filled if table is not capped]
+    if any(leaf.rows and leaf.rows.table in others for leaf in quantity.leaves()):
+        return True
+    return any(column.value(0) == quantity.value for table in others if len(table.rows) == 1 for column in table.measures)
 
 
 def _is_universal(passage: Passage, position: int, table: Table) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from groundrule.grader.arithmetic.data.cells import number, written_number
 from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, listed
-from groundrule.text.dates import WrittenDate, as_date, completed, find_dates
+from groundrule.text.dates import WrittenDate, as_date, completed, find_dates, order_of
 from groundrule.text.units import UNITS, Unit
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 
@@ -90,6 +90,22 @@ class Column:
         return frozenset(word for phrase, _ in self.phrases for word in phrase)
 
     @property
+    def is_a_tally(self) -> bool:
+        """It counts things that come a few at a time."""
+        return self.whole_numbers and self.additive and self.kind in (None, "count") and min(self.numbers, default=9) <= 2
+
+    @cached_property
+    def holds_short_names(self) -> bool:
+        """It is filled in every row, and holds no remarks."""
+        return len(self.sample) == min(len(self.table.rows), _SAMPLE) and all(str(cell).count(" ") < 3 for cell in self.sample)
+
+    @cached_property
+    def holds_ordinals(self) -> bool:
+        """Its name speaks of a place, or its cells are written as places."""
+        written = (written_number(cell) for cell in self.sample if isinstance(cell, str))
+        return bool(self.words & listed("place_columns")) or any(figure and figure.kind == "ordinal" for figure in written)
+
+    @property
     def percent_factors(self) -> Sequence[int]:
         """What turns its values into percentages."""
         if self.in_hundredths:
@@ -105,7 +121,9 @@ def profile(column: Column, description: str, unit: str, expression: "Expression
     column.phrases = [(_content(own), 1.0), (_content(told), 1.0)] if told else [(_content(own), 1.0)]
     if expression and expression.words:
         source = [ABBREVIATIONS.get(word, word) for word in dict.fromkeys(expression.words)]
-        column.phrases.append((_content([*source, expression.aggregate or ""]), 0.7))
+        # A column worked out from several others is not called by the name of any one of them.
+        trust = 0.55 if expression.subtracts or expression.divides or expression.adds else 0.7
+        column.phrases.append((_content([*source, expression.aggregate or ""]), trust))
     column.whole_numbers = all(value == value.to_integral_value() for value in column.numbers)
     _read_role(column, own, expression)
     if column.role == "measure":
@@ -149,10 +167,11 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     divides = expression is not None and expression.divides
     texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
     column.unit = _unit(column, words, expression) or next((figure.unit for figure in texts), None)
-    marked = {"%", "percent", "percentage"} & named or any(figure.kind == "percent" for figure in texts)
+    in_percent = sum(figure.kind == "percent" for figure in texts) * 2 > len(column.numbers)
+    marked = {"%", "percent", "percentage"} & named or in_percent
     if marked or (named & _RATE and not named & _MONEY and not column.unit and aggregate != "count"):
         column.kind, column.unit = "rate", None
-        column.in_hundredths = expression.times_hundred if expression else any(f.kind == "percent" for f in texts)
+        column.in_hundredths = expression.times_hundred if expression else in_percent
     elif aggregate == "count" and not divides:
         column.kind, column.unit = "count", None
     elif column.unit is UNITS["cents"] or (named & _MONEY and not column.unit and not named & _COUNT):
@@ -193,8 +212,18 @@ def _unit(column: Column, words: list[str], expression: "Expression | None") -> 
 def _read_scale(column: Column, words: list[str], caption: str) -> None:
     if column.kind == "rate":
         return
-    if re.search(r"[$€£]\s?m\b|(?:usd|eur|gbp)_m\b", column.name, re.IGNORECASE):
+    in_money = column.kind == "money" and column.name.lower().endswith(("_m", "_mm"))
+    if in_money or re.search(r"[$€£]\s?m\b", column.name, re.IGNORECASE):
         words = ["million"]
     from_caption = [word for word in identifier_words(caption) if len(word) > 2]
     powers = (_SCALES[singular(word)] for word in [*words, *from_caption] if singular(word) in _SCALES)
     column.scale = Decimal(10) ** (0 if "per" in words else next(powers, 0))
+
+
+def series(column: Column) -> list[Column]:
+    """The columns that hold the same measure for different periods, earliest first."""
+    rate = column.kind == "rate"
+    dated = [other for other in column.table.dated_measures if (other.kind == "rate") == rate]
+    shared = {other: len(other.words & column.words) for other in dated if other.heading_date != column.heading_date}
+    alike = {other.heading_date: other for other in sorted(shared, key=shared.__getitem__)}
+    return sorted([column, *alike.values()], key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ())

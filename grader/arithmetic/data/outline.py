@@ -43,6 +43,7 @@ class Expression:
     divides: bool = False
     """By something other than a constant, which makes it a rate."""
     subtracts: bool = False
+    adds: bool = False
     windowed: bool = False
     rescaled: bool = False
     """Multiplied or divided by a constant, so that its source's unit no longer holds."""
@@ -115,6 +116,7 @@ def _read_arithmetic(node: exp.Binary, into: Expression) -> None:
     into.divides |= isinstance(node, exp.Div) and not isinstance(node.right, exp.Literal)
     into.tests |= isinstance(node, exp.Predicate) and not node.find_ancestor(exp.Filter)
     into.subtracts |= isinstance(node, exp.Sub)
+    into.adds |= isinstance(node, exp.Add)
 
 
 def _limit(query: exp.Query) -> int | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from groundrule.grader.arithmetic.data.cells import number
 from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.text.dates import PARTS, WrittenDate, as_date
+from groundrule.text.dates import PARTS, WrittenDate, as_date, order_of
 
 if TYPE_CHECKING:
     from groundrule.grader.arithmetic.data.tables import Rows
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 Parts = dict[str, int]
 
 _HOURLY_ROWS = 5_000
-_ORDER = ("year", "half", "quarter", "month", "day", "week", "weekday", "hour")
 
 
 @dataclass(eq=False)
@@ -109,8 +108,6 @@ def agrees(asked: Parts, parts: Parts) -> bool:
     return all(parts.get(part, value) == value for part, value in asked.items())
 
 
-def order_of(parts: Parts) -> tuple[int, ...]:
-    return tuple(parts.get(part, 0) for part in _ORDER)
 
 
 def _to_the_day(cell: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, SYNONYMS, listed
-from groundrule.text.words import FUNCTION_WORDS, abbreviates, stem
+from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, stem
 
 NAMING = 0.5
 """The least score that names a column. Words such as "total" and "average" only break ties."""
@@ -14,6 +14,7 @@ _GENERIC = frozenset(stem(word) for word in listed("generic_column_words"))
 _GENERIC_WEIGHT = 0.3
 _SYNONYM_WEIGHT = 0.65
 _UNSAID_PENALTY = 0.12
+_BY_ITS_INGREDIENTS = 0.7
 
 Place = tuple[Column, int, int]
 """A column, one of its phrases, and a word of that phrase."""
@@ -50,6 +51,7 @@ class Vocabulary:
             words, trust = column.phrases[phrase]
             unsaid = sum(position not in weights and stem(word) not in _GENERIC for position, word in enumerate(words))
             score = trust * sum(weights.values())
+            score = min(score, _BY_ITS_INGREDIENTS + score / 20) if trust < 0.6 else score
             score = max(score - _UNSAID_PENALTY * min(unsaid, 3), min(score, NAMING))
             scores[column] = max(score, scores.get(column, 0))
         return scores
@@ -70,8 +72,11 @@ class Vocabulary:
             return [(place, _GENERIC_WEIGHT + 0.1 * (len(place[0].phrases[0][0]) == 1)) for place, _ in found]
         short = self._short.get(word[0], ())
         found += [(place, 0.9) for name, place in short if abbreviates(name, word) and stem(name) not in _GENERIC]
+        if 1 < len(word) < 4:
+            found += [(place, 0.8) for name, place in short if name[:-1] == word]
+        if not found and word[0].isdigit() and word[-1].isalpha():
+            found += [place for part in identifier_words(word)[:1] for place in self._places(part)]
         if not found and len(word) > 1:
-            found += [(place, 0.8) for name, place in short if len(word) < 4 and name[:-1] == word]
             found += [(place, _GENERIC_WEIGHT) for name, place in short if len(name) == 1]
             found += [
                 (place, _SYNONYM_WEIGHT) for other in SYNONYMS.get(root, ()) for place in self._by_stem.get(other, ())

@@ -30,7 +30,7 @@ def _leeway(figure: Figure) -> tuple[Decimal, Decimal]:
     """How far off a figure may be: as written, and with a word such as "about"."""
     size = abs(figure.value)
     if figure.kind == "fraction":
-        return min(size / 12, Decimal("0.025")), min(size / 7, Decimal("0.05"))
+        return min(size / 12, Decimal("0.025")), min(size / 8, Decimal("0.045"))
     if figure.kind == "multiple" and figure.step >= 1:
         return min(size / 12, figure.step / 2), min(size / 7, max(figure.step * Decimal("0.6"), size / 20))
     rounded = min(round_step(figure) / 2, size * Decimal("0.12"))
@@ -104,7 +104,8 @@ class Target:
         if form == "written":
             return [ONE]
         if (figure.kind == "ordinal") != (form == "rank"):
-            return [ONE] if figure.kind == "ordinal" and form == "amount" and not quantity.operation else []
+            is_a_place = column is not None and (column.role == "key" or column.holds_ordinals)
+            return [ONE] if is_a_place and form == "amount" and not quantity.operation else []
         if form in ("count", "rank"):
             return [ONE] if figure.kind in ("plain", "ordinal") else []
         if form == "days":
@@ -145,9 +146,22 @@ class Target:
             factors += self._conversions(column)
         if figure.scale != 1 and column.scale == 1 and _may_hide_a_scale(column):
             factors += _SCALES
+        factors += self._as_the_figure_before(column)
         if quantity.form == "quotient" and quantity.measure:
             factors += self._per_factors(quantity.measure.columns[1], factors[0])
         return factors
+
+    def _as_the_figure_before(self, column: Column) -> list[Decimal]:
+        """A bare figure keeps the unit and scale of the last one: "seven months, and Birch almost six"."""
+        figure, previous = self.stated.figure, self.stated.previous
+        if previous is None or figure.unit or figure.scale != 1 or figure.kind not in ("plain", previous.figure.kind):
+            return []
+        while previous.previous and not previous.figure.unit and previous.figure.scale == 1:
+            previous = previous.previous
+        unit, scale = previous.figure.unit, previous.figure.scale
+        converts = unit is not None and column.unit is not None and unit.dimension == column.unit.dimension
+        factor = column.scale / scale * (column.unit.size / unit.size if converts and unit and column.unit else 1)
+        return [factor] if factor != 1 else []
 
     def _conversions(self, column: Column) -> list[Decimal]:
         figure = self.stated.figure
@@ -157,7 +171,7 @@ class Target:
             return [column.unit.size / figure.unit.size]
         if figure.unit is UNITS["cents"]:
             return [HUNDRED]
-        if figure.unit and figure.unit.dimension == "time" and column.kind is None:
+        if figure.unit and figure.unit.dimension == "time" and column.kind is None and not column.holds_ordinals:
             smaller = [UNITS[name].size for name in ("minutes", "seconds", "hours", "days")]
             return [ONE, *(size / figure.unit.size for size in smaller if size < figure.unit.size)]
         return [ONE]

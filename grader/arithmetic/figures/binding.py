@@ -13,11 +13,11 @@ from groundrule.grader.arithmetic.binding import groups
 from groundrule.grader.arithmetic.binding.naming import Naming, can_hold
 from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
-from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.columns import Column, series
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from groundrule.grader.arithmetic.figures.operations import Operation
 
 _MAX_COMBINED_COLUMNS = 8
+_MAX_NAMESAKES = 4
 _PROPORTIONS = ("percent", "fraction", "points", "multiple")
 _ROW_WORDS = frozenset(stem(word) for word in listed("row_words"))
 
@@ -107,6 +108,9 @@ class Binding:
     @cached_property
     def counts_rows(self) -> bool:
         """Its noun is what a row is: "seven accounts"."""
+        whole = self.stated.following if self.stated.figure.link == "of" else None
+        if whole and whole.figure.value == len(self.table.whole) > 2 and not self.naming.tight:
+            return True
         nouns = self.table.nouns
         said = self.phrasing.noun or (self.stated.following and self._noun_of_the_whole()) or []
         periods = listed("period_words") if self.table.timelines else ()
@@ -144,6 +148,9 @@ class Binding:
         elif slack == 1:
             yield from (*owners.hinted, *owners.readings)
             yield from meeting_conditions(self.scene, self.stated, owners.readings[0])
+            yield from groups.keyed(self.stated, table)
+            if owners.named and table.dated_measures and 1 < len(owners.readings[0]) <= _MAX_NAMESAKES:
+                yield from (table.overlap(dict.fromkeys(owners.readings[0].parts, table.row(row))) for row in owners.readings[0].indexes)
             if not self.stays_with_its_owner:
                 yield from self._wider(owners.readings[0])
                 yield from groups.named_in([passage], table)
@@ -191,6 +198,9 @@ class Binding:
             yield COUNT
             if self.stated.figure.kind == "plain":
                 return
+        if averages := self._means_over_periods():
+            yield from averages
+            return
         divisors = self._divisors()
         for column in self.columns:
             if not divisors or not column.additive or set(self.phrasing.per) & column.words:
@@ -199,6 +209,20 @@ class Binding:
                 yield from (Measure("quotient", (column, divisor)) for divisor in divisors if divisor is not column)
         for period in self.naming.periods:
             yield from self._across([column for column in period if column in self.columns])
+
+    def _means_over_periods(self) -> list[Measure]:
+        """Where periods run across the table, one row's average is over them. A period's own is of its two ends."""
+        dated = [column for column in self.columns if column.heading_date and column.additive]
+        if not dated or "mean" not in self.phrasing.cues or len(self.owners.readings[0]) > _MAX_NAMESAKES:
+            return []
+        named = [column for period in self.naming.periods for column in period]
+        lots = []
+        for order in dict.fromkeys(tuple(series(column)) for column in dated):
+            places = [n for n, column in enumerate(order) if column in named] or [0, len(order) - 1]
+            ends = [order[max(n - 1, 0) : n + 1] for n in reversed(places)] if named else []
+            over = [tuple(order[n] for n in places), order[min(places) : max(places) + 1]][not named :]
+            lots += ends if self.phrasing.is_gap and len(places) > 1 else over if len(places) > 1 else ends
+        return [Measure("mean", lot[::-1]) for lot in dict.fromkeys(lots) if len(lot) > 1]
 
     def _divisors(self) -> list[Column]:
         """The orders of "$190 per order", or of "an average order of $190"."""
@@ -213,6 +237,9 @@ class Binding:
             yield Measure("mean" if "mean" in self.phrasing.cues else "sum", tuple(columns))
 
     def _allowed_measures(self) -> Iterator[Measure]:
+        if self._means_over_periods():
+            yield from self._across(self._span_of_periods())
+            return
         yield from map(of_column, (*self.columns, *self.other_columns))
         if self.phrasing.is_baseline:
             yield from (
@@ -243,11 +270,15 @@ class Binding:
         additive = [column for column in self.table.measures if column.additive]
         for column in (column for column in named[:_MAX_COMBINED_COLUMNS] if column.additive):
             for other in (other for other in additive[:_MAX_COMBINED_COLUMNS] if other is not column):
-                yield Measure("quotient", (column, other))
+                if other.kind != "money" or column.kind == "money" or self.phrasing.per:
+                    yield Measure("quotient", (column, other))
                 if self.stated.figure.kind in _PROPORTIONS:
                     yield Measure("quotient", (other, column))
 
     def _other_measures(self) -> Iterator[Measure]:
+        if self._means_over_periods():
+            return
+        yield from self._constant_sums()
         if self.is_plain and self.naming.tight:
             yield from self._combined([*self.columns, *self.other_columns])
             return
@@ -255,13 +286,22 @@ class Binding:
             yield from (
                 of_column(c)
                 for c in self.table.measures
-                if self.stated.figure.kind in _PROPORTIONS or not self.naming.tight and can_hold(c, self.stated.figure)
+                if self.stated.figure.kind in _PROPORTIONS or (not self.naming.tight and c in self.naming.possible)
             )
-        yield from self._quotients([column for column in self.table.measures if can_hold(column, self.stated.figure)])
+        yield from self._quotients([column for column in self.table.measures if column in self.naming.possible])
         yield from self._combined(self.table.measures)
         for first, second in permutations(self.table.measures[:_MAX_COMBINED_COLUMNS], 2):
             if second.additive and (first.additive or not self.owners.close or first.kind != "rate"):
                 yield Measure("product", (first, second))
+
+    def _constant_sums(self) -> Iterator[Measure]:
+        """Columns that add up alike in every row are the parts of one thing: won, drawn and lost make played."""
+        counts = [column for column in self.table.measures if column.additive][:_MAX_COMBINED_COLUMNS]
+        if 2 < len(self.table.rows) <= 100 and self.naming.strange_noun:
+            for start, stop in combinations(range(len(counts) + 1), 2):
+                measure = Measure("sum", tuple(counts[start:stop]))
+                if stop - start > 1 and len(set(row_values(measure, self.table.whole))) == 1:
+                    yield measure
 
     def _combined(self, columns: Sequence[Column]) -> Iterator[Measure]:
         """Sums and differences of columns that are alike."""

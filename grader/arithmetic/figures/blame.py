@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target
@@ -35,9 +36,9 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     elif _in_another_unit(target, reading):
         ruling.kind, ruling.marked = "unit", through_the_noun
         ruling.message = f"{opening}; {written} has the right digits in the wrong unit."
-    elif owner := _other_owner(target, reading):
+    elif (owner := other_owner(target, reading)) and owner[0].rows:
         ruling.kind, ruling.marked = "entity", _from_the_name(target, reading)
-        ruling.message = f"{opening}; {written} is {owner.label}'s."
+        ruling.message = f"{opening}; {written} is {owner[0].rows.label}'s."
     elif figure.is_bound:
         ruling.marked = _from_the_name(target, reading) or (figure.lead, figure.end)
     if figure.is_bound:
@@ -74,7 +75,8 @@ def _other_column(target: Target, reading: Reading) -> str | None:
     if quantity.operands or quantity.rows is None or quantity.column is None:
         return None
     others = (column for column in quantity.rows.table.measures if column is not quantity.column)
-    return next((column.name for column in others if _fits(target, measured(of_column(column), quantity.rows))), None)
+    rows = quantity.rows.table.row(quantity.rows.indexes[0]) if "each" in target.phrasing.cues else quantity.rows
+    return next((column.name for column in others if _fits(target, measured(of_column(column), rows))), None)
 
 
 def _in_another_unit(target: Target, reading: Reading) -> bool:
@@ -84,18 +86,15 @@ def _in_another_unit(target: Target, reading: Reading) -> bool:
     return any(target.agrees(reading.quantity, factor) for factor in factors)
 
 
-def _other_owner(target: Target, reading: Reading) -> Rows | None:
+def other_owner(target: Target, reading: Reading) -> tuple[Quantity, Decimal] | None:
+    """The same measure of other rows, if that is the figure, and what turns it into the figure's unit."""
     quantity = reading.quantity
     own = quantity.operands[0] if quantity.operation == "{} / {}" and quantity.form == "ratio" else quantity
-    if own.operands or own.rows is None or own.measure is None or own.rows.is_whole or not own.value:
+    if own.operands or own.rows is None or own.measure is None or own.rows.is_whole or not reading.factor:
         return None
-    factor = reading.factor * quantity.value / own.value
-    fitting = (
-        rows
-        for rows in _rivals(own, target, factor)
-        if (rival := measured(own.measure, rows)) and target.agrees(rival, factor, strictly=True)
-    )
-    return next(fitting, None)
+    factor = reading.factor if own is quantity else reading.factor / quantity.operands[1].value
+    rivals = (measured(own.measure, rows) for rows in _rivals(own, target, factor))
+    return next(((rival, factor) for rival in rivals if rival and target.agrees(rival, factor, strictly=True)), None)
 
 
 def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
@@ -109,8 +108,8 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
         near = (n for n, cell in enumerate(cells) if not isinstance(cell, int | float) or low <= abs(cell) <= high)
         yield from (table.row(n) for n, _ in zip(near, range(_MAX_RIVALS), strict=False))
         return
-    for dimension in (dimension for dimension in rows.parts if dimension in table.labels):
-        for name, found in list(dimension.rows_by_cell.items())[:_MAX_RIVALS]:  # type: ignore[union-attr]
+    for dimension in (label for label in table.labels if label in rows.parts):
+        for name, found in islice(dimension.rows_by_cell.items(), _MAX_RIVALS):
             yield table.overlap({**rows.parts, dimension: table.some(found, str(name))})
 
 

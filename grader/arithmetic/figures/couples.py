@@ -1,100 +1,96 @@
-"""Two figures joined by a dash, which stand or fall together: a score ("3-1"), a record ("7-14") or a range."""
+"""Two figures that stand or fall together: a score ("3-1"), a tally ("7-of-14") or a range ("5–7")."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise, permutations
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column, row_values
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.figures.search import Search
+from groundrule.grader.arithmetic.reading.passages import Stated
 
 _MAX_ROWS = 40
 
 
 @dataclass
 class Couple:
-    first: Quantity
-    second: Quantity
-    first_agrees: bool
-    second_agrees: bool
+    halves: tuple[Quantity, Quantity]
+    meant: bool
+    """The words point at these cells, so a half that differs from its cell is wrong."""
 
 
-def best_couple(first: Search, second: Search) -> Couple | None:
-    """The pair of cells that both figures match; failing that, one that the words name and one figure matches."""
-    best = None
-    for binding in second.bindings:
-        for one, other, named in _couples(binding):
-            couple = Couple(one, other, _agrees(first, one), _agrees(second, other))
-            if couple.first_agrees and couple.second_agrees:
-                return couple
-            if named and (couple.first_agrees or couple.second_agrees):
-                best = best or couple
-    return best
+def is_a_score(first: Stated) -> bool:
+    figure = first.figure
+    hyphened = figure.link == "dash" or (figure.link == "of" and first.after == "-")
+    return hyphened and figure.kind == "plain" and not figure.unit and figure.step == 1
 
 
-def _agrees(search: Search, quantity: Quantity) -> bool:
-    return any(search.target.agrees(quantity, factor) for factor in search.target.factors(quantity)[:1])
+def nearest_couple(first: Search, second: Search) -> Couple | None:
+    """The pair of cells that both figures match; failing that, the nearest of those that the words point at."""
+    written = [search.target.stated.figure.value for search in (first, second)]
+
+    def distance(couple: Couple) -> tuple[int, Decimal]:
+        gaps = [abs(abs(half.value) - value) for half, value in zip(couple.halves, written, strict=True)]
+        return sum(map(bool, gaps)), gaps[0] + gaps[1]
+
+    couples = [couple for binding in second.bindings for couple in _couples(binding)]
+    return min((couple for couple in couples if couple.meant or not distance(couple)[0]), key=distance, default=None)
 
 
-def _couples(binding: Binding) -> Iterator[tuple[Quantity, Quantity, bool]]:
+def _couples(binding: Binding) -> Iterator[Couple]:
     table, owners = binding.table, binding.owners
     named = binding.columns if binding.naming.named else []
     sets: list[Rows] = [*owners.readings, *owners.hinted]
     if not owners.close:
         sets += [table.row(row) for row in owners.readings[0].indexes[:_MAX_ROWS]]
-    side_by_side = [(a, b) for a, b in pairwise(table.measures) if not binding.naming.tight or a in named or b in named]
-    for rows in sets:
-        for a, b in side_by_side:
-            yield from _measured((a, rows), (b, rows), rows is sets[0] and (a in named or not named))
-            if a not in named:
-                yield from _measured((b, rows), (a, rows), False)
-    passage = binding.stated.passage
-    sides = [rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table][:4]
-    if len(table.rows) == 2:
-        sides = [table.row(0), table.row(1)]
+    for a, b in pairwise(table.measures):
+        if binding.naming.tight and a not in named and b not in named:
+            continue
+        related = a.additive and b.additive and (bool(a.words & b.words) or a in named)
+        for rows in sets:
+            meant = related and rows is sets[0] and owners.named and len(rows) == 1
+            yield from _couple((of_column(a), rows), (of_column(b), rows), meant)
+            yield from _couple((of_column(b), rows), (of_column(a), rows), False)
+    mentioned = (rows for mention in binding.stated.passage.mentions for rows in mention.rows.values())
+    sides = [table.row(0), table.row(1)] if len(table.rows) == 2 else [r for r in mentioned if r.table is table][:4]
     for one, other in permutations(sides, 2):
-        for column in table.measures:
-            yield from _measured((column, one), (column, other), column in named)
-        for a, b in pairwise(table.measures) if len(table.rows) == 2 else ():
-            yield from _summed(a, b, one, other)
+        for measure in _of_each_side(table.measures):
+            meant = len(table.rows) == 2 and (not named or measure.columns[0] in named)
+            yield from _couple((measure, one), (measure, other), meant)
 
 
-def _measured(
-    one: tuple[Column, Rows], other: tuple[Column, Rows], named: bool
-) -> Iterator[tuple[Quantity, Quantity, bool]]:
-    first, second = measured(of_column(one[0]), one[1]), measured(of_column(other[0]), other[1])
+def _of_each_side(columns: list[Column]) -> Iterator[Measure]:
+    """Each column, and two parts of one measure side by side, as two quarters make a half."""
+    yield from map(of_column, columns)
+    yield from (Measure("sum", (a, b)) for a, b in pairwise(columns) if len(a.words & b.words) > 1 and a.additive)
+
+
+def _couple(one: tuple[Measure, Rows], other: tuple[Measure, Rows], meant: bool) -> Iterator[Couple]:
+    first, second = measured(*one), measured(*other)
     if first and second:
-        yield first, second, named
-
-
-def _summed(a: Column, b: Column, one: Rows, other: Rows) -> Iterator[tuple[Quantity, Quantity, bool]]:
-    """Two parts of one measure, side by side, as two quarters make a half."""
-    measure = of_column(a)._replace(recipe="sum", columns=(a, b))
-    first, second = measured(measure, one), measured(measure, other)
-    if first and second and a.words & b.words:
-        yield first, second, False
+        yield Couple((first, second), meant)
 
 
 def covers_most(low: Search, high: Search) -> Quantity | None:
     """A range holds if at least half of the rows lie in it: "typically 5–7 orders"."""
+    first, last = low.target, high.target
+    if "range" in last.phrasing.far_cues and first.stated.figure.link != "dash":
+        return None  # It claims the two ends.
     for binding in high.bindings:
-        for column in binding.columns[:4]:
-            for rows in binding.rows_at(0):
-                quantity = measured(of_column(column), rows)
-                for factor in high.target.factors(quantity) if quantity else ():
-                    values = [value * factor for value in row_values(of_column(column), rows)]
-                    inside = [value for value in values if low.target.allowed[0] <= value <= high.target.allowed[1]]
-                    claims_the_ends = (
-                        "range" in high.target.phrasing.far_cues and low.target.stated.figure.link != "dash"
-                    )
-                    if len(inside) * 2 >= len(values) and not claims_the_ends and _is_snug(low, high, inside):
-                        return Quantity(min(inside) / factor, "most of", "amount", rows, of_column(column))
+        sets = [rows for rows in binding.rows_at(0) if len(rows) > 1 or not is_a_score(first.stated)]
+        for measure, rows in ((of_column(column), rows) for column in binding.columns[:4] for rows in sets):
+            quantity = measured(measure, rows)
+            for factor in last.factors(quantity) if quantity else ():
+                values = [value * factor for value in row_values(measure, rows)]
+                inside = [value for value in values if first.allowed[0] <= value <= last.allowed[1]]
+                if len(inside) * 2 >= len(values) and _is_snug(first.stated, last.stated, inside):
+                    return Quantity(min(inside) / factor, "most of", "amount", rows, measure)
     return None
 
 
-def _is_snug(low: Search, high: Search, inside: list) -> bool:  # type: ignore[type-arg]
+def _is_snug(low: Stated, high: Stated, inside: list[Decimal]) -> bool:
     """A range far wider than its values says nothing that we can call verified."""
-    width = high.target.stated.figure.value - low.target.stated.figure.value
-    return bool(len(inside) == 1 or (max(inside) - min(inside)) * 3 >= width)
+    return len(inside) == 1 or (max(inside) - min(inside)) * 3 >= high.figure.value - low.figure.value

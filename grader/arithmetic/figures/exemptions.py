@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
-from groundrule.grader.arithmetic.binding.groups import selection
+from groundrule.grader.arithmetic.binding.groups import is_bare, selection
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
@@ -41,7 +41,7 @@ def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
     """A modal verb covers the rest of its sentence; "if" and "forecast" cover their own clause."""
     if passage.key(len(passage.tokens) - 1) == "?":
         return True
-    stops = [n for n in range(position) if passage.key(n) in (";", "but", "because", "since", "given", "although")]
+    stops = [n for n in range(position) if passage.key(n) in (";", "but", "because", "since", "given", "although") or _ends_an_opinion(passage, n)]
     clause = passage.clause(position)
     if "will" in passage.cues_in(range(stops[-1] if stops else 0, max(position + 1, min(clause.stop, position + 4)))):
         return True
@@ -50,6 +50,11 @@ def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
         (p, n) for p in labels if p and len(p.tokens) < 12 for n in range(len(p.tokens))
     ]
     return any("forecast" in place.cues[n] and not scene.vocabulary.knows(place.key(n)) for place, n in hints)
+
+
+def _ends_an_opinion(passage: Passage, position: int) -> bool:
+    """After "I'd be wary, though:" come the facts; after "this would give:" they do not."""
+    return passage.key(position) == ":" and passage.key(0) in ("i'd", "i", "we'd")
 
 
 class Excuses:
@@ -75,12 +80,17 @@ class Excuses:
             and _is_a_score(stated.previous)
         ):
             return "the top of a scale"
+        if is_bare(stated) and not phrasing.noun and self._is_a_key(figure) and stated.before in listed("before_a_key"):
+            return "names a row"
         sets_a_bar = figure.is_bound or "threshold" in phrasing.cues
         if (sets_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
             return ECHO
         if sets_a_bar and not surely_bound and "threshold" in phrasing.cues and _is_round(figure):
             return "a threshold"
         return None
+
+    def _is_a_key(self, figure: Figure) -> bool:
+        return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)
 
     def _is_an_echo(self, figure: Figure) -> bool:
         scales = (1, Decimal("0.01")) if figure.kind == "percent" else (1, 100) if figure.kind == "money" else (1,)
@@ -96,14 +106,14 @@ class Excuses:
         texts = [scene.case.question]
         for table in scene.tables:
             result = table.result
-            texts += [result.name, *result.descriptions.values(), *(name.replace("_", " ") for name in result.columns)]
+            texts += [result.name, *(name.replace("_", " ") for name in result.columns)]
             texts += [str(result.parameters or ""), *(table.outline.literals if table.outline else ())]
         return {value for text in texts if text for value in _values_in(text, scene.case.settings.locale)}
 
 
 @lru_cache(maxsize=1024)
 def _values_in(text: str, locale: str) -> list[Decimal]:
-    return [abs(figure.value) for figure in find_figures(text, locale, skip=())]
+    return [abs(figure.value) for figure in find_figures(text, locale, skip=()) if figure.kind != "ordinal"]
 
 
 def _is_a_window(stated: Stated) -> bool:

@@ -18,11 +18,12 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
     for binding in bindings:
         table = binding.table
         columns = [c for c in table.columns if c.role != "date" and any(isinstance(cell, str) for cell in c.sample)]
-        sets = binding.owners.readings if binding.owners.close else [*binding.owners.readings, table.whole]
+        narrow = binding.owners.close and (table.measures or len(binding.owners.readings[0]) == 1)
+        sets = binding.owners.readings if narrow else [*binding.owners.readings, table.whole]
         for row in islice((row for rows in sets for row in rows.indexes), _MAX_ROWS if columns else 0):
             for column in columns:
                 cell = table.rows[row][column.index]
-                if isinstance(cell, str) and column.value(row) is None and _holds(cell[:2000], figure, written):
+                if isinstance(cell, str) and (column.role != "measure" or column.value(row) is None) and _holds(cell[:2000], figure, written):
                     return Quantity(
                         figure.value, "in the text of", "written", table.row(row), Measure("column", (column,))
                     )

@@ -51,11 +51,10 @@ def _value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     phrasing, column = binding.phrasing, own.column
     away = 0
     if phrasing.is_gap and not (column and (column.is_change or binding.stated.figure.signed or own.value < 0)):
-        away = (
-            1
-            if measure.recipe == "difference" or not binding.naming.named or binding.stated.figure.kind == "percent"
-            else 3
-        )
+        if own.form in ("quotient", "ratio") and measure.recipe != "margin" and not phrasing.per:
+            return
+        may_be_stored = not binding.naming.named or binding.stated.figure.kind == "percent"
+        away = 1 if measure.recipe == "difference" or may_be_stored else 3
     elif len(rows) > 1 and measure.recipe == "column" and column:
         asks_otherwise = phrasing.cues & {"median", "high", "low", "each", "range"} or phrasing.per
         away = int(
@@ -128,7 +127,7 @@ def _running_total(binding: Binding, own: Quantity, slack: int) -> Iterator[Quan
     table = rows.table
     if measure.recipe != "column" or rows.is_whole:
         return
-    stretches = [table.some(range(rows.indexes[-1] + 1), f"down to {rows.label}")]
+    stretches = [table.some(range(rows.indexes[0] + 1), f"down to {rows.label}")] if len(rows) == 1 else []
     for timeline in table.timelines[:1]:
         if timeline in rows.parts:
             last = max(timeline.place[row] for row in rows.indexes)
@@ -290,6 +289,8 @@ def _across_results(binding: Binding, own: Quantity, slack: int) -> Iterator[Qua
 def _rank(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
     if len(rows) > 1 or measure == COUNT:
+        return
+    if not binding.naming.named and own.column not in binding.columns[:1] and own not in binding.borrowed:
         return
     table = rows.table
     fields = [table.whole, *(part for part in rows.parts.values() if len(part) > 1)]

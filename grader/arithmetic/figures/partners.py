@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding import groups
-from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.columns import Column, series
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows
-from groundrule.grader.arithmetic.data.timeline import Timeline, order_of
+from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed
@@ -88,15 +88,6 @@ def _named_columns(binding: Binding, own: Quantity) -> Iterator[Pair]:
     yield from (pair for pair in _dated_pairs(own, [c for c in series(column) if c in named]) if column in named)
 
 
-def series(column: Column) -> list[Column]:
-    """The columns that hold the same measure for different periods, earliest first."""
-    dated = [
-        other for other in column.table.dated_measures if other.kind == column.kind or None in (other.kind, column.kind)
-    ]
-    shared = {other: len(other.words & column.words) for other in dated if other.heading_date != column.heading_date}
-    best = max(shared.values(), default=0)
-    alike = [column, *(other for other, count in shared.items() if count == best)]
-    return sorted(alike, key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ())
 
 
 def _dated_pairs(own: Quantity, others: list[Column]) -> Iterator[Pair]:
@@ -111,9 +102,16 @@ def _dated_pairs(own: Quantity, others: list[Column]) -> Iterator[Pair]:
 def across_periods(own: Quantity) -> Iterator[Pair]:
     """Against the column before, where periods run across the table."""
     column = own.column
-    if column is None or own.measure != of_column(column) or own.rows is None:
+    if column is None or own.rows is None or own.measure is None:
         return
-    if column.heading_date:
+    if own.measure.recipe == "mean" and column.heading_date:
+        order = series(column)
+        earlier = tuple(order[n - 1] for part in own.measure.columns if part in order and (n := order.index(part)))
+        if len(earlier) == len(own.measure.columns) and (other := measured(Measure("mean", earlier), own.rows)):
+            yield Pair(own, other, "time")
+    elif own.measure != of_column(column):
+        return
+    elif column.heading_date:
         order = series(column)
         place = order.index(column)
         yield from _dated_pairs(own, [*order[max(place - 1, 0) : place], order[0], order[-1]])
@@ -180,7 +178,8 @@ def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:
         return
     for other in named or column.table.measures[:12]:
         alike = other.unit is column.unit and (other.kind == column.kind or None in (other.kind, column.kind))
-        if other is not column and alike and (quantity := measured(of_column(other), own.rows)):
+        in_series = other.heading_date and column.heading_date and other in series(column)
+        if other is not column and alike and not in_series and (quantity := measured(of_column(other), own.rows)):
             yield Pair(own, quantity, f"column {other}", directed=False)
 
 

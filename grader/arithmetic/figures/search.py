@@ -4,13 +4,14 @@ Among enough sums and ratios, some will match any figure. So each reading that i
 counts against the later ones, and a rough figure runs out of readings sooner than a precise one.
 """
 
+from groundrule.grader.arithmetic.lexicon import listed
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
-from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of
+from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
@@ -20,6 +21,7 @@ from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 
 MAX_SLACK = 5
+_IN_ANOTHER_SENTENCE = 500
 MAX_READINGS = 1_200
 _CHANCE_AGAINST_A_SURE_READING = 0.02
 _CHANCE_OTHERWISE = 0.15
@@ -44,34 +46,40 @@ def bind(scene: Scene, stated: Stated, phrasing: Phrasing) -> list[Binding]:
     if len(bindings) > 1:
         ranks = {binding: _rank(binding, spot) for binding in bindings}
         bindings.sort(key=ranks.__getitem__)
-        for binding in bindings:
-            lacks_the_column = ranks[binding][0]
-            worse = ranks[binding] != ranks[bindings[0]]
-            binding.slack = worse + (worse and naming.tight and lacks_the_column)
+        best = ranks[bindings[0]]
+        for binding, rank in ranks.items():
+            worse = rank != best and (rank.lacks_the_column or rank.distance >= _IN_ANOTHER_SENTENCE or rank.several)
+            binding.slack = worse + (worse and naming.tight and rank.lacks_the_column)
     for binding in bindings:
         binding.siblings = bindings
     return bindings
 
 
-def _rank(binding: Binding, spot: Spot) -> tuple[bool, int, bool]:
-    lacks_the_column = not binding.columns and not (
-        binding.naming.named and binding.other_columns and binding.owners.close
-    )
+class _Rank(NamedTuple):
+    lacks_the_column: bool
+    distance: int
+    several: bool
+
+
+def _rank(binding: Binding, spot: Spot) -> _Rank:
     owners = binding.owners
-    return lacks_the_column, _distance(owners, spot), owners.named and len(owners.readings[0]) > 1
+    has_the_column = binding.columns or (binding.naming.named and binding.other_columns and owners.close)
+    return _Rank(not has_the_column, _distance(owners, spot), owners.named and len(owners.readings[0]) > 1)
 
 
 def _distance(owners: Owners, spot: Spot) -> int:
-    """From the claim to the nearest name that the table knows."""
-    distances = [
-        min(abs(m.first - spot.last) + 3 * (not pick.close), abs(spot.first - m.last))
-        if pick.passage is spot.passage
-        else 500
-        for pick in owners.picks.values()
-        if pick.firm
-        for m in pick.choices[0]
-    ]
-    return min(distances, default=1000)
+    """From the claim to the nearest name that the table knows. In "Ann led for Alder with 20", Alder is an aside."""
+    distances = [2 * _IN_ANOTHER_SENTENCE]
+    for pick in (pick for pick in owners.picks.values() if pick.firm):
+        if pick.passage is not spot.passage:
+            distances.append(_IN_ANOTHER_SENTENCE)
+            continue
+        for mention in pick.choices[0]:
+            opening = spot.passage.key(skip_back(spot.passage, mention.first - 1))
+            aside = mention.last < spot.first - 1 and opening in listed("before_an_aside")
+            after = abs(mention.first - spot.last) + 3 * (not pick.close)
+            distances.append(min(after, abs(spot.first - mention.last)) + 100 * aside)
+    return min(distances)
 
 
 def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quantity, Binding]]:
@@ -189,7 +197,9 @@ def is_firm(reading: Reading) -> bool:
     shares = phrasing.noun_is_base or "share" in phrasing.cues
     if quantity.form == "ratio" and not phrasing.is_gap and not shares and binding.stated.figure.kind != "multiple":
         return False
-    only_choice = len(naming.best) == 1 and not naming.strange_noun
+    if binding.stated.after == "of" and binding.stated.figure.kind == "plain" and not binding.stated.figure.link:
+        return False  # "three of the last five" is a part of something else
+    only_choice = len(naming.best) == 1 and not naming.strange_noun and (not naming.named or not naming.others or not phrasing.noun)
     if not (naming.tight or counted or only_choice):
         return False
     unexplained = phrasing.per or phrasing.cues & {"mean", "times", "periodic"}

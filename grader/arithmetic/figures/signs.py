@@ -19,6 +19,8 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     if not actual or not figure.value or figure.is_bound and not said:
         return
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
+        if phrasing.direction_at is not None and _may_be_a_ranking(stated.passage.key(phrasing.direction_at), reading):
+            return
         ruling.status = "wrong" if reading.slack == 0 or quantity.form == "written" else "review"
         ruling.kind = "comparison"
         ruling.message = (
@@ -75,3 +77,10 @@ def _has_the_wrong_sign(target: Target, reading: Reading, actual: int) -> bool:
         or words & listed("negative_words")
         or target.phrasing.is_gap
     )
+
+
+def _may_be_a_ranking(word: str, reading: Reading) -> bool:
+    """A runner is behind with a greater time, and a team with more losses."""
+    column, binding = reading.quantity.column, reading.binding
+    unnamed = binding is not None and not binding.naming.named and len(binding.columns) > 1
+    return word in listed("ranking_words") and column is not None and (column.low_is_good or unnamed)

@@ -1,5 +1,6 @@
 """Ruling on every figure of an answer."""
 
+from groundrule.grader.arithmetic.figures.doubt import weigh
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -8,7 +9,7 @@ from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_threshold
 from groundrule.grader.arithmetic.figures import couples
-from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.blame import accuse
 from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
@@ -39,7 +40,7 @@ class FigureChecker:
         for stated in figures:
             self._rule_on_the_plain_reading(stated)
         for stated in figures:
-            if stated.figure.link in ("dash", "between") and stated.following:
+            if stated.following and (stated.figure.link in ("dash", "between") or couples.is_a_score(stated)):
                 self._rule_on_a_couple(stated, stated.following)
         open_ones = [stated for stated in figures if stated not in self.rulings]
         for stated in sorted(open_ones, key=self._turn):
@@ -77,39 +78,26 @@ class FigureChecker:
             self.rulings[stated] = self._uphold(stated, reading)
 
     def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
-        if first not in self.searches or second not in self.searches:
+        halves = (first, second)
+        if any(stated not in self.searches for stated in halves) or self._is_speculative(first):
+            return
+        if all(stated in self.rulings and self.rulings[stated].status == "verified" for stated in halves):
             return
         searches = self.searches[first], self.searches[second]
-        if all(stated in self.rulings and self.rulings[stated].status == "verified" for stated in (first, second)):
+        couple = couples.nearest_couple(*searches) if couples.is_a_score(first) else None
+        readings = [Reading(half, ONE, 1, None) for half in couple.halves] if couple else []
+        agree = [search.target.agrees(r.quantity, ONE) for search, r in zip(searches, readings, strict=False)]
+        if sum(agree) < 2 and is_range(first) and (inside := couples.covers_most(*searches)):
+            for stated in halves:
+                self.rulings.setdefault(stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside))
             return
-        is_a_score = first.figure.link == "dash" and first.figure.kind == "plain" and not first.figure.unit
-        couple = couples.best_couple(*searches) if is_a_score else None
-        if couple and couple.first_agrees and couple.second_agrees:
-            for stated, quantity in ((first, couple.first), (second, couple.second)):
-                self.rulings[stated] = self._uphold(stated, Reading(quantity, 1, 1, None))  # type: ignore[arg-type]
-        elif is_range(first) and (inside := couples.covers_most(*searches)):
-            for stated in (first, second):
-                self.rulings.setdefault(
-                    stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside)
-                )
-        elif is_a_score and not is_range(first) or (is_a_score and couple):
-            self._rule_on_a_failed_score(first, second, couple)
-
-    def _rule_on_a_failed_score(self, first: Stated, second: Stated, couple: couples.Couple | None) -> None:
-        halves = (
-            [(couple.first, couple.first_agrees), (couple.second, couple.second_agrees)]
-            if couple
-            else [(None, False)] * 2
-        )
-        for stated, (quantity, agrees) in zip((first, second), halves, strict=True):
-            reading = quantity and Reading(quantity, 1, 1, None)  # type: ignore[arg-type]
-            self.rulings.pop(stated, None)
-            if reading and agrees:
+        for stated, reading, agrees in zip(halves, readings, agree, strict=False):
+            if agrees:
                 self.rulings[stated] = self._uphold(stated, reading)
             else:
-                self.rulings[stated] = self._without_arithmetic(stated, False) or accuse(
-                    self.scene, self.searches[stated].target, reading, False
-                )
+                excused = self._without_arithmetic(stated, sure=False)
+                self.rulings[stated] = excused or accuse(self.scene, self.searches[stated].target, reading, sure=False)
+
 
     def _rule_on_wider_readings(self, stated: Stated) -> Ruling:
         search = self.searches[stated]
@@ -125,11 +113,7 @@ class FigureChecker:
         is_plain = bool(sure and sure.binding and sure.binding.is_plain)
         if reading := search.wider_match(from_neighbours(search.target, self.rulings, is_plain)):
             return self._uphold(stated, reading)
-        if ruling := self._without_arithmetic(stated, sure is not None):
-            return ruling
-        if not sure and self._is_beyond_the_rows(stated):
-            return _set_aside(stated, "unchecked", "its words name nothing that the rows measure")
-        return self._accuse(stated)
+        return self._without_arithmetic(stated, sure is not None) or weigh(self.scene, search, self.rulings)
 
     def _borrow(self, stated: Stated) -> None:
         beside = [figure for cell in stated.passage.beside for figure in cell.figures]
@@ -158,46 +142,7 @@ class FigureChecker:
             return _set_aside(stated, "verified", None, measured(COUNT, empty.whole))
         return None
 
-    def _is_beyond_the_rows(self, stated: Stated) -> bool:
-        """Small counts and ordinals are mostly about the text itself: "two things stand out", "the first"."""
-        search, figure = self.searches[stated], stated.figure
-        if not search.bindings:
-            return figure.spelled and not self.scene.tables and figure.value < 3 or figure.kind == "ordinal"
-        binding = search.bindings[0]
-        if figure.kind == "ordinal":
-            return not (binding.owners.close and _claims_a_rank(stated))
-        small = figure.kind == "plain" and figure.step == 1 and abs(figure.value) <= (12 if figure.spelled else 0)
-        counted = (
-            binding.counts_rows
-            and not figure.unit
-            and (binding.owners.named or stated.first == 0 or stated.before in ("all", "are", "were"))
-        )
-        return (
-            small
-            and not binding.naming.tight
-            and not counted
-            and not (stated.figure.link == "of" and binding.owners.close)
-            and not (search.target.phrasing.is_gap and binding.owners.close and not figure.unit)
-        )
 
-    def _accuse(self, stated: Stated) -> Ruling:
-        search = self.searches[stated]
-        sure = search.sure_reading
-        ruling = accuse(self.scene, search.target, sure or next(iter(search.plainest), None), sure is not None)
-        if self.scene.tables and not self.scene.filled:
-            ruling.status, ruling.message = (
-                "wrong",
-                f"The query returned no rows, so nothing gives {self.scene.quote(stated)}.",
-            )
-        elif (
-            sure
-            and Target(stated, search.target.phrasing, rounded=True).agrees(sure.quantity, sure.factor)
-            and _looks_rounded(stated)
-        ):
-            ruling.status = "review"
-        if search.bindings:
-            ruling.candidates = search.bindings[0].owners.candidates
-        return ruling
 
     def _uphold(self, stated: Stated, reading: Reading) -> Ruling:
         figure, target, binding = stated.figure, self.searches[stated].target, reading.binding
@@ -235,20 +180,8 @@ def _is_named_outright(reading: Reading) -> bool:
     return binding is not None and binding.naming.named and not binding.owners.hinted and not binding.owners.missing
 
 
-def _claims_a_rank(stated: Stated) -> bool:
-    passage = stated.passage
-    after = stated.last + 1 + (stated.after == "-")
-    if stated.before in ("ranks", "ranked", "rank", "finished", "finishes", "placed") or passage.key(after) in (
-        "place",
-    ):
-        return True
-    return bool(passage.cues_at(after) & {"high", "low", "extreme"}) or (
-        stated.before in ("is", "was", "comes", "came") and stated.after in ("with", "at", ",", ".")
-    )
 
 
-def _looks_rounded(stated: Stated) -> bool:
-    return stated.figure.step == 1 and stated.figure.value % 100 == 0
 
 
 def _set_aside(stated: Stated, status: Status, reason: str | None, quantity: Quantity | None = None) -> Ruling:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -16,6 +17,7 @@ from groundrule.text.words import FUNCTION_WORDS, Token, fold, word_keys
 
 _ORDINARY = listed("ordinary_words")
 _FEW_NAMES = 300
+_VERSION = re.compile(r"[vV]?\d+(?:\.\d+){2}")
 _SEPARATORS = str.maketrans(dict.fromkeys("-_/,.()&:@#'\"", " "))
 
 
@@ -27,6 +29,7 @@ class Mention:
     rows: dict[Dimension, Rows] = field(default_factory=dict)
     """What it selects, in each table that knows it. An empty set means that the table lacks this period."""
     firm: bool = True
+    in_full: bool = True
     date: WrittenDate | None = None
     columns: list[Column] = field(default_factory=list)
     """The columns that a date selects, where periods run across a table."""
@@ -39,6 +42,22 @@ class MentionReader:
         self._tables, self._vocabulary = tables, vocabulary
         self._rows: dict[tuple[object, ...], Rows] = {}
         self._names = NameIndex(self._names_in_reach(f"{text} {' '.join(aliases.values())}"), aliases)
+
+    @cached_property
+    def _versions(self) -> list[Column]:
+        labels = (column for table in self._tables for column in table.labels)
+        return [column for column in labels if column.sample and _VERSION.fullmatch(str(column.sample[0]))]
+
+    def _versioned(self, tokens: Sequence[Token], position: int) -> Mention | None:
+        """ "v4" is every version that starts with 4."""
+        if not (said := re.fullmatch(r"v(\d+(?:\.\d+)*)", tokens[position].key)):
+            return None
+        mention = Mention(position, position)
+        for column in self._versions:
+            cells = column.rows_by_cell.items()
+            rows = [row for cell, found in cells if f"{cell}.".lstrip("vV").startswith(f"{said[1]}.") for row in found]
+            mention.rows |= {column: column.table.some(rows, said[0])} if rows else {}
+        return mention if mention.rows else None
 
     def _names_in_reach(self, text: str) -> Iterator[tuple[str, tuple[Column, str]]]:
         """In a long column, only the names that share a rare word with the text, or all their words."""
@@ -65,6 +84,9 @@ class MentionReader:
         if any(table.keys for table in self._tables):
             taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
+        if self._versions:
+            taken = {n for mention in mentions for n in range(mention.first, mention.last + 1)}
+            mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._versioned(tokens, n))]
         return sorted(mentions, key=lambda mention: mention.first)
 
     def _named(self, match: NameMatch[tuple[Column, str]], tokens: Sequence[Token]) -> Mention | None:
@@ -72,7 +94,7 @@ class MentionReader:
         keys = [key for key in match.keys if _digits_agree(said, key[1], match.fit)]
         if not keys:
             return None
-        mention = Mention(match.first, match.last, firm=self._is_firm(match, said))
+        mention = Mention(match.first, match.last, firm=self._is_firm(match, said), in_full=match.fit == "full")
         for table in dict.fromkeys(column.table for column, _ in keys):
             own = tuple(key for key in keys if key[0].table is table)
             if own not in self._rows:

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.text.figures import Figure
 from groundrule.text.sentences import Sentence
 from groundrule.text.words import Token
+
+if TYPE_CHECKING:
+    from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 
 _CLAUSE_MARKS = frozenset([",", ";", ":", "(", ")", "—", "–", "·", "|", "•"])
 _CLAUSE_WORDS = listed("clause_openers")
@@ -27,6 +32,7 @@ class Stated:
     previous: "Stated | None" = None
     following: "Stated | None" = None
     """Its neighbours in the passage."""
+    phrasing: "Phrasing | None" = None
 
     @property
     def before(self) -> str:
@@ -81,7 +87,16 @@ class Passage:
             if "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ()) or position in self.mention_at:
                 cues = _NO_CUES
             found.append(cues)
+        for position in (n for n, cues in enumerate(found) if "up" in cues or "down" in cues):
+            self._cancel_opposites(found, position)
         return found
+
+    def _cancel_opposites(self, cues: list[frozenset[str]], position: int) -> None:
+        """ "Increase / (decrease)" and "rose or fell" say that something changed, and not which way."""
+        other = position + 2 + (self.key(position + 2) == "(")
+        opposed = other < len(cues) and {"up", "down"} <= cues[position] | cues[other]
+        if opposed and self.key(position + 1) in ("/", "or", "("):
+            cues[position] = cues[other] = frozenset(["gap"])
 
     @cached_property
     def all_cues(self) -> frozenset[str]:
@@ -100,7 +115,7 @@ class Passage:
     @cached_property
     def _clauses(self) -> list[range]:
         starts = [0, *(n for n in range(1, len(self.tokens)) if self._opens_a_clause(n)), len(self.tokens)]
-        return [range(start, stop) for start, stop in zip(starts, starts[1:], strict=False) for _ in range(start, stop)]
+        return [range(start, stop) for start, stop in pairwise(starts) for _ in range(start, stop)]
 
     def _opens_a_clause(self, position: int) -> bool:
         token = self.tokens[position]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import cached_property
 
 from groundrule.grader.arithmetic.data.columns import Column
@@ -58,9 +59,26 @@ class Scene:
                 for rows in mention.rows.values():
                     rows.label = rows.label or passage.quote(mention.first, mention.last, text)
             names = [(piece[m.first].start - start, piece[m.last].end - start) for m in passage.mentions if m.firm]
-            _place(passage, find_figures(text[start:end], self.case.settings.locale, names), start)
+            figures = find_figures(text[start:end], self.case.settings.locale, names)
+            if figures and (ones := self._articles_that_count(passage, start, figures)):
+                figures = sorted([*figures, *ones], key=lambda figure: figure.start)
+            _place(passage, figures, start)
             passages.append(passage)
         return passages
+
+    def _articles_that_count(self, passage: Passage, offset: int, figures: list[Figure]) -> list[Figure]:
+        """In a list of counts, "a" is 1: "12 orders, a refund and two complaints"."""
+        ones = []
+        for position, token in enumerate(passage.tokens):
+            start, end = token.start - offset, token.end - offset
+            if token.key not in ("a", "an") or start < figures[0].end:
+                continue
+            before, noun, after = (passage.key(position + step) for step in (-1, 1, 2))
+            listed_with = after in (",", "and") or (before in (",", "and") and after in (".", ""))
+            free = not any(figure.lead <= end + 1 and start < figure.unit_end for figure in figures)
+            if listed_with and free and noun and any(c.is_a_tally for c, s in self.vocabulary.scores([noun]).items() if s >= 0.85):
+                ones.append(Figure(start, end, Decimal(1), Decimal(1), lead=start, unit_end=end, spelled=True))
+        return ones
 
     def _is_an_amount(self, passage: Passage, mention: Mention) -> bool:
         """Four digits are a year if the data, the question or the calendar makes them likely."""

@@ -1,0 +1,94 @@
+"""A figure that no reading gives is either wrong or misread by us. This weighs which."""
+
+from collections.abc import Mapping
+
+from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.blame import accuse, other_owner
+from groundrule.grader.arithmetic.figures.search import Reading, Search
+from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+
+_SMALL = 12
+"""Writers spell out numbers up to here, and most such numbers count the answer's own points."""
+_FAR = 4
+"""A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
+
+
+def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Ruling:
+    stated, sure = search.target.stated, search.sure_reading
+    figure = stated.figure
+    if scene.tables and not scene.filled and not _is_about_the_text(scene, search):
+        message = f"The query returned no rows, so nothing gives {scene.quote(stated)}."
+        return Ruling(figure.start, figure.end, "wrong", message=message)
+    if _is_about_the_text(scene, search):
+        return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
+    reading = sure or next(iter(search.plainest), None)
+    if reading and (named := _of_another_row_named(search, reading, rulings)):
+        return named
+    ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search.target, sure))
+    ruling.candidates = search.bindings[0].owners.candidates if search.bindings else []
+    return ruling
+
+
+def _is_about_the_text(scene: Scene, search: Search) -> bool:
+    """Small counts and ordinals mostly are: "two things stand out", "the first"."""
+    stated, phrasing, sure = search.target.stated, search.target.phrasing, search.sure_reading
+    figure = stated.figure
+    if not search.bindings:
+        return figure.kind == "ordinal" or (figure.spelled and figure.value < 3 and not scene.tables)
+    binding = search.bindings[0]
+    if figure.kind == "ordinal":
+        return not (binding.owners.close and _claims_a_rank(stated))
+    if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
+        return False
+    if sure:
+        return not phrasing.is_gap and sure.quantity.form != "count" and _is_far(search.target, sure)
+    counted = binding.counts_rows and not figure.unit
+    counted &= binding.owners.named or stated.first == 0 or stated.before in ("all", "are", "were")
+    is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
+    return figure.spelled and not counted and not is_the_owners
+
+
+def _claims_a_rank(stated: Stated) -> bool:
+    passage = stated.passage
+    after = stated.last + 1 + (stated.after == "-")
+    if stated.before in listed("before_a_rank") or passage.key(after) == "place":
+        return True
+    stands_alone = stated.after in ("with", "at", "on", ",", ".")
+    follows_its_subject = stated.first - 1 in passage.mention_at or stated.before in ("is", "was", "comes", "came")
+    return bool(passage.cues_at(after) & {"high", "low", "extreme"}) or (follows_its_subject and stands_alone)
+
+
+def _is_far(target: Target, reading: Reading) -> bool:
+    sizes = sorted((abs(target.stated.figure.value), abs(reading.quantity.value * reading.factor)))
+    return sizes[1] > _FAR * sizes[0] and sizes[1] - sizes[0] > _FAR * target.stated.figure.step
+
+
+def _leaves_doubt(target: Target, sure: Reading) -> bool:
+    figure, binding = target.stated.figure, sure.binding
+    looks_rounded = figure.step == 1 and figure.value % 100 == 0
+    if looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor):
+        return True
+    if binding is None or (binding.owners.named and not binding.owners.close and not binding.described):
+        return binding is None or len(binding.owners.readings) > 1 or _is_far(target, sure)
+    says_what_it_is = binding.naming.tight and bool(target.phrasing.noun or target.stated.passage.header)
+    return _is_far(target, sure) and not says_what_it_is and len(binding.table.measures) > 1
+
+
+def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Stated, Ruling]) -> Ruling | None:
+    """Where the sentence names the figure's real owner too, and gives it no other, we picked the wrong name."""
+    stated, binding = search.target.stated, reading.binding
+    if binding is None or binding.owners.close or (found := other_owner(search.target, reading)) is None:
+        return None
+    rival, factor = found
+    assert rival.rows is not None
+    named = (rows for mention in stated.passage.mentions for rows in mention.rows.values())
+    if not any(rows.table is rival.rows.table and not rows.is_whole and rival.rows.members <= rows.members for rows in named):
+        return None
+    others = (rulings.get(other) for other in stated.passage.figures if other is not stated)
+    if any(ruling and ruling.status == "wrong" for ruling in others):
+        return None
+    reason = "it is the figure of a row that the sentence names"
+    return Ruling(stated.figure.start, stated.figure.end, "loose", rival, factor, reason)
