@@ -82,6 +82,7 @@ _WORDED_FORMS = (
     rf"(?P<weekday>{_any_of(WEEKDAYS)})s?\b",
     rf"(?:Q(?P<quarter>[1-4])|H(?P<half>[12]))\b(?:{_OF_YEAR})?",
     rf"{_ORDINAL}[-\ ](?P<fiscal_word>fiscal\ )?quarter\b(?:{_OF_YEAR})?",
+    rf"(?:week\ |wk\ ?|W)(?P<week>[0-5]?\d){_NOT_AN_AMOUNT}(?:{_OF_YEAR})?",
     rf"quarter\ (?P<quarter>[1-4]){_NOT_AN_AMOUNT}(?:{_OF_YEAR})?",
     rf"(?P<half_ordinal>first|second)[-\ ]half(?:{_OF_YEAR}|(?=\ of\ (?:the|this|last)\ year))",
     rf"(?P<fiscal>{_FISCAL})(?P<fiscal_year>\d{{4}}|\d\d){_NOT_AN_AMOUNT}(?:[-\ ]Q(?P<quarter>[1-4])\b)?",
@@ -93,8 +94,10 @@ _FORMS = {
 }
 _OPENERS = frozenset(
     [*MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), *_ORDINALS, "q", "h", "fy", "fiscal", "quarter"]
+    + ["week", "wk", "w"]
 )
 _STARTS = re.compile(r"(?<![\w$€£¥#])(?:(?<!\d[.,:])(\d)|[Tt]he(?= \d)|([A-Za-z]+))")
+_YEAR_SPAN = re.compile(r"((?:19|20)\d\d)[-–/]((?:19|20)\d\d)")
 _LAST_WORD = re.compile(r"([\w.']+|[^\w\s])[ -]*$")
 
 
@@ -153,7 +156,10 @@ def _read(match: re.Match[str], alone: bool = False) -> Iterator[WrittenDate]:
         match.start(),
         match.end(),
         fiscal="fiscal" in given or "fiscal_word" in given,
-        doubtful=not alone and match[0].isdigit() and not _sounds_like_a_year(parts["year"], word_before),
+        doubtful=not alone
+        and match[0].isdigit()
+        and not _sounds_like_a_year(parts["year"], word_before)
+        and not _spans_years(match),
         **parts,
     )
     if "last_day" in given and int(given["last_day"]) > parts["day"]:
@@ -190,6 +196,12 @@ def _is_ordinary_word(given: dict[str, str], word_before: str) -> bool:
     if name.lower() not in _ALSO_WORDS or not name.islower() or "year" in given:
         return False
     return "weekday" in given or ("day" not in given and word_before not in _BEFORE_A_DATE)
+
+
+def _spans_years(match: re.Match[str]) -> bool:
+    """Either end of "2008–2009"."""
+    spans = _YEAR_SPAN.finditer(match.string, max(0, match.start() - 5), match.end() + 5)
+    return any(0 < int(span[2]) - int(span[1]) < 30 for span in spans)
 
 
 def _sounds_like_a_year(year: int, word_before: str) -> bool:

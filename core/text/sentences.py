@@ -18,7 +18,7 @@ _ITEM = re.compile(r"(\s*)(?:[-*+•▪◦]|(\d{1,3})[.)])\s+")
 _RULE = re.compile(r"[\s|:=*_-]*$")
 _CELL = re.compile(r"(?:\\\||[^|])+")
 _MARKUP = re.compile(
-    r"`[^`\n=<>(]{0,200}[=<>(][^`\n]{0,400}`"  # inline code that is an expression, not a name
+    r"`(?P<code>[^`\n]{1,600})`"
     r"|\]\([^)\s]{0,2000}\)|\bhttps?://\S+|</?(?:br|b|i|em|strong|sub|sup|u) ?/?>|\[\^?\d{1,3}\](?!\()"
     r"|\*\*+|(?<=\S)\*|\*(?=\S)|(?<![^\W_])_+|_+(?![^\W_])|[`\[\]]|~~|\\(?=[$%*_|#])|^ *>+(?= )",
     re.MULTILINE,
@@ -88,7 +88,7 @@ class _Reader:
     def read(self, offset: int, raw: str, following: str) -> None:
         marker = _HEADING.match(raw) or _ITEM.match(raw)
         line = " " * marker.end() + raw[marker.end() :] if marker else raw
-        line = _MARKUP.sub(lambda markup: " " * len(markup[0]), line)
+        line = _MARKUP.sub(_blank, line)
         self.pieces += ["\n", line] if offset else [line]
         if _RULE.match(line):
             if "|" not in line and (self._kind != "item" or raw.strip()):
@@ -156,6 +156,12 @@ class _Reader:
         ]
         self.sentences += added
         return added
+
+
+def _blank(markup: re.Match[str]) -> str:
+    """Inline code stays if it is a name or a value, and goes if it is an expression."""
+    code = markup["code"]
+    return f" {code.replace('_', ' ')} " if code and not re.search("[=<>(|]", code) else " " * len(markup[0])
 
 
 def _split(line: str) -> Iterator[tuple[int, int]]:

@@ -7,11 +7,14 @@ from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.text.words import FUNCTION_WORDS, stem, word_keys
 
 _FROM_THE_TOP, _FROM_THE_BOTTOM = listed("selects_from_the_top"), listed("selects_from_the_bottom")
 _POINTING = listed("selects_those_named")
 _MAX_LIST_ITEMS = 200
 _MAX_KEYS = 60
+_MAX_KINDS = 6
+_MAX_SORTED_ROWS = 2_000
 
 
 def selection(stated: Stated) -> str | None:
@@ -133,3 +136,26 @@ def keyed(stated: Stated, table: Table) -> Iterator[Rows]:
 
 def is_bare(stated: Stated) -> bool:
     return stated.figure.kind == "plain" and stated.figure.step == 1 and not stated.figure.hedge
+
+
+def by_category(words: Sequence[str], among: Rows) -> Iterator[Rows]:
+    """Rows that a verb or an adjective picks out: "won" for a cell of "W 3-1", "active" for a flag called so."""
+    table, roots = among.table, {stem(word) for word in words if word not in FUNCTION_WORDS}
+    for column in table.labels if roots and 2 < len(among) <= _MAX_SORTED_ROWS else ():
+        kinds: dict[str, list[int]] = {}
+        for row in among.indexes:
+            kinds.setdefault("".join(word_keys(str(table.rows[row][column.index]))[:1]), []).append(row)
+        is_a_flag = listed("flag_values").issuperset(kinds) and not roots.isdisjoint(map(stem, column.words))
+        for kind, rows in kinds.items() if len(kinds) <= _MAX_KINDS else ():
+            if is_a_flag or stem(kind) in roots or (len(kind) == 1 and any(root[0] == kind for root in roots)):
+                yield table.some(rows, f"{column} {kind}")
+
+
+def by_sign(table: Table) -> Iterator[Rows]:
+    """Rows at zero or below it: "out of stock", "made a loss"."""
+    for column in table.measures[:8] if len(table.rows) <= _MAX_SORTED_ROWS else ():
+        cells = [(value, row) for row in table.whole.indexes if (value := column.values[row]) is not None]
+        yield table.some((row for value, row in cells if value == 0), f"{column} = 0")
+        if any(value < 0 for value, _ in cells):
+            yield table.some((row for value, row in cells if value < 0), f"{column} < 0")
+            yield table.some((row for value, row in cells if value > 0), f"{column} > 0")

@@ -28,6 +28,8 @@ class Naming:
     named: bool = False
     tight: bool = False
     """The words stand against the figure, so no column that they do not name will do."""
+    modified: bool = False
+    """The column's word only qualifies another noun: "silver medals" are silvers, but "goal involvements" no goals."""
     strange_noun: bool = False
     """The figure counts something that no column is called."""
     possible: list[Column] = field(default_factory=list)
@@ -54,13 +56,15 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     naming.possible = [column for table in scene.filled for column in table.measures if allowed(column)]
     if _counts_things(scene, spot, noun):
         naming.possible = [column for column in naming.possible if column.kind not in ("money", "rate")]
+        naming.possible = [column for column in naming.possible if spot.stated or column.additive]
     columns = _in_the_named_period(spot, naming.possible, naming)
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
         bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
-        naming.tight = not (phrasing.noun_is_base or bare_rate) and _leads_straight_to_it(scene, lead)
+        counts_others = naming.strange_noun and spot.stated and spot.stated.figure.spelled
+        naming.tight = not (phrasing.noun_is_base or bare_rate or counts_others) and _leads_straight_to_it(scene, lead)
     scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
     anchored = anchored or _named_by(scores, columns)
     if not anchored:
@@ -71,7 +75,9 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         top[column.table] = max(top[column.table], scores.get(column, 0))
     floor = max(top.values()) - _TIE_ACROSS_RESULTS
     naming.best = [column for column in anchored if scores.get(column, 0) >= max(top[column.table] - _TIE, floor)]
-    naming.others = [column for column in (anchored if naming.tight else [*anchored, *columns]) if column not in naming.best]
+    naming.others = [
+        column for column in (anchored if naming.tight else [*anchored, *columns]) if column not in naming.best
+    ]
     naming.named = True
     return naming
 
@@ -86,20 +92,27 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
     is_a_tally = stated.figure.step == 1 and {stated.figure.link, stated.linked_from} & {"of", "dash"}
     if is_a_tally and stated.after != "/" and stated.before != "/":
         return True
-    return bool(noun) and _is_plural(noun[-1]) and not any(map(scene.vocabulary.knows, noun)) and noun[-1] not in listed("point_words")
+    return (
+        bool(noun)
+        and _is_plural(noun[-1])
+        and not any(map(scene.vocabulary.knows, noun))
+        and noun[-1] not in listed("point_words")
+    )
 
 
 def _is_plural(word: str) -> bool:
     return singular(word) != word
 
 
-def _by_the_noun(scene: Scene, noun: list[str], columns: list[Column], naming: Naming, phrasing: Phrasing) -> list[Column]:
+def _by_the_noun(
+    scene: Scene, noun: list[str], columns: list[Column], naming: Naming, phrasing: Phrasing
+) -> list[Column]:
     anchored = _named_by(scene.vocabulary.scores(noun), columns)
     naming.tight = bool(anchored) and not phrasing.noun_is_base
     naming.strange_noun = not anchored and any(word not in _LIGHT and word not in CUES for word in noun)
     only_modifies = len(noun) > 1 and _is_plural(noun[-1]) and not scene.vocabulary.knows(noun[-1])
     if naming.tight and only_modifies and len(columns) > 1 and noun[-1] not in listed("plain_plurals"):
-        naming.tight = False  # "goal involvements" are not goals
+        naming.modified = True
     return anchored
 
 

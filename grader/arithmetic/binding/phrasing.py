@@ -126,12 +126,18 @@ def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
     bare = all(word in FUNCTION_WORDS for word in passage.free_words(range(start, head.first)))
     if bare and start > floor and passage.key(start) in (":", "(", "—", "–", "-", ","):
         start = passage.clause(start - 1).start
+    while passage.key(start) == ")" and (opening := _opening_bracket(passage, start)) > floor:
+        start = passage.clause(opening - 1).start
     stop = passage.clause(tail.last).stop
     if tail.following and tail.following.first < stop:
         stop = _joint(passage, range(_noun(tail)[1] + 1, tail.following.first), tail.following.first)
     if head.previous and floor > start:
         start = _joint(passage, range(floor, head.first), floor)
     return start, stop
+
+
+def _opening_bracket(passage: Passage, closing: int) -> int:
+    return next((n for n in range(closing - 1, 0, -1) if passage.key(n) == "("), 0)
 
 
 def _joint(passage: Passage, between: range, otherwise: int) -> int:
@@ -195,7 +201,9 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
 def _words_a_gap(passage: Passage, position: int) -> bool:
     """ "20 more", "a 20-point lead"."""
     hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
-    return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (hyphened and passage.key(position) in listed("gap_nouns"))
+    return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (
+        hyphened and passage.key(position) in listed("gap_nouns")
+    )
 
 
 def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:

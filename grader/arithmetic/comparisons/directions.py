@@ -37,7 +37,7 @@ def check_directions(scene: Scene, passage: Passage, settled: Settled) -> Iterat
 def _is_a_move(passage: Passage, position: int) -> bool:
     word, before, after = passage.key(position), passage.key(position - 1), passage.key(position + 1)
     if word in ("up", "down"):
-        return before in listed("before_up_or_down") or after in ("from", "on") and not before.isalpha()
+        return before in listed("before_up_or_down") or (after in ("from", "on") and not before.isalpha())
     return word not in listed("moves_of_a_gap") and after not in listed("after_fell_as_a_place")
 
 
@@ -139,11 +139,8 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
     pairs, sure = [], True
     for table in (table for table in scene.filled if table.timelines or table.dated_measures):
         measures, owners = measures_at(scene, spot, table, settled), owners_of(spot, table)
-        if (
-            not measures.named
-            and len(table.measures) > 1
-            and not table.dated_measures
-            or not _has_a_plain_subject(scene, spot)
+        if (not measures.named and len(table.measures) > 1 and not table.dated_measures) or not _has_a_plain_subject(
+            scene, spot
         ):
             continue
         sure = sure and measures.sure and not owners.hinted

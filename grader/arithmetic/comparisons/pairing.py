@@ -1,11 +1,11 @@
 """Names, categories and dates that are said of one thing must stand in one row."""
 
-from groundrule.grader.arithmetic.data.columns import Column
 from collections.abc import Iterator
 from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.owners import skip_back
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
+from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
@@ -60,7 +60,9 @@ def _is_definite(mention: Mention, passage: Passage) -> bool:
         said = [token for token in passage.tokens[mention.first : mention.last + 1] if token.is_word]
         columns = [dimension for dimension in mention.rows if isinstance(dimension, Column)]
         is_a_name = any(token.text[0].isupper() for token in said) or len(said) > 1 or passage.sentence.kind == "cell"
-        is_a_name |= said[0].key.isalpha() and not any(str(cell)[:1].isupper() for c in columns for cell in c.sample[:3])
+        is_a_name |= said[0].key.isalpha() and not any(
+            str(cell)[:1].isupper() for c in columns for cell in c.sample[:3]
+        )
         return is_a_name and (mention.in_full or all(column.holds_short_names for column in columns))
     joints = (passage.key(skip_back(passage, mention.first - 1)), passage.key(mention.last + 1))
     return joints[0] not in listed("before_an_edge_of_time") and {"-", "–"}.isdisjoint(joints)

@@ -85,10 +85,7 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
         and not owners.named
         and passage.key(position + 1) != ""
         and not _counts_them_all(passage, position, table)
-        or passage.key(position) == "both"
-        and not owners.named
-        and len(table.rows) > 2
-    ):
+    ) or (passage.key(position) == "both" and not owners.named and len(table.rows) > 2):
         return None
     tests = []
     for subject in subjects:

@@ -71,8 +71,15 @@ def _phrasing_at(scene: Scene, spot: Spot) -> Phrasing:
     noun, end = noun_after(passage, spot.last)
     if passage.key(end + 1) in ("of", "in", "on", "by", "for") and not any(map(scene.vocabulary.knows, noun)):
         noun = [*noun, *noun_after(passage, end + 1)[0]]
-    opening = max((n for n in range(clause.start, spot.first) if passage.key(n) == "and" and n - 1 not in passage.mention_at), default=clause.start)
-    return Phrasing(noun=noun, lead=passage.free_words(range(opening, spot.first)), clause=passage.free_words(range(opening, clause.stop)))
+    opening = max(
+        (n for n in range(clause.start, spot.first) if passage.key(n) == "and" and n - 1 not in passage.mention_at),
+        default=clause.start,
+    )
+    return Phrasing(
+        noun=noun,
+        lead=passage.free_words(range(opening, spot.first)),
+        clause=passage.free_words(range(opening, clause.stop)),
+    )
 
 
 def _quotients(table: Table, naming: Naming) -> Iterator[Measure]:

@@ -154,8 +154,7 @@ def _by_level(
     if (
         own is None
         or not others
-        or len({own.value, *(other.value for other in others)}) == 1
-        and measure.recipe == "count"
+        or (len({own.value, *(other.value for other in others)}) == 1 and measure.recipe == "count")
     ):
         return
     singles, rival_singles = row_values(measure, rows), [v for rival in rivals for v in row_values(measure, rival)]
@@ -192,8 +191,7 @@ def _ends(passage: Passage, position: int, own: Quantity, others: list[Quantity]
     if (
         "extreme" in cues
         or judges_quality
-        or min(other.value for other in [own, *others]) < 0
-        and word in listed("words_of_size")
+        or (min(other.value for other in [own, *others]) < 0 and word in listed("words_of_size"))
     ):
         return [1, -1]
     return [1] if "high" in cues else [-1]

@@ -85,10 +85,8 @@ def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> boo
             or "total" in passage.all_cues
             or not _asks_for_a_few(question)
         )
-    return (
-        not _asks_for_a_few(question)
-        and passage.sentence.kind != "cell"
-        or "total" in passage.cues_in(range(stated.first))
+    return (not _asks_for_a_few(question) and passage.sentence.kind != "cell") or (
+        "total" in passage.cues_in(range(stated.first))
         and passage.key(0) == "total"
         and passage.sentence.kind == "prose"
     )
@@ -107,7 +105,9 @@ def _proved_elsewhere(quantity: Quantity, scene: Scene, capped: Table) -> bool:
     others = [table for table in scene.filled if table is not capped]
     if any(leaf.rows and leaf.rows.table in others for leaf in quantity.leaves()):
         return True
-    return any(column.value(0) == quantity.value for table in others if len(table.rows) == 1 for column in table.measures)
+    return any(
+        column.value(0) == quantity.value for table in others if len(table.rows) == 1 for column in table.measures
+    )
 
 
 def _is_universal(passage: Passage, position: int, table: Table) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from groundrule.grader.arithmetic.data.cells import number, written_number
@@ -90,20 +90,31 @@ class Column:
         return frozenset(word for phrase, _ in self.phrases for word in phrase)
 
     @property
+    def meaning(self) -> str:
+        """In words, for a judge."""
+        return " ".join(dict.fromkeys(word for phrase, _ in self.phrases for word in phrase))
+
+    @property
     def is_a_tally(self) -> bool:
         """It counts things that come a few at a time."""
-        return self.whole_numbers and self.additive and self.kind in (None, "count") and min(self.numbers, default=9) <= 2
+        return (
+            self.whole_numbers and self.additive and self.kind in (None, "count") and min(self.numbers, default=9) <= 2
+        )
 
     @cached_property
     def holds_short_names(self) -> bool:
         """It is filled in every row, and holds no remarks."""
-        return len(self.sample) == min(len(self.table.rows), _SAMPLE) and all(str(cell).count(" ") < 3 for cell in self.sample)
+        return len(self.sample) == min(len(self.table.rows), _SAMPLE) and all(
+            str(cell).count(" ") < 3 for cell in self.sample
+        )
 
     @cached_property
     def holds_ordinals(self) -> bool:
         """Its name speaks of a place, or its cells are written as places."""
         written = (written_number(cell) for cell in self.sample if isinstance(cell, str))
-        return bool(self.words & listed("place_columns")) or any(figure and figure.kind == "ordinal" for figure in written)
+        return bool(self.words & listed("place_columns")) or any(
+            figure and figure.kind == "ordinal" for figure in written
+        )
 
     @property
     def percent_factors(self) -> Sequence[int]:
@@ -157,7 +168,8 @@ def _read_role(column: Column, name: list[str], expression: "Expression | None")
             column.role, column.date_part = "date", part
             return
     leads_a_grouping = aggregate == "group" and column.index == 0
-    if leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
+    is_serial = len(column.numbers) > 4 and all(b - a == 1 for a, b in pairwise(column.numbers))
+    if is_serial or leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
         column.role = "key"
 
 
@@ -226,4 +238,6 @@ def series(column: Column) -> list[Column]:
     dated = [other for other in column.table.dated_measures if (other.kind == "rate") == rate]
     shared = {other: len(other.words & column.words) for other in dated if other.heading_date != column.heading_date}
     alike = {other.heading_date: other for other in sorted(shared, key=shared.__getitem__)}
-    return sorted([column, *alike.values()], key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ())
+    return sorted(
+        [column, *alike.values()], key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ()
+    )

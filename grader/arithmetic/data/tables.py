@@ -30,6 +30,8 @@ class Rows:
     parts: "Mapping[Dimension, Rows]" = field(default_factory=dict)
     """The sets whose overlap this is, so that one can be swapped for another: Alder in March, Birch in March."""
     computed: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    condition: Hashable = None
+    """The figure that picked them out, as "over 500" does."""
 
     def __len__(self) -> int:
         return len(self.indexes)

@@ -108,8 +108,6 @@ def agrees(asked: Parts, parts: Parts) -> bool:
     return all(parts.get(part, value) == value for part, value in asked.items())
 
 
-
-
 def _to_the_day(cell: Any) -> Any:
     if isinstance(cell, datetime):
         return cell.date()

@@ -93,10 +93,22 @@ class Target:
         low, high = self.nearby if strictly else self.allowed
         if (quantity.operands or quantity.form == "quotient") and figure.kind not in ("fraction", "multiple"):
             if value != value.to_integral_value():
+                if self._is_an_exact_count:
+                    return False
                 low, high = low - figure.step * _SLIP, high + figure.step * _SLIP
         if figure.is_bound and quantity.form not in ("gap", "ratio"):
-            return low <= value <= high
+            is_strict = self.stated.passage.key(self.stated.first + 1) == "than" and figure.hedge in ("over", "under")
+            return low <= value <= high and not (is_strict and value == figure.value)
         return low <= (-abs(value) if figure.value < 0 else abs(value)) <= high
+
+    @cached_property
+    def _is_an_exact_count(self) -> bool:
+        """Nobody rounds 2.5 to "three of them"."""
+        figure, phrasing = self.stated.figure, self.phrasing
+        small = figure.kind == "plain" and figure.step == 1 and abs(figure.value) < 13 and not figure.unit
+        return small and not (
+            figure.hedge or self.rounded or phrasing.per or phrasing.is_gap or phrasing.cues & {"mean", "each"}
+        )
 
     def factors(self, quantity: Quantity) -> list[Decimal]:
         """What turns the quantity into the figure's unit, likeliest first. Empty if nothing can."""

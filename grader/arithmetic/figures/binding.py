@@ -16,7 +16,7 @@ from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.data.columns import Column, series
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
-from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
+from groundrule.grader.arithmetic.figures.conditions import meeting_conditions, own_condition
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
@@ -66,6 +66,13 @@ class Binding:
     @cached_property
     def described(self) -> list[Rows]:
         passage = self.stated.passage
+        counts = self.stated.figure.kind == "plain" and self.counts_rows and not self.phrasing.is_whole
+        if (
+            counts
+            and not self.table.capped
+            and (met := own_condition(self.scene, self.stated, self.owners.readings[0]))
+        ):
+            return [met]
         if self.owners.close and "rest" not in self.phrasing.cues and not self.phrasing.is_whole:
             return []
         return groups.described(passage, self.table, self.columns, self.scene.passages)
@@ -106,6 +113,23 @@ class Binding:
         return self.owners.close
 
     @cached_property
+    def says_which_member(self) -> bool:
+        """ "The highest attendance was 900" is the maximum, and "both had 900" is each one's."""
+        stated, passage = self.stated, self.stated.passage
+        clause = range(passage.clause(stated.first).start, stated.first)
+        alone = not any(n in passage.figure_at for n in clause) and self.naming.named
+        extreme = any(
+            passage.cues[n] & {"high", "low"}
+            and passage.key(n - 1) == "the"
+            and passage.key(n) not in ("top", "bottom")
+            for n in clause
+        )
+        narrowed = not listed("narrows_the_field").isdisjoint(passage.words) or "rest" in passage.all_cues
+        if alone and extreme and stated.before in ("is", "was") and not narrowed and not stated.following:
+            return True
+        return "each" in self.phrasing.cues and self.owners.named and not stated.figure.hedge and not stated.following
+
+    @cached_property
     def counts_rows(self) -> bool:
         """Its noun is what a row is: "seven accounts"."""
         whole = self.stated.following if self.stated.figure.link == "of" else None
@@ -143,14 +167,19 @@ class Binding:
             yield from self.described
             if not owners.named and not self.phrasing.cues & {"whole"}:
                 yield from owners.hinted
-            if owners.named or not self.described:
+            if not self.described or (owners.named and not self.described[0].condition):
                 yield from owners.readings
         elif slack == 1:
             yield from (*owners.hinted, *owners.readings)
-            yield from meeting_conditions(self.scene, self.stated, owners.readings[0])
+            counting = self._may_count and not self.naming.tight
+            yield from meeting_conditions(self.scene, self.stated, owners.readings[0], counting)
+            yield from groups.by_category(self.phrasing.clause, owners.readings[0])
             yield from groups.keyed(self.stated, table)
             if owners.named and table.dated_measures and 1 < len(owners.readings[0]) <= _MAX_NAMESAKES:
-                yield from (table.overlap(dict.fromkeys(owners.readings[0].parts, table.row(row))) for row in owners.readings[0].indexes)
+                yield from (
+                    table.overlap(dict.fromkeys(owners.readings[0].parts, table.row(row)))
+                    for row in owners.readings[0].indexes
+                )
             if not self.stays_with_its_owner:
                 yield from self._wider(owners.readings[0])
                 yield from groups.named_in([passage], table)
@@ -160,6 +189,7 @@ class Binding:
             yield from around
             yield from (rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table)
             yield from groups.unlabelled(table)
+            yield from groups.by_sign(table) if self._may_count else ()
             yield from map(groups.rest_of, around[:2])
             yield from self._runs()
 
@@ -198,7 +228,7 @@ class Binding:
             yield COUNT
             if self.stated.figure.kind == "plain":
                 return
-        if averages := self._means_over_periods():
+        if averages := self._means_over_periods:
             yield from averages
             return
         divisors = self._divisors()
@@ -210,18 +240,23 @@ class Binding:
         for period in self.naming.periods:
             yield from self._across([column for column in period if column in self.columns])
 
+    @cached_property
     def _means_over_periods(self) -> list[Measure]:
         """Where periods run across the table, one row's average is over them. A period's own is of its two ends."""
-        dated = [column for column in self.columns if column.heading_date and column.additive]
+        dated = [column for column in self.columns if column.heading_date and not column.words & {"average", "mean"}]
         if not dated or "mean" not in self.phrasing.cues or len(self.owners.readings[0]) > _MAX_NAMESAKES:
             return []
         named = [column for period in self.naming.periods for column in period]
         lots = []
         for order in dict.fromkeys(tuple(series(column)) for column in dated):
-            places = [n for n, column in enumerate(order) if column in named] or [0, len(order) - 1]
-            ends = [order[max(n - 1, 0) : n + 1] for n in reversed(places)] if named else []
-            over = [tuple(order[n] for n in places), order[min(places) : max(places) + 1]][not named :]
-            lots += ends if self.phrasing.is_gap and len(places) > 1 else over if len(places) > 1 else ends
+            places = [n for n, column in enumerate(order) if column in named]
+            if len(places) == 1 or (places and "gap" in self.phrasing.cues):
+                lots += [order[max(n - 1, 0) : n + 1] for n in reversed(places)]
+            elif places:
+                lots += [order[places[0] : places[-1] + 1]]
+                lots += [tuple(order[n] for n in places)] if "and" in self.stated.passage.words else []
+            else:
+                lots.append(order)
         return [Measure("mean", lot[::-1]) for lot in dict.fromkeys(lots) if len(lot) > 1]
 
     def _divisors(self) -> list[Column]:
@@ -237,9 +272,10 @@ class Binding:
             yield Measure("mean" if "mean" in self.phrasing.cues else "sum", tuple(columns))
 
     def _allowed_measures(self) -> Iterator[Measure]:
-        if self._means_over_periods():
+        if self._means_over_periods:
             yield from self._across(self._span_of_periods())
             return
+        yield from self._constant_sums()
         yield from map(of_column, (*self.columns, *self.other_columns))
         if self.phrasing.is_baseline:
             yield from (
@@ -270,15 +306,18 @@ class Binding:
         additive = [column for column in self.table.measures if column.additive]
         for column in (column for column in named[:_MAX_COMBINED_COLUMNS] if column.additive):
             for other in (other for other in additive[:_MAX_COMBINED_COLUMNS] if other is not column):
+                if self.phrasing.is_gap and other.heading_date and other is series(other)[-1]:
+                    continue  # A change is measured against the earlier period.
                 if other.kind != "money" or column.kind == "money" or self.phrasing.per:
                     yield Measure("quotient", (column, other))
                 if self.stated.figure.kind in _PROPORTIONS:
                     yield Measure("quotient", (other, column))
 
     def _other_measures(self) -> Iterator[Measure]:
-        if self._means_over_periods():
+        if self._means_over_periods:
             return
-        yield from self._constant_sums()
+        if self.naming.modified:
+            yield from (m for m in self._combined(self.table.measures) if set(m.columns) & set(self.columns))
         if self.is_plain and self.naming.tight:
             yield from self._combined([*self.columns, *self.other_columns])
             return
@@ -311,6 +350,8 @@ class Binding:
         for lot in (*runs, *map(list, combinations(additive, 2))):
             if len({(column.kind == "money", column.unit) for column in lot}) == 1:
                 yield Measure("sum", tuple(lot))
+                if all(column.heading_date for column in lot) and lot[0] in series(lot[1]):
+                    continue  # A change from one period to another has a direction, and is an operation.
                 if is_rate:
                     yield from (Measure("part", (one, *(c for c in lot if c is not one))) for one in lot)
                 if len(lot) == 2:

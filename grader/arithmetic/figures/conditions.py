@@ -16,13 +16,38 @@ from groundrule.grader.arithmetic.reading.scene import Scene
 _MAX_COLUMNS = 4
 
 
-def meeting_conditions(scene: Scene, stated: Stated, among: Rows) -> Iterator[Rows]:
-    """For each threshold or range near a figure, the rows that meet it."""
+def meeting_conditions(scene: Scene, stated: Stated, among: Rows, counting: bool) -> Iterator[Rows]:
+    """For each threshold or range near a figure, the rows that meet it. A count may be of rows with one value, too."""
     passage = stated.passage
     near = [other for other in passage.figures if abs(other.first - stated.first) < 20 and other is not stated]
     for other in [*near, *(figure for cell in passage.beside[:1] if cell is not passage for figure in cell.figures)]:
-        if other.figure.is_bound or is_range(other):
+        states_a_value = counting and other.linked_from is None and other.figure.kind != "ordinal"
+        if other.figure.is_bound or is_range(other) or states_a_value:
             yield from (rows for _, rows in meeting(scene, other, among))
+
+
+def own_condition(scene: Scene, stated: Stated, among: Rows) -> Rows | None:
+    """The rows that a count is plainly of: "three depots shipped over 500 crates"."""
+    condition = stated.following.following if stated.following and stated.figure.link == "of" else stated.following
+    if condition is None or condition.first not in stated.passage.clause(stated.first) or condition.linked_from:
+        return None
+    if stated.passage.cues_in(range(stated.first, condition.first)) & {
+        "not",
+        "total",
+        "mean",
+        "those",
+        "gap",
+        "up",
+        "down",
+    }:
+        return None
+    is_a_test = condition.figure.is_bound or is_range(condition) or condition.before in ("exactly", "with")
+    found = list(meeting(scene, condition, among)) if is_a_test else []
+    return (
+        found[0][1]
+        if len(found) == 1 and not phrasing_of(condition).is_gap and not phrasing_of(condition).per
+        else None
+    )
 
 
 def is_range(stated: Stated) -> bool:
@@ -50,6 +75,7 @@ def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Colu
                 row for row in among.indexes if (value := values[row]) is not None and _meets(condition, value * factor)
             )
             among.computed[key] = among.table.some(rows, f"{column} {scene.quote(condition)}")
+            among.computed[key].condition = condition
         yield column, among.computed[key]
 
 

@@ -12,6 +12,7 @@ from groundrule.grader.arithmetic.rulings import Ruling
 
 _SMALL = 12
 """Writers spell out numbers up to here, and most such numbers count the answer's own points."""
+_MAX_SUSPECTS = 6
 _FAR = 4
 """A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
 
@@ -24,7 +25,8 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
         return Ruling(figure.start, figure.end, "wrong", message=message)
     if _is_about_the_text(scene, search):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
-    reading = sure or next(iter(search.plainest), None)
+    telling = (reading for reading in search.plainest[:_MAX_SUSPECTS] if other_owner(search.target, reading))
+    reading = sure or next(telling, None) or next(iter(search.plainest), None)
     if reading and (named := _of_another_row_named(search, reading, rulings)):
         return named
     ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search.target, sure))
@@ -85,7 +87,9 @@ def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Sta
     rival, factor = found
     assert rival.rows is not None
     named = (rows for mention in stated.passage.mentions for rows in mention.rows.values())
-    if not any(rows.table is rival.rows.table and not rows.is_whole and rival.rows.members <= rows.members for rows in named):
+    if not any(
+        rows.table is rival.rows.table and not rows.is_whole and rival.rows.members <= rows.members for rows in named
+    ):
         return None
     others = (rulings.get(other) for other in stated.passage.figures if other is not stated)
     if any(ruling and ruling.status == "wrong" for ruling in others):

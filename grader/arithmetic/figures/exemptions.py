@@ -28,6 +28,8 @@ def never_a_claim(stated: Stated) -> str | None:
         return "a constant in a formula"
     if figure.spelled and figure.value == 1 and figure.kind == "plain" and _is_a_pronoun(stated):
         return "a pronoun"
+    if _tops_a_scale(stated):
+        return "the top of a scale"
     if stated.after == "-" and passage.key(stated.last + 2) in listed("after_a_label_number"):
         return "part of a label"
     return None
@@ -41,7 +43,11 @@ def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
     """A modal verb covers the rest of its sentence; "if" and "forecast" cover their own clause."""
     if passage.key(len(passage.tokens) - 1) == "?":
         return True
-    stops = [n for n in range(position) if passage.key(n) in (";", "but", "because", "since", "given", "although") or _ends_an_opinion(passage, n)]
+    stops = [
+        n
+        for n in range(position)
+        if passage.key(n) in (";", "but", "because", "since", "given", "although") or _ends_an_opinion(passage, n)
+    ]
     clause = passage.clause(position)
     if "will" in passage.cues_in(range(stops[-1] if stops else 0, max(position + 1, min(clause.stop, position + 4)))):
         return True
@@ -69,17 +75,16 @@ class Excuses:
             range(max(stated.passage.clause(stated.first).start, stated.first - 4), stated.first)
         ):
             return "denied, not claimed"
-        if selection(stated):
+        if selection(stated) and (
+            stated.before in listed("selects_from_the_top") | listed("selects_from_the_bottom") or figure.value < 6
+        ):
             return "says how many rows are meant"
         if _is_a_window(stated):
             return "the length of a period"
-        if (
-            stated.linked_from == "of"
-            and figure.value in _SCALE_TOPS
-            and stated.previous
-            and _is_a_score(stated.previous)
-        ):
+        if stated.before == "/" and figure.value in _SCALE_TOPS:
             return "the top of a scale"
+        if self._is_an_aim(stated, phrasing):
+            return "a target, which the rows do not hold"
         if is_bare(stated) and not phrasing.noun and self._is_a_key(figure) and stated.before in listed("before_a_key"):
             return "names a row"
         sets_a_bar = figure.is_bound or "threshold" in phrasing.cues
@@ -88,6 +93,12 @@ class Excuses:
         if sets_a_bar and not surely_bound and "threshold" in phrasing.cues and _is_round(figure):
             return "a threshold"
         return None
+
+    def _is_an_aim(self, stated: Stated, phrasing: Phrasing) -> bool:
+        """ "A target of 95%", "the 48-hour limit"."""
+        before = stated.passage.key(stated.first - 1 - (stated.before in ("of", "is", "was", "(", ":")))
+        words = [before, *phrasing.noun[:2], stated.after]
+        return any(word in listed("aims") and not self._scene.vocabulary.knows(word) for word in words)
 
     def _is_a_key(self, figure: Figure) -> bool:
         return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)
@@ -125,8 +136,10 @@ def _is_a_window(stated: Stated) -> bool:
     return hyphened or stated.before in listed("before_a_window") or stated.after in ("ago", "earlier")
 
 
-def _is_a_score(stated: Stated) -> bool:
-    return stated.figure.step < 1 or stated.after == "/"
+def _tops_a_scale(stated: Stated) -> bool:
+    """The 5 of "4.2 out of 5"."""
+    score = stated.previous if stated.linked_from == "of" else None
+    return score is not None and score.figure.step < 1 and stated.figure.value in _SCALE_TOPS
 
 
 def _is_round(figure: Figure) -> bool:

@@ -3,31 +3,38 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 
+from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
+from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
 from groundrule.text.figures import Figure, find_figures
 
 _MAX_ROWS = 300
+_FEW_ROWS = 8
 _DIGITS = re.compile(r"\d[\d,.]*\d|\d")
 
 
 def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) -> Quantity | None:
-    """Looks in the rows that the figure is about, and no others."""
     for binding in bindings:
         table = binding.table
         columns = [c for c in table.columns if c.role != "date" and any(isinstance(cell, str) for cell in c.sample)]
-        narrow = binding.owners.close and (table.measures or len(binding.owners.readings[0]) == 1)
-        sets = binding.owners.readings if narrow else [*binding.owners.readings, table.whole]
-        for row in islice((row for rows in sets for row in rows.indexes), _MAX_ROWS if columns else 0):
-            for column in columns:
-                cell = table.rows[row][column.index]
-                if isinstance(cell, str) and (column.role != "measure" or column.value(row) is None) and _holds(cell[:2000], figure, written):
-                    return Quantity(
-                        figure.value, "in the text of", "written", table.row(row), Measure("column", (column,))
-                    )
+        rows = (row for found in _where_to_look(figure, binding) for row in found.indexes)
+        for row, column in product(islice(rows, _MAX_ROWS if columns else 0), columns):
+            cell = table.rows[row][column.index]
+            is_text = isinstance(cell, str) and (column.role != "measure" or column.value(row) is None)
+            if is_text and _holds(cell[:2000], figure, written):
+                return Quantity(figure.value, "in the text of", "written", table.row(row), of_column(column))
     return None
+
+
+def _where_to_look(figure: Figure, binding: Binding) -> list[Rows]:
+    """In the rows that the figure is about. A small whole number stands somewhere in any long stretch of text."""
+    owners, table = binding.owners, binding.table
+    narrow = owners.close and (table.measures or len(owners.readings[0]) == 1)
+    sets = owners.readings if narrow else [*owners.readings, table.whole]
+    is_common = figure.kind in ("plain", "multiple") and figure.step >= 1 and abs(figure.value) < 30 and not figure.unit
+    return [rows for rows in sets if len(rows) <= _FEW_ROWS or not is_common or not binding.phrasing.noun]
 
 
 def _holds(cell: str, figure: Figure, written: str) -> bool:

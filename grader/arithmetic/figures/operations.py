@@ -11,7 +11,9 @@ from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.partners import Pair, elsewhere, pairs
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, row_values
 from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.text.units import UNITS
+from groundrule.text.words import stem
 
 MAX_MEMBERS = 60
 _PERIOD_FACTORS = (12, 4, 52, 365, 7, 30, 31, 3, 24)
@@ -52,6 +54,8 @@ def _value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     away = 0
     if phrasing.is_gap and not (column and (column.is_change or binding.stated.figure.signed or own.value < 0)):
         if own.form in ("quotient", "ratio") and measure.recipe != "margin" and not phrasing.per:
+            return
+        if column and column.heading_date and "gap" in phrasing.cues:
             return
         may_be_stored = not binding.naming.named or binding.stated.figure.kind == "percent"
         away = 1 if measure.recipe == "difference" or may_be_stored else 3
@@ -96,6 +100,8 @@ def _member(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     """One of several rows, where the words do not say which."""
     rows, measure = _rows_and_measure(own)
     if binding.phrasing.is_whole and binding.owners.close and rows not in binding.owners.readings:
+        return
+    if rows in binding.owners.readings and binding.says_which_member:
         return
     if 1 < len(rows) <= MAX_MEMBERS and measure != COUNT and slack == int(binding.phrasing.is_gap):
         yield from filter(None, (measured(measure, rows.table.row(row)) for row in rows.indexes))
@@ -162,11 +168,10 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
         wholes = [("elsewhere", outside[0])]
     elif slack == 1:
         wholes += [("elsewhere", whole) for whole in outside]
-        wholes += [("named", pair.other) for pair in pairs(binding, own, 0) if pair.against == "named"]
     elif slack == 2:
         wholes = [("elsewhere", whole) for whole in outside]
     for against, whole in wholes:
-        if whole.value and whole.value != own.value or (whole.value and len(rows) < len(whole.rows or ())):
+        if (whole.value and whole.value != own.value) or (whole.value and len(rows) < len(whole.rows or ())):
             yield _combine(own.value / whole.value, "{} / {}", "ratio", Pair(own, whole, against, False))
 
 
@@ -189,7 +194,7 @@ def _gap_cost(binding: Binding) -> int | None:
     phrasing = binding.phrasing
     if phrasing.is_gap:
         return 0
-    if binding.is_plain and binding.naming.named or phrasing.is_baseline:
+    if (binding.is_plain and binding.naming.named) or phrasing.is_baseline:
         return None
     comparing = {"up", "down", "moves", "more", "less", "differs", "gap", "versus", "beats", "loses", "rest"}
     return 1 if phrasing.cues & comparing else 2 if phrasing.far_cues & comparing or not binding.is_plain else None
@@ -232,12 +237,30 @@ def _ratio_cost(binding: Binding) -> int | None:
 
 def _ratio(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     for pair in pairs(binding, own, slack):
-        either_way = (
-            not pair.directed or binding.phrasing.cues & {"differs", "less", "down", "ratio"} or pair.against == "time"
-        )
-        for top, bottom in ((pair.subject, pair.other), (pair.other, pair.subject))[: 2 if either_way else 1]:
+        for top, bottom in _ways_round(binding, pair):
             if bottom.value:
                 yield _combine(top.value / bottom.value, "{} / {}", "ratio", Pair(top, bottom, pair.against, False))
+
+
+def _ways_round(binding: Binding, pair: Pair) -> list[tuple[Quantity, Quantity]]:
+    """ "The ratio of A to B" and "A's share of B" both put the first named on top."""
+    stated, both = binding.stated, [(pair.subject, pair.other), (pair.other, pair.subject)]
+    if pair.against == "named" and binding.phrasing.far_cues & {"share", "ratio"}:
+        places = [_place_of(side, stated.passage) for side in pair[:2]]
+        if max(places) < stated.first:
+            return [both[places[0] > places[1]]]
+    is_a_verb = stated.passage.key(stated.last).endswith(("ed", "ing"))  # "doubled"
+    either_way = not pair.directed or (pair.against == "time" and not is_a_verb)
+    return both if either_way or binding.phrasing.cues & {"differs", "less", "down", "ratio"} else both[:1]
+
+
+def _place_of(quantity: Quantity, passage: Passage) -> int:
+    """Where the sentence first names these rows; past its end if it does not."""
+    parts = quantity.rows.parts if quantity.rows else {}
+    found = (
+        m.first for m in passage.mentions if any(parts.get(d) is rows for d, rows in m.rows.items()) and not m.date
+    )
+    return next(found, len(passage.tokens))
 
 
 def _mean_change(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
@@ -311,7 +334,11 @@ def _rank(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
 def _distinct(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
     if measure == COUNT and len(rows) > 1:
-        for column in (column for column in rows.table.columns if column.role != "measure"):
+        noun = {stem(word) for word in binding.phrasing.noun}
+        unnamed = not noun or rows.table.outline is not None
+        for column in (
+            c for c in rows.table.columns if c.role != "measure" and (unnamed or noun & set(map(stem, c.words)))
+        ):
             cells = {str(cell) for row in rows.indexes if (cell := rows.table.rows[row][column.index]) is not None}
             if len(cells) < len(rows):
                 yield Quantity(Decimal(len(cells)), f"distinct {column}", "count", rows, measure)

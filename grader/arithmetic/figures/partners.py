@@ -88,8 +88,6 @@ def _named_columns(binding: Binding, own: Quantity) -> Iterator[Pair]:
     yield from (pair for pair in _dated_pairs(own, [c for c in series(column) if c in named]) if column in named)
 
 
-
-
 def _dated_pairs(own: Quantity, others: list[Column]) -> Iterator[Pair]:
     assert own.column and own.rows
     order = series(own.column)

@@ -4,7 +4,6 @@ Among enough sums and ratios, some will match any figure. So each reading that i
 counts against the later ones, and a rough figure runs out of readings sooner than a precise one.
 """
 
-from groundrule.grader.arithmetic.lexicon import listed
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,6 +16,8 @@ from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
 from groundrule.grader.arithmetic.figures.quantities import Quantity, measured
+from groundrule.grader.arithmetic.figures.told import Told
+from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 
@@ -38,11 +39,11 @@ class Reading(NamedTuple):
     binding: Binding | None
 
 
-def bind(scene: Scene, stated: Stated, phrasing: Phrasing) -> list[Binding]:
+def bind(scene: Scene, stated: Stated, phrasing: Phrasing, told: Told) -> list[Binding]:
     """One binding a table, the table that the words point at first."""
     spot = Spot(stated.passage, stated.first, stated.last, stated, scene.question)
-    naming = naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure))
-    bindings = [Binding(scene, stated, phrasing, naming, owners_of(spot, table)) for table in scene.filled]
+    naming = told.naming(naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure)))
+    bindings = [Binding(scene, stated, phrasing, naming, told.owners(owners_of(spot, table))) for table in scene.filled]
     if len(bindings) > 1:
         ranks = {binding: _rank(binding, spot) for binding in bindings}
         bindings.sort(key=ranks.__getitem__)
@@ -121,6 +122,7 @@ class Search:
     """The readings with no slack, or failing that the first one of any."""
     _near: set[Decimal] = field(default_factory=set)
     _tried: int = 0
+    _is_sure: bool = False
 
     def plain_match(self) -> Reading | None:
         for quantity, binding in readings_at(self.bindings, 0):
@@ -133,7 +135,7 @@ class Search:
 
     def wider_match(self, from_other_figures: dict[int, list[Quantity]]) -> Reading | None:
         """Call it after `plain_match` has found nothing."""
-        sure = self.sure_reading is not None
+        sure = self._is_sure = self.sure_reading is not None
         limit = _CHANCE_AGAINST_A_SURE_READING if sure else _CHANCE_OTHERWISE
         for slack in range(1, MAX_SLACK + 1):
             stated = ((quantity, None) for quantity in from_other_figures.get(slack, ()))
@@ -160,7 +162,7 @@ class Search:
     def _match(self, quantity: Quantity, factors: list[Decimal], slack: int, binding: Binding | None) -> Reading | None:
         size = abs(self.target.stated.figure.value)
         for factor in factors:
-            if self.target.agrees(quantity, factor, strictly=slack > 1):
+            if self.target.agrees(quantity, factor, strictly=slack > 1 or (slack == 1 and self._is_sure)):
                 return Reading(quantity, factor, slack, binding)
             if size / _NEAR <= (value := abs(quantity.value * factor)) <= size * _NEAR:
                 self._near.add(value)
@@ -186,9 +188,13 @@ def is_firm(reading: Reading) -> bool:
     if binding is None:
         return False
     owners, naming, phrasing = binding.owners, binding.naming, binding.phrasing
-    if owners.candidates or owners.missing or phrasing.is_baseline and not owners.close:
+    if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
         return False
-    whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
+    whole_is_meant = (
+        len(binding.table.rows) == 1
+        or bool(phrasing.cues & {"total", "whole", "mean", "median"})
+        or binding.says_which_member
+    )
     counted = quantity.form == "count" and binding.counts_rows
     if not (
         owners.named or (binding.described and len(binding.described) == 1) or (whole_is_meant and not owners.hinted)
@@ -199,8 +205,12 @@ def is_firm(reading: Reading) -> bool:
         return False
     if binding.stated.after == "of" and binding.stated.figure.kind == "plain" and not binding.stated.figure.link:
         return False  # "three of the last five" is a part of something else
-    only_choice = len(naming.best) == 1 and not naming.strange_noun and (not naming.named or not naming.others or not phrasing.noun)
-    if not (naming.tight or counted or only_choice):
+    only_choice = (
+        len(naming.best) == 1
+        and not naming.strange_noun
+        and (not naming.named or not naming.others or not phrasing.noun)
+    )
+    if not (naming.tight or counted or only_choice) or (naming.modified and not phrasing.is_gap):
         return False
     unexplained = phrasing.per or phrasing.cues & {"mean", "times", "periodic"}
     return not (

@@ -16,7 +16,7 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     actual = (quantity.value > 0) - (quantity.value < 0)
     said = (1 if figure.value > 0 else -1) if figure.signed else phrasing.direction
     is_a_stored_change = not quantity.operands and column is not None and column.is_change and _has_both_signs(reading)
-    if not actual or not figure.value or figure.is_bound and not said:
+    if not actual or not figure.value or (figure.is_bound and not said):
         return
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
         if phrasing.direction_at is not None and _may_be_a_ranking(stated.passage.key(phrasing.direction_at), reading):
@@ -66,8 +66,7 @@ def _has_the_wrong_sign(target: Target, reading: Reading, actual: int) -> bool:
         actual > 0
         or figure.bracketed
         or column is None
-        or all(value <= 0 for value in column.numbers)
-        and len(column.numbers) > 1
+        or (all(value <= 0 for value in column.numbers) and len(column.numbers) > 1)
     ):
         return False
     passage = target.stated.passage

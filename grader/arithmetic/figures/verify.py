@@ -1,6 +1,5 @@
 """Ruling on every figure of an answer."""
 
-from groundrule.grader.arithmetic.figures.doubt import weigh
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,8 +9,10 @@ from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_threshold
 from groundrule.grader.arithmetic.figures import couples
 from groundrule.grader.arithmetic.figures.agreement import ONE, Target
+from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.blame import accuse
 from groundrule.grader.arithmetic.figures.conditions import is_range
+from groundrule.grader.arithmetic.figures.doubt import weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
 from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
 from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
@@ -19,17 +20,20 @@ from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
 from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, is_firm
 from groundrule.grader.arithmetic.figures.signs import check_sign
+from groundrule.grader.arithmetic.figures.strangers import check_owner
+from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.grader.report import Status
 
+_UNTOLD = Told()
+
 
 @dataclass
 class FigureChecker:
     scene: Scene
-    roles: Mapping[int, str] = field(default_factory=dict)
-    """What the judge says a figure is doing, by where it starts."""
+    told: Mapping[Stated, Told] = field(default_factory=dict)
     rulings: dict[Stated, Ruling] = field(default_factory=dict)
     searches: dict[Stated, Search] = field(default_factory=dict)
 
@@ -51,9 +55,21 @@ class FigureChecker:
             self.rulings[stated] = (
                 self._uphold(stated, reading) if agrees else accuse(self.scene, target, reading, sure=True)
             )
+        self._excuse_conditions()
         for stated, search in self.searches.items():
             self.rulings[stated].direction_at = search.target.phrasing.direction_at
         return self
+
+    def _excuse_conditions(self) -> None:
+        """A figure that picked out the rows of another is no claim of its own."""
+        quantities = [
+            ruling.quantity for ruling in self.rulings.values() if ruling.quantity and ruling.status != "review"
+        ]
+        for condition in {leaf.rows.condition for quantity in quantities for leaf in quantity.leaves() if leaf.rows}:
+            if isinstance(condition, Stated):
+                for stated in filter(None, (condition, condition.following if is_range(condition) else None)):
+                    if self.rulings[stated].is_flagged:
+                        self.rulings[stated] = _set_aside(stated, "exempt", "a condition, which picks out rows")
 
     def _turn(self, stated: Stated) -> int:
         phrasing = self.searches[stated].target.phrasing
@@ -65,16 +81,16 @@ class FigureChecker:
         if reason := never_a_claim(stated):
             self.rulings[stated] = _set_aside(stated, "exempt", reason)
             return
-        phrasing = phrasing_of(stated)
-        target = Target(stated, phrasing, rounded=self.roles.get(stated.figure.start) == "rounded")
-        search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing))
-        if selection(stated) and not any(
-            b.counts_rows and stated.figure.value == len(b.table.whole) for b in search.bindings
-        ):
-            if not search.bindings or not search.bindings[0].naming.tight or search.bindings[0].counts_rows:
-                self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
-                return
-        if reading := search.plain_match():
+        told = self.told.get(stated, _UNTOLD)
+        if told.role in NO_CLAIMS:
+            self.rulings[stated] = _set_aside(stated, "exempt", f"{NO_CLAIMS[told.role]}, as the judge reads it")
+            return
+        phrasing = told.phrasing(phrasing_of(stated))
+        target = Target(stated, phrasing, rounded=told.role == "rounded")
+        search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing, told))
+        if _only_selects(stated, search.bindings):
+            self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
+        elif reading := search.plain_match():
             self.rulings[stated] = self._uphold(stated, reading)
 
     def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
@@ -89,7 +105,9 @@ class FigureChecker:
         agree = [search.target.agrees(r.quantity, ONE) for search, r in zip(searches, readings, strict=False)]
         if sum(agree) < 2 and is_range(first) and (inside := couples.covers_most(*searches)):
             for stated in halves:
-                self.rulings.setdefault(stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside))
+                self.rulings.setdefault(
+                    stated, _set_aside(stated, "loose", "most of the rows lie in this range", inside)
+                )
             return
         for stated, reading, agrees in zip(halves, readings, agree, strict=False):
             if agrees:
@@ -97,7 +115,6 @@ class FigureChecker:
             else:
                 excused = self._without_arithmetic(stated, sure=False)
                 self.rulings[stated] = excused or accuse(self.scene, self.searches[stated].target, reading, sure=False)
-
 
     def _rule_on_wider_readings(self, stated: Stated) -> Ruling:
         search = self.searches[stated]
@@ -125,7 +142,7 @@ class FigureChecker:
                         binding.borrowed += filter(None, [measured(leaf.measure, leaf.rows)])
 
     def _is_speculative(self, stated: Stated) -> bool:
-        role = self.roles.get(stated.figure.start)
+        role = self.told.get(stated, _UNTOLD).role
         return role not in ("exact", "rounded") and is_speculative(stated.passage, stated.first, self.scene)
 
     def _without_arithmetic(self, stated: Stated, sure: bool) -> Ruling | None:
@@ -141,8 +158,6 @@ class FigureChecker:
         if empty and figure.value == 0:
             return _set_aside(stated, "verified", None, measured(COUNT, empty.whole))
         return None
-
-
 
     def _uphold(self, stated: Stated, reading: Reading) -> Ruling:
         figure, target, binding = stated.figure, self.searches[stated].target, reading.binding
@@ -171,6 +186,7 @@ class FigureChecker:
                     min(figure.start, stated.passage.tokens[missing.first].start),
                     max(figure.end, stated.passage.tokens[missing.last].end),
                 )
+        check_owner(reading, ruling)
         check_sign(self.scene, target, reading, ruling)
         return ruling
 
@@ -180,9 +196,17 @@ def _is_named_outright(reading: Reading) -> bool:
     return binding is not None and binding.naming.named and not binding.owners.hinted and not binding.owners.missing
 
 
-
-
-
-
 def _set_aside(stated: Stated, status: Status, reason: str | None, quantity: Quantity | None = None) -> Ruling:
     return Ruling(stated.figure.start, stated.figure.end, status, quantity, reason=reason)
+
+
+def _only_selects(stated: Stated, bindings: list[Binding]) -> bool:
+    """ "The top three" does. "The other 955" may be a cell, and "the six depots" a count of all the rows."""
+    value = stated.figure.value
+    if not selection(stated) or any(b.counts_rows and value == len(b.table.whole) for b in bindings):
+        return False
+    if not bindings:
+        return True
+    return (not bindings[0].naming.tight or bindings[0].counts_rows) and any(
+        value < len(b.table.rows) for b in bindings
+    )

@@ -44,6 +44,10 @@ class MentionReader:
         self._names = NameIndex(self._names_in_reach(f"{text} {' '.join(aliases.values())}"), aliases)
 
     @cached_property
+    def _numbering(self) -> list[Column]:
+        return [column for table in self._tables for column in table.keys]
+
+    @cached_property
     def _versions(self) -> list[Column]:
         labels = (column for table in self._tables for column in table.labels)
         return [column for column in labels if column.sample and _VERSION.fullmatch(str(column.sample[0]))]
@@ -81,7 +85,7 @@ class MentionReader:
             # "June Carter" is a name, and so is a date that stands whole in a text column.
             if not any(other.firm and other.last - other.first >= dated.last - dated.first for other in clashes):
                 mentions = [*(other for other in mentions if other not in clashes), dated]
-        if any(table.keys for table in self._tables):
+        if self._numbering:
             taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
         if self._versions:
@@ -149,11 +153,12 @@ class MentionReader:
         digits = tokens[position].key
         if not re.fullmatch(r"[0-9]{1,18}", digits):
             return None
-        before = tokens[position - 1].key if position else ""
+        opening = _start_of_list(tokens, position)
+        before = tokens[opening - 1].key if opening else ""
         after = [token.key for token in tokens[position + 1 : position + 3]]
         hyphened = after[1] if len(after) == 2 and after[0] == "-" else ""
         mention = Mention(position, position)
-        for column in (column for table in self._tables for column in table.keys):
+        for column in self._numbering:
             named = self._vocabulary.scores([before, hyphened] if before and hyphened else [before or hyphened or "-"])
             is_id = (
                 before == "#" or (len(digits) > 3 and "id" in column.words) or (len(tokens) == 1 and column.index == 0)
@@ -185,3 +190,14 @@ def _digits_agree(said: list[Token], name: str, fit: str) -> bool:
             spelled[0][0].isdigit() == known[0][0].isdigit()
         )
     return spelled == known[: len(spelled)] or not (said[0].key[0].isdigit() or said[-1].key[0].isdigit())
+
+
+def _start_of_list(tokens: Sequence[Token], position: int) -> int:
+    """Of the numbers in "stores 2, 5, and 7"."""
+    start = position
+    for n in range(position - 1, -1, -1):
+        if tokens[n].key.isdigit() and n < start - 1:
+            start = n
+        elif tokens[n].key not in (",", "and", "or", "-", "–", "to"):
+            break
+    return start

@@ -14,7 +14,7 @@ from groundrule.grader.check import Case
 from groundrule.text.dates import find_dates
 from groundrule.text.figures import Figure, find_figures
 from groundrule.text.sentences import Sentence, read_markdown
-from groundrule.text.words import tokenize
+from groundrule.text.words import identifier_words, stem, tokenize
 
 MAX_SENTENCE_TOKENS = 250
 """A longer run with no full stop is read in pieces, which keeps the time linear."""
@@ -36,6 +36,13 @@ class Scene:
     def question(self) -> Passage | None:
         question = self.case.question or ""
         return next(iter(self._read(question, Sentence(0, len(question)))), None)
+
+    @cached_property
+    def given_words(self) -> frozenset[str]:
+        """The stems of the words in the SQL, and in the names of the results and their columns."""
+        results = [table.result for table in self.tables]
+        texts = (text for result in results for text in (result.sql, result.name, *result.columns) if text)
+        return frozenset(stem(word) for text in texts for word in identifier_words(text))
 
     def quote(self, stated: Stated) -> str:
         """A figure as it is written, with its hedge and unit."""
@@ -76,7 +83,12 @@ class Scene:
             before, noun, after = (passage.key(position + step) for step in (-1, 1, 2))
             listed_with = after in (",", "and") or (before in (",", "and") and after in (".", ""))
             free = not any(figure.lead <= end + 1 and start < figure.unit_end for figure in figures)
-            if listed_with and free and noun and any(c.is_a_tally for c, s in self.vocabulary.scores([noun]).items() if s >= 0.85):
+            if (
+                listed_with
+                and free
+                and noun
+                and any(c.is_a_tally for c, s in self.vocabulary.scores([noun]).items() if s >= 0.85)
+            ):
                 ones.append(Figure(start, end, Decimal(1), Decimal(1), lead=start, unit_end=end, spelled=True))
         return ones
 

@@ -1,0 +1,68 @@
+"""A figure said of a name that no row has: "Cedar shipped 800", where the 800 is Birch's."""
+
+from groundrule.grader.arithmetic.data.tables import Table
+from groundrule.grader.arithmetic.figures.binding import Binding
+from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.text.words import FUNCTION_WORDS, singular, stem
+
+_REACH = 4
+_COMMON = FUNCTION_WORDS | listed("ordinary_words") | listed("light_words") | listed("generic_column_words")
+
+
+def check_owner(reading: Reading, ruling: Ruling) -> None:
+    """Changes the ruling if the figure is one row's, and the answer names a stranger in that row's place."""
+    binding, rows = reading.binding, reading.quantity.rows
+    if binding is None or rows is None or len(rows) > 1 or reading.quantity.operands or binding.owners.named:
+        return
+    scene, passage = binding.scene, binding.stated.passage
+    if len(rows.table.whole) < 2 or not rows.table.labels or not rows.table.labels[0].holds_short_names:
+        return
+    if (stranger := stranger_before(binding)) and not _is_named_anywhere(scene, rows.table, rows.indexes[0]):
+        name = passage.quote(*stranger, scene.text)
+        ruling.status, ruling.kind = "review", "entity"
+        ruling.message = (
+            f"No row is called {name}; {scene.quote(binding.stated)} is {rows.table.row(rows.indexes[0]).label}'s."
+        )
+        ruling.marked = passage.tokens[stranger[0]].start, binding.stated.figure.end
+
+
+def stranger_before(binding: Binding) -> tuple[int, int] | None:
+    """The first and last tokens of a capitalised name that opens the figure's clause."""
+    stated, passage = binding.stated, binding.stated.passage
+    start = passage.clause(max(stated.first - 2, 0)).start
+    while start < stated.first and (not passage.tokens[start].is_word or passage.key(start) in FUNCTION_WORDS):
+        start += 1
+    end = start
+    while end < stated.first and _is_strange(binding.scene, passage, end):
+        end += 1
+    looks_like_a_word = (
+        start == 0
+        and end == 1
+        and (singular(passage.key(0)) != passage.key(0) or passage.key(0).endswith(("ing", "ly", "ed")))
+    )
+    return (start, end - 1) if start < end and stated.first - end <= _REACH and not looks_like_a_word else None
+
+
+def _is_strange(scene: Scene, passage: Passage, position: int) -> bool:
+    token = passage.tokens[position]
+    if (
+        not token.text[0].isupper()
+        or position in passage.figure_at
+        or any(m.first <= position <= m.last for m in passage.mentions)
+    ):
+        return False
+    return not (
+        token.key in _COMMON
+        or token.key in CUES
+        or scene.vocabulary.knows(token.key)
+        or stem(token.key) in scene.given_words
+    )
+
+
+def _is_named_anywhere(scene: Scene, table: Table, row: int) -> bool:
+    mentioned = (rows for passage in scene.passages for mention in passage.mentions for rows in mention.rows.values())
+    return any(rows.table is table and not rows.is_whole and row in rows.members for rows in mentioned)

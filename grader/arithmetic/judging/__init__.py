@@ -1,0 +1,1 @@
+"""Asking the judge about the figures that the rules could not settle."""
