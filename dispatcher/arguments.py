@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from groundrule.dispatcher import wording
 from groundrule.dispatcher.call import Argument, lacking, values_of
 from groundrule.dispatcher.embedded.arguments import ArgumentHints
-from groundrule.dispatcher.spans import Request
+from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import CLOSED, OPEN, Kind, Parameter, Tool
 from groundrule.errors import JudgeError
 from groundrule.judge import Answers, Choice, ChoiceAnswer, Noul, Question

@@ -96,6 +96,14 @@ class Call:
         return [parameter.path for parameter in self._lacking()]
 
     @property
+    def stated(self) -> dict[str, Any]:
+        """The arguments as JSON values by path, without the request's own text: equal for two ways of asking."""
+        stated: dict[str, Any] = _jsonable(
+            dict(_stated(self._target.parameters if self._target else (), self.arguments))
+        )
+        return stated
+
+    @property
     def needs_confirmation(self) -> bool:
         return self._target is not None and self._target.confirm
 
@@ -117,7 +125,7 @@ class Call:
         if lacking := self._lacking():
             return wording.ask_for(lacking)
         if self._target.confirm:
-            return wording.ask_to_confirm(self._target, [(k, str(v)) for k, v in _jsonable(self.kwargs).items()])
+            return wording.ask_to_confirm(self._target, self.stated)
         return None
 
     def weakest(self) -> Argument | None:
@@ -149,7 +157,7 @@ class Call:
         return {"id": f"call_{uuid.uuid4().hex[:24]}", "type": "function", "function": function}
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for `json.dumps`. Equal calls have equal `name` and `kwargs` here, so the two can serve as a key."""
+        """Ready for `json.dumps`."""
         return {
             "name": self.name,
             "kwargs": _jsonable(self.kwargs),
@@ -226,6 +234,15 @@ def lacking(parameters: Iterable[Parameter], arguments: Mapping[str, Argument]) 
             yield from list(lacking(parameter.fields, argument.fields)) or [parameter]
         elif parameter.required:
             yield parameter
+
+
+def _stated(parameters: Iterable[Parameter], arguments: Mapping[str, Argument]) -> Iterator[tuple[str, Any]]:
+    for parameter in parameters:
+        argument = arguments.get(parameter.name)
+        if argument and argument.fields:
+            yield from _stated(parameter.fields, argument.fields)
+        elif argument and not argument.omitted and parameter.kind is not Kind.REQUEST:
+            yield parameter.path, argument.value
 
 
 def _jsonable(value: Any) -> Any:

@@ -9,14 +9,15 @@ from groundrule.calibration import CalibrationLike, thresholds_for
 from groundrule.dispatcher import openapi, schemas, signatures
 from groundrule.dispatcher.call import Call
 from groundrule.dispatcher.fallback import Fallback
+from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.routing import Router
 from groundrule.dispatcher.signatures import Function, Functions
-from groundrule.dispatcher.spans import Request
 from groundrule.dispatcher.spec import SpecLike, apply_spec, spec_of
 from groundrule.dispatcher.tools import Tool
 from groundrule.dispatcher.wording import WORDING
 from groundrule.errors import InputError, JudgeError, UsageError
-from groundrule.judge import JudgeLike, resolve_judge
+from groundrule.judge import JudgeLike, local_models, resolve_judge, warm
+from groundrule.judge.hosted import ClientJudge, SystemOneClient
 from groundrule.judge.steps import arun, run
 from groundrule.settings import Settings
 
@@ -110,6 +111,11 @@ class Dispatcher:
             return await self._fallback.acall(read, None)
         return await self._fallback.acall(read, call) if self._fallback and call.name is None else call
 
+    def warm(self) -> None:
+        """Do now what the first request would wait for: load the judge, and with the embedded one, index the tools."""
+        warm(self.judge)
+        self._router.warm()
+
     @property
     def spec(self) -> dict[str, Any]:
         """The wording in use, as a spec."""
@@ -138,18 +144,22 @@ class Dispatcher:
             faults.append("`floor` must be between 0 and 1.")
         if not tools and not faults:
             faults.append("There are no functions to route to.")
-        faults += [f"Two functions are named `{name}`." for name, n in Counter(t.name for t in tools).items() if n > 1]
+        faults += _clashes(tools)
         question, tools = apply_spec(spec, tools, faults, cookbook=cookbook)
         if faults:
             raise UsageError("\n- ".join(["The dispatcher cannot be built:", *faults]))
         self._settings = options.get("settings") or Settings()
+        if model is not None and not isinstance(judge, SystemOneClient):
+            raise UsageError("`model` goes with a typesafe-sdk client. Any other judge's name includes its model.")
+        if isinstance(judge, SystemOneClient):
+            judge = ClientJudge(judge, model, settings=self._settings)
         resolved = resolve_judge(judge, self._settings)
         if resolved is None:
             raise UsageError('Routing needs a judge, and the judge is "none". Use "local", which needs no key.')
         self.judge = resolved
         thresholds = thresholds_for(WORDING, resolved, options.get("calibration"))
         thresholds |= {} if floor is None else {"floor": floor}
-        self._router = Router(tools, question, thresholds, embedded=resolved.family == "local")
+        self._router = Router(tools, question, thresholds, local_models(resolved))
         self._fallback = Fallback(fallback, tools, self._settings) if fallback else None
         return self
 
@@ -168,3 +178,13 @@ class Dispatcher:
         except ValueError:
             raise InputError(f"`asked_at` must be an ISO date or time, not {asked_at!r}.") from None
         return Request(request, self._settings.calendar.day_of(moment), self._settings)
+
+
+def _clashes(tools: Sequence[Tool]) -> list[str]:
+    """Names with dots in them can give two arguments one question id."""
+    names = Counter(tool.name for tool in tools)
+    ids = Counter(f"{tool.name}.{each.path}" for tool in tools if names[tool.name] == 1 for each in tool.leaves)
+    return [
+        *(f"Two functions are named `{name}`." for name, count in names.items() if count > 1),
+        *(f"Two arguments are known as `{key}`. Rename one." for key, count in ids.items() if count > 1),
+    ]

@@ -11,7 +11,8 @@ from typing import Any
 from groundrule.dispatcher import wording
 from groundrule.dispatcher.arguments import assemble, filled
 from groundrule.dispatcher.call import ROUTE, Argument, Call
-from groundrule.dispatcher.spans import Request
+from groundrule.dispatcher.embedded.scoring import stems
+from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Parameter, Tool
 from groundrule.errors import JudgeError, UsageError
 from groundrule.judge import Usage, load_litellm
@@ -54,7 +55,8 @@ class Fallback:
         tools = list(self._tools.values())
         if len(tools) > MAX_TOOLS:
             likely = dict(abstention.candidates if abstention else ())
-            tools.sort(key=lambda t: (-likely.get(t.name, 0), -request.shared_words(f"{t.name} {t.description}")))
+            said = stems(request.text)
+            tools.sort(key=lambda t: (-likely.get(t.name, 0), -len(said & stems(f"{t.name} {t.description}"))))
         offered: dict[str, Tool] = {}
         for tool in tools[:MAX_TOOLS]:
             name = re.sub(r"[^\w-]", "_", tool.name, flags=re.ASCII)[:60]

@@ -4,7 +4,7 @@ import dataclasses
 from collections import abc
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
 from types import NoneType, UnionType
@@ -21,6 +21,7 @@ MAX_DEPTH = 4
 """Of models within models. Anything deeper is left to the application."""
 
 _COLLECTIONS = {list, set, frozenset, tuple, abc.Sequence, abc.Set, abc.MutableSequence, abc.MutableSet}
+_MARKS: tuple[Any, ...] = (Required, NotRequired)
 _OPEN_TYPES = {Kind.NUMBER: (int, float, Decimal), Kind.DATE: (date,), Kind.PHRASE: (str, UUID, EmailStr, AnyUrl)}
 
 
@@ -66,6 +67,7 @@ def parameter_of(
         default=next((note.default for note in notes if note.default is not None), default),
         options={label_of(value): Option(value, meanings.get(label_of(value))) for value in values},
         fields=fields,
+        timed=any(isinstance(each, type) and issubclass(each, datetime) for each in types),
     )
 
 
@@ -73,7 +75,7 @@ def fields_of(model: Any, within: tuple[str, ...] = ()) -> Iterator[Parameter]:
     """The parameters in a pydantic model, a dataclass or a TypedDict."""
     if is_typeddict(model):
         for name, annotation in get_type_hints(model, include_extras=True).items():
-            bare = get_args(annotation)[0] if get_origin(annotation) in (Required, NotRequired) else annotation
+            bare = get_args(annotation)[0] if get_origin(annotation) in _MARKS else annotation
             yield parameter_of(name, bare, required=name in model.__required_keys__, within=within)
     elif issubclass(model, BaseModel):
         for name, info in model.model_fields.items():

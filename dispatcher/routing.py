@@ -1,61 +1,77 @@
 """From a request to a call: ask, decide whether any function is sure enough, then read that one's arguments."""
 
 import heapq
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from groundrule.calibration import tempered
 from groundrule.dispatcher import wording
 from groundrule.dispatcher.arguments import choice_among, questions_for, read_arguments
-from groundrule.dispatcher.asking import Interview, fits
 from groundrule.dispatcher.call import ROUTE, Argument, Call, Candidate, Reason
 from groundrule.dispatcher.embedded.route import RouteHint
-from groundrule.dispatcher.spans import Request
+from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Tool
-from groundrule.judge import Choice, ChoiceAnswer, Question
-from groundrule.judge.steps import Steps
+from groundrule.judge import Choice, ChoiceAnswer, LocalModels, Question
+from groundrule.judge.hosted.splitting import MAX_OPTIONS
+from groundrule.judge.steps import Ask, Steps
+from groundrule.judge.wire import write_questions
 
 MAX_CANDIDATES = 10
 EXAMPLES_SHOWN = 5
 """To a hosted judge. The embedded one uses them all."""
 MAX_DESCRIPTION = 1_500
 """Characters of a function's description that a hosted judge reads."""
+MAX_REQUEST_BYTES = 180_000
+"""Jev takes 64k tokens a request. This leaves room for the state, and for text that is denser than English."""
+_BYTES_A_QUESTION = 80
 
 
 class Router:
     def __init__(
-        self, tools: Sequence[Tool], question: str | None, thresholds: Mapping[str, float], *, embedded: bool
+        self, tools: Sequence[Tool], question: str | None, thresholds: Mapping[str, float], models: LocalModels | None
     ) -> None:
+        """`models` are the embedded judge's, if it is the judge."""
         self.tools = {tool.name: tool for tool in tools}
         self.question = question or wording.route_question()
         self.thresholds = thresholds
-        self._embedded = embedded
         self._way_out = wording.way_out(self.tools)
         self._options = {tool.name: _described(tool) for tool in tools} | {self._way_out: wording.nothing_fits("route")}
-        self._hint = RouteHint(tools, self._way_out)
+        self._hint = RouteHint(tools, self._way_out, models) if models else None
+
+    def warm(self) -> None:
+        if self._hint:
+            self._hint.index()
 
     def route(self, request: Request) -> Steps[Call]:
-        interview = Interview(request.text, limited=not self._embedded)
-        question = Choice(self.question, self._options, hint=partial(self._hint.probabilities, request.text))
-        question = yield from interview.shortlist(ROUTE, question, self._way_out)
-        yield from interview.ask({ROUTE: question, **self._asked_ahead(question, request)})
-        call = self._decide(request, choice_among(interview.answers, ROUTE, question.options))
-        if call.name is not None:
-            tool = self.tools[call.name]
-            yield from interview.ask(questions_for(tool, request))
-            call = replace(call, arguments=read_arguments(tool, request, interview.answers))
-        return replace(call, model=interview.answers.model, usage=interview.answers.usage)
+        """A hosted judge shortlists by itself a Choice that is past its limits."""
+        hint = self._hint
+        question = Choice(self.question, self._options, (lambda _: hint.probabilities(request.text)) if hint else None)
+        ahead = {} if hint else self._asked_ahead(question, request)
+        answers = yield Ask(request.text, {ROUTE: question, **ahead})
+        call = self._decide(request, choice_among(answers, ROUTE, question.options))
+        call = replace(call, model=answers.model, usage=answers.usage)
+        if call.name is None:
+            return call
+        tool = self.tools[call.name]
+        if not ahead and (questions := questions_for(tool, request)):
+            answers = yield Ask(request.text, questions)
+            call = replace(call, usage=call.usage + answers.usage)
+        return replace(call, arguments=read_arguments(tool, request, answers))
 
     def _asked_ahead(self, route: Choice, request: Request) -> dict[str, Question]:
-        """Every function's questions, where they cost no more time: a hosted judge answers in parallel."""
-        if self._embedded:
+        """Every function's questions, if one request can carry them: a hosted judge answers them in parallel."""
+        if len(route.options) > MAX_OPTIONS:
             return {}
         ahead: dict[str, Question] = {}
-        for name in route.options:
-            if name in self.tools and fits(questions := questions_for(self.tools[name], request)):
-                ahead |= questions
-        return ahead if fits({ROUTE: route, **ahead}) else {}
+        size = _size(route)
+        for tool in self.tools.values():
+            questions = questions_for(tool, request)
+            size += sum(map(_size, questions.values()))
+            if size > MAX_REQUEST_BYTES:
+                return {}
+            ahead |= questions
+        return ahead
 
     def _decide(self, request: Request, answer: ChoiceAnswer) -> Call:
         probabilities = tempered(answer.probabilities, self.thresholds["temperature"])
@@ -88,3 +104,7 @@ def _described(tool: Tool) -> str:
     examples = "; ".join(f'"{example}"' for example in tool.examples[:EXAMPLES_SHOWN])
     shown = wording.WORDING.questions["route"]["examples"].format(examples=examples) if examples else ""
     return (tool.description + shown)[:MAX_DESCRIPTION]
+
+
+def _size(question: Question) -> int:
+    return len(json.dumps(write_questions({"": question}), ensure_ascii=False).encode()) + _BYTES_A_QUESTION

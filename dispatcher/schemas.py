@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from functools import reduce
+from types import GenericAlias
 from typing import Annotated, Any, Literal, NotRequired, Required
 from uuid import UUID
 
@@ -102,7 +103,7 @@ def _is_tool(schema: Any) -> bool:
 
 
 def _tool_of(name: str, entry: Schema, fn: Function | None) -> Tool:
-    schema = next((entry[key] for key in _PARAMETER_KEYS if entry.get(key)), {})
+    schema: Schema = next((entry[key] for key in _PARAMETER_KEYS if entry.get(key)), {})
     examples, description = entry.get("examples") or [], entry.get("description") or entry.get("title") or ""
     if not isinstance(examples, list | tuple) or not all(isinstance(example, str) for example in examples):
         raise UsageError("`examples` must be a list of requests, as text.")
@@ -167,9 +168,9 @@ class _Reader:
 
     @staticmethod
     def _enum_type(schema: Schema, values: Iterable[Any]) -> Any:
-        one_of = Literal[tuple(values)]  # type: ignore[valid-type]
+        one_of: Any = Literal[tuple(values)]
         # Hand-written schemas often put an array's `enum` on the array itself.
-        return list[one_of] if schema.get("type") == "array" else one_of
+        return GenericAlias(list, one_of) if schema.get("type") == "array" else one_of
 
     def _type(self, name: str, schema: Schema, depth: int) -> Any:
         if name == "object":
@@ -179,7 +180,7 @@ class _Reader:
         if name == "string" and _ASKS_FOR_ISO_DAY.search(schema.get("description") or ""):
             return _FORMATS["date"]
         if name == "array":
-            base: Any = list[self._annotation(schema.get("items", {}), depth + 1)]  # type: ignore[misc]
+            base: Any = GenericAlias(list, self._annotation(schema.get("items", {}), depth + 1))
         else:
             base = _SCALARS.get(name, Any)
         limits = {ours: schema[key] for key, ours in _LIMITS.get(name, {}).items() if schema.get(key) is not None}

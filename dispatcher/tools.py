@@ -49,6 +49,8 @@ class Parameter:
     options: Mapping[str, Option] = field(default_factory=dict)
     """By the label that the judge sees."""
     fields: tuple["Parameter", ...] = ()
+    timed: bool = False
+    """A date that has a time of day."""
     question: str | None = None
     stated: str | None = None
     always_filled: bool = False

@@ -1,6 +1,6 @@
 """The sentences put to the judge and to the user: the spec's where it has them, else the shipped templates."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from groundrule import specs
 from groundrule.dispatcher.tools import Kind, Option, Parameter, Tool, first_sentence, in_words
@@ -49,14 +49,14 @@ def ask_for(missing: Sequence[Parameter]) -> str:
 
 
 def ask_which(tools: Sequence[Tool], *, any_fits: bool) -> str:
-    actions = [_lower_first(tool.summary) for tool in tools[:MAX_OFFERED]]
+    actions = [lower_first(tool.summary) for tool in tools[:MAX_OFFERED]]
     template = _CLARIFY["nothing_fits" if not any_fits else "which" if len(actions) > 1 else "unsure"]
     return str(template.format(actions="; or ".join(actions) if any_fits else "; ".join(actions)))
 
 
-def ask_to_confirm(tool: Tool, arguments: Sequence[tuple[str, str]]) -> str:
-    details = "; ".join(f"{in_words(name)}: {value}" for name, value in arguments)
-    return str(_CLARIFY["confirm"].format(action=_lower_first(tool.summary) + (f" ({details})" if details else "")))
+def ask_to_confirm(tool: Tool, arguments: Mapping[str, object]) -> str:
+    details = "; ".join(f"{in_words(name)}: {value}" for name, value in arguments.items())
+    return str(_CLARIFY["confirm"].format(action=lower_first(tool.summary) + (f" ({details})" if details else "")))
 
 
 def _about(parameter: Parameter, template: str) -> str:
@@ -67,18 +67,18 @@ def _about(parameter: Parameter, template: str) -> str:
 def _ask_for(parameter: Parameter) -> str:
     if parameter.clarify:
         return parameter.clarify
-    about = f" ({_lower_first(first_sentence(parameter.description))})" if parameter.description else ""
+    about = f" ({lower_first(first_sentence(parameter.description))})" if parameter.description else ""
     subject = parameter.words + about
     if parameter.kind is Kind.FLAG:
         return str(_CLARIFY["flag"].format(subject=subject))
     if not parameter.options:
         return str(_CLARIFY["value"].format(subject=subject))
-    offered = [_lower_first(meaning(*item)) for item in list(parameter.options.items())[:MAX_OFFERED]]
+    offered = [lower_first(meaning(*item)) for item in list(parameter.options.items())[:MAX_OFFERED]]
     offered += [_CLARIFY["another"]] if len(parameter.options) > MAX_OFFERED else []
     listed = " or ".join(filter(None, [", ".join(offered[:-1]), offered[-1]]))
     return str(_CLARIFY["choice"].format(subject=subject, options=listed))
 
 
-def _lower_first(text: str) -> str:
+def lower_first(text: str) -> str:
     """Unless it has capitals further on, as a name or an acronym does."""
     return text[0].lower() + text[1:] if text and not any(map(str.isupper, " ".join(text.split()[:2])[1:])) else text

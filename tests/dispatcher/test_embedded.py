@@ -1,0 +1,126 @@
+"""With the real embedded models."""
+
+import asyncio
+import threading
+from datetime import date
+from typing import Literal
+
+import pytest
+
+from benchmarks.routing_cases import OUR_CASES, read_toolsets
+from groundrule import Dispatcher
+from groundrule.judge.embedded.models import EmbeddedModels
+
+
+def find_flat(
+    bedrooms: Literal[1, 2, 3] | None = None,
+    bathrooms: Literal[1, 2, 3] | None = None,
+    style: Literal["loft", "garden loft", "studio"] | None = None,
+    features: list[Literal["balcony", "garage", "pool"]] | None = None,
+    furnished: bool | None = None,
+    min_rent: int | None = None,
+    max_rent: int | None = None,
+):
+    """Find a flat to rent."""
+
+
+def book_train(from_city: str, to_city: str, day: date):
+    """Book a train ticket."""
+
+
+def sales_report(start: date | None = None, end: date | None = None):
+    """Report sales over a period."""
+
+
+@pytest.fixture(scope="module")
+def dispatcher():
+    return Dispatcher.from_functions([find_flat, book_train, sales_report], judge="local")
+
+
+@pytest.mark.parametrize(
+    ("request_text", "kwargs"),
+    [
+        ("I need a flat", {}),
+        ("a flat with three bedrooms and 2 bathrooms", {"bedrooms": 3, "bathrooms": 2}),
+        ("a flat with 2 bedrooms and 2 bathrooms", {"bedrooms": 2, "bathrooms": 2}),
+        ("I want to rent a garden loft", {"style": "garden loft"}),
+        ("a furnished flat", {"furnished": True}),
+        ("a flat that is not furnished", {"furnished": False}),
+        ("a flat with a balcony and a pool, but no garage", {"features": ["balcony", "pool"]}),
+        ("a flat to rent for under $900", {"max_rent": 900}),
+        (
+            "a train to Lyon from Nice on Friday",
+            {"from_city": "Nice", "to_city": "Lyon", "day": date(2031, 6, 13)},
+        ),
+        ("book a train to Lyon in July", {"to_city": "Lyon"}),
+        ("book a train on 01/02/2032", {}),
+        ("sales last month", {"start": date(2031, 5, 1), "end": date(2031, 5, 31)}),
+        ("sales since Monday", {"start": date(2031, 6, 9)}),
+    ],
+)
+def test_arguments_are_filled_only_as_stated(dispatcher, request_text, kwargs):
+    call = dispatcher(request_text, asked_at="2031-06-11")
+    assert call.name
+    assert call.kwargs == kwargs
+
+
+@pytest.mark.parametrize("request_text", ["who painted the Mona Lisa", "???", "天气"])
+def test_an_unrelated_request_fits_nothing(dispatcher, request_text):
+    assert dispatcher(request_text).reason == "nothing_fits"
+
+
+def test_twins_both_fit():
+    tools = [{"name": name, "description": "Get the weather forecast"} for name in ("weather", "Weather")]
+    assert Dispatcher.from_schemas(tools, judge="local")("what is the weather forecast").reason == "two_fit"
+
+
+def test_one_tool_is_enough():
+    dispatcher = Dispatcher.from_functions([book_train], judge="local")
+    assert [dispatcher(text).name for text in ("I need a train ticket", "tell me a joke")] == ["book_train", None]
+
+
+def test_a_long_list_of_values():
+    towns = [f"Town {n}" for n in range(2000)] + ["Tromsø"]
+    tool = {
+        "name": "weather",
+        "description": "Get the weather",
+        "parameters": {"properties": {"town": {"enum": towns}}},
+    }
+    dispatcher = Dispatcher.from_schemas([tool], judge="local")
+    assert [dispatcher(text).kwargs for text in ("weather in tromso", "the weather")] == [{"town": "Tromsø"}, {}]
+
+
+def test_the_slow_model_is_skipped_when_embeddings_decide(monkeypatch):
+    tools = [{**tool, "parameters": {}} for tool in read_toolsets(OUR_CASES)[0].tools]
+    monkeypatch.setattr(EmbeddedModels, "entail", lambda *_: pytest.fail("The slow model ran."))
+    assert Dispatcher.from_schemas(tools, judge="local")("please lock the front door now").name == "lock_door"
+
+
+def test_only_the_chosen_functions_arguments_are_scored(dispatcher, monkeypatch):
+    claims, entail = [], EmbeddedModels.entail
+    monkeypatch.setattr(EmbeddedModels, "entail", lambda *args: claims.append(args[2]) or entail(*args))
+    assert dispatcher("book a train to Lyon").name == "book_train"
+    assert claims
+    assert not any("furnished" in claim for claim in claims)
+
+
+async def test_models_run_off_the_event_loop(monkeypatch):
+    threads = set()
+    for name in ("embed", "entail"):
+        method = getattr(EmbeddedModels, name)
+        monkeypatch.setattr(EmbeddedModels, name, lambda *a, m=method: threads.add(threading.current_thread()) or m(*a))
+    dispatcher = Dispatcher.from_functions([find_flat, book_train], judge="local")
+    calls = await asyncio.gather(dispatcher.acall("a furnished flat"), dispatcher.acall("a train to Lyon"))
+    assert [call.name for call in calls] == ["find_flat", "book_train"]
+    assert threads
+    assert threading.current_thread() not in threads
+
+
+@pytest.mark.parametrize("examples", [0, None], ids=["descriptions", "examples"])
+def test_accuracy_on_our_own_toolsets(examples):
+    right = []
+    for toolset in read_toolsets(OUR_CASES):
+        tools = [{**tool, "parameters": {}} for tool in toolset.with_examples(examples)]
+        dispatcher = Dispatcher.from_schemas(tools, judge="local")
+        right += [dispatcher(text).name == expect["name"] for text, expect in toolset.requests[::2]]
+    assert sum(right) / len(right) >= 0.8

@@ -1,0 +1,35 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from examples.shop.api import create_app
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return TestClient(create_app("local"))
+
+
+def test_a_request_reaches_real_rows(shop):
+    reply = shop.get("/ask", params={"q": "Find in-stock equipment for wet trails"}).json()
+    assert reply["call"]["name"] == "search_inventory"
+    assert reply["call"]["kwargs"] == {
+        "query": "Find in-stock equipment for wet trails",
+        "category": "equipment",
+        "in_stock_only": True,
+    }
+    assert [row["name"] for row in reply["rows"]] == ["Heron trekking poles", "Otter dry pack"]
+
+
+@pytest.mark.parametrize("words", ["Hello", "Who won the cup final?"])
+def test_a_vague_or_unrelated_request_gets_a_question(shop, words):
+    reply = shop.get("/ask", params={"q": words}).json()
+    assert ("question" in reply, "rows" in reply) == (True, False)
+
+
+def test_an_empty_request_is_refused(shop):
+    assert shop.get("/ask", params={"q": " "}).status_code == 422
+
+
+def test_the_searches_are_endpoints_too(shop):
+    rows = shop.get("/products", params={"query": "tent'; --", "sort": "price_high_to_low"}).json()
+    assert [row["price"] for row in rows] == ["480.00", "340.00"]
