@@ -82,7 +82,7 @@ def _ask_hosted(case: Case, by_rule: dict[Statement, list[Doubt]]) -> Inquiry:
     state = {
         "prose_question": (case.question or "")[:MAX_QUESTION_CHARACTERS],
         "prose_results": excerpt.results,
-        "prose_sentences": [_masked(statement)[:MAX_SENTENCE_CHARACTERS] for statement in asked],
+        "prose_sentences": [_masked(statement) for statement in asked],
     }
     return Inquiry(partial(_conclude_hosted, case, by_rule, wordy, excerpt), questions, state)
 
@@ -129,7 +129,7 @@ def _problem(case: Case, answers: Answers, question_id: str) -> tuple[str, float
 
 def _masked(statement: Statement) -> str:
     """The judge is never asked whether a figure is right."""
-    text = statement.text
+    text = statement.text[:MAX_SENTENCE_CHARACTERS]
     for figure in reversed(find_figures(text, statement.locale)):
         text = f"{text[: figure.start]}[number]{text[figure.end :]}"
     return " ".join(text.split())

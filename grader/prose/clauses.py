@@ -16,6 +16,7 @@ _BREAK = re.compile(r"[;()—]|[,:](?!\d)|\s[–-]+\s")
 _FRESH_START = re.compile(r"(?:but|however|although|though|whereas|while)\b", re.IGNORECASE)
 _EDGES = " \t\r,;:.!?()—–-"
 _SHORT_TAG_WORDS = 3
+_LABEL_CHARACTERS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,12 @@ def read_clauses(text: str, sentence: Sentence) -> list[Clause]:
         clauses.append(Clause(sentence.start + start, sentence.start + end, source[start:end], carried, turns))
         previous_end = end
     return clauses
+
+
+def labels_above(text: str, sentence: Sentence) -> list[str]:
+    """The nearest headings and lead-in lines."""
+    labels = (above for above in sentence.above[:2] if above.kind == "heading" or text[above.end - 1] == ":")
+    return [text[max(label.start, label.end - _LABEL_CHARACTERS) : label.end] for label in labels]
 
 
 def _ends(stance: Stance, before: str, marks: str, words: str) -> bool:
@@ -88,13 +95,11 @@ def _of_the_whole(words: str, spans: list[tuple[int, int]]) -> Stance | None:
 
 def _inherited(text: str, sentence: Sentence) -> Stance:
     """The items under "Possible reasons:" or "Next steps" are guesses or advice."""
-    for above in sentence.above[:2]:
-        label = text[above.start : above.end]
-        if above.kind == "heading" or label.endswith(":"):
-            if cues.ADVISES.search(label):
-                return "advice"
-            if cues.HEDGES.search(label):
-                return "hedged"
+    for label in labels_above(text, sentence):
+        if cues.HEADS_ADVICE.search(label):
+            return "advice"
+        if cues.HEDGES.search(label):
+            return "hedged"
     return "asserted"
 
 

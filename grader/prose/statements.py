@@ -1,6 +1,7 @@
 """An answer's sentences, and what the rules alone can say about them."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,7 +48,9 @@ class Statement:
     @cached_property
     def strangers(self) -> dict[Clause, list[str]]:
         """The asserted clauses that use words from nowhere, with those words."""
-        asserted = (clause for clause in self.clauses if clause.stance == "asserted" and not self._is_a_label(clause))
+        asserted = (
+            clause for clause in self.clauses if clause.stance == "asserted" and not self._is_a_fragment(clause)
+        )
         said = {clause: cues.GIVES_A_CAUSE.sub("", clause.text) for clause in asserted}
         found = {clause: self.vocabulary.new_words(text) or self._told_motive(text) for clause, text in said.items()}
         return {clause: words for clause, words in found.items() if words}
@@ -86,20 +89,25 @@ class Statement:
     def _invented_quotation(self, quoted: re.Match[str]) -> Doubt | None:
         words = quoted[1] or quoted[2]
         start = self.sentence.start + quoted.start()
-        clause = next((clause for clause in self.clauses if clause.start <= start < clause.end), None)
-        if clause is None or clause.stance != "asserted":
+        clause = self.clauses[bisect_right(self.clauses, start, key=lambda clause: clause.start) - 1]
+        if clause.stance != "asserted":
             return None
-        is_spoken = cues.REPORTS_SPEECH.search(cues.QUOTATION.sub("", self.text))
         is_a_title = all(word[0].isupper() for word in words.split() if word.lower() not in FUNCTION_WORDS)
         is_a_sentence = len(words.split()) >= _WORDS_THAT_MAKE_A_QUOTATION and not is_a_title
-        if not (is_spoken or is_a_sentence) or self.vocabulary.holds(words):
+        if not (self._reports_speech or is_a_sentence) or self.vocabulary.holds(words):
             return None
         return Doubt(clause.start, clause.end, "quote")
 
-    def _is_a_label(self, clause: Clause) -> bool:
+    @cached_property
+    def _reports_speech(self) -> bool:
+        return bool(cues.REPORTS_SPEECH.search(cues.QUOTATION.sub("", self.text)))
+
+    def _is_a_fragment(self, clause: Clause) -> bool:
         count = len(word_keys(clause.text))
         if cues.GIVES_A_CAUSE.match(clause.text) or cues.MAY_GIVE_A_CAUSE.match(clause.text):
             return False
+        if clause.text.startswith(("not ", "rather than ")):  # It only says what the clause before it does not mean.
+            return True
         before_a_colon = self.document[clause.end : clause.end + 4].lstrip().startswith(":")
         return count < MIN_WORDS + (2 if before_a_colon or self.sentence.kind == "heading" else 0)
 

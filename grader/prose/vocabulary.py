@@ -19,6 +19,7 @@ class Vocabulary:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._results = [result for result in case.results if result.error is None]
+        self._held: dict[str, bool] = {}
         self._column_words: dict[tuple[int, int], set[str]] = {}
 
     def new_words(self, text: str) -> list[str]:
@@ -28,8 +29,14 @@ class Vocabulary:
 
     def holds(self, quotation: str) -> bool:
         """Whether the words stand together in a cell, a label or the question. An ellipsis may skip some."""
-        pieces = [" ".join(word_keys(piece)) for piece in quotation.replace("...", "…").split("…")]
-        return all(f" {piece} " in self._running_text for piece in pieces if piece)
+        if quotation not in self._held:
+            pieces = [word_keys(piece) for piece in quotation.replace("...", "…").split("…")]
+            self._held[quotation] = all(
+                self._all_words.issuperset(words) and f" {' '.join(words)} " in self._running_text
+                for words in pieces
+                if words
+            )
+        return self._held[quotation]
 
     def names_a_field(self, text: str) -> bool:
         """Whether the text gives a column's name and a name from that column, as "the auditor, Ann Li" does."""
@@ -49,10 +56,10 @@ class Vocabulary:
             cell for result in self._results for row in result.rows[:_SAMPLE] for cell in row if isinstance(cell, str)
         )
         words = (word for cell, count in cells.items() if count > 1 for word in word_keys(cell) if word.isalpha())
-        return list(dict.fromkeys([*self.labels, *words]))
+        return list(dict.fromkeys([*self._labels, *words]))
 
     @cached_property
-    def labels(self) -> list[str]:
+    def _labels(self) -> list[str]:
         """The words that say what the data is about."""
         words = dict.fromkeys(word for label in self._label_texts() for word in identifier_words(label))
         return [word for word in words if word.isalpha() and word not in FUNCTION_WORDS]
@@ -61,7 +68,7 @@ class Vocabulary:
         root = stem(key)
         if root in self._label_stems or any(abbreviates(label, key) for label in self._short_labels[key[0]]):
             return True
-        return any(stem(word) == root for word in self._cell_words.get(key[:_PREFIX], ()))
+        return any(stem(word) == root for word in self._words_by_prefix.get(key[:_PREFIX], ()))
 
     def _words_in(self, number: int, column: int) -> set[str]:
         if (number, column) not in self._column_words:
@@ -80,7 +87,7 @@ class Vocabulary:
 
     @cached_property
     def _label_stems(self) -> set[str]:
-        return set(map(stem, self.labels))
+        return set(map(stem, self._labels))
 
     @cached_property
     def _short_labels(self) -> defaultdict[str, list[str]]:
@@ -96,10 +103,14 @@ class Vocabulary:
         return list({str(cell) for cell in cells if isinstance(cell, str | list | tuple | dict)})
 
     @cached_property
-    def _cell_words(self) -> dict[str, list[str]]:
+    def _all_words(self) -> set[str]:
+        return set(word_keys("\n".join(chain(self._cells, self._label_texts()))))
+
+    @cached_property
+    def _words_by_prefix(self) -> dict[str, list[str]]:
         """By their first letters, so that only a few are ever stemmed."""
         by_prefix = defaultdict(list)
-        for word in set(word_keys("\n".join(self._cells))):
+        for word in self._all_words:
             by_prefix[word[:_PREFIX]].append(word.partition("'")[0])
         return by_prefix
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from groundrule.grader.prose import cues
-from groundrule.grader.prose.clauses import Clause
-from groundrule.grader.prose.statements import Statement
+from groundrule.grader.prose.clauses import Clause, labels_above
+from groundrule.grader.prose.statements import MIN_WORDS, Statement
 from groundrule.grader.report import Finding
 from groundrule.text.figures import find_figures
 
@@ -34,8 +34,8 @@ def _only_introduces(statement: Statement) -> bool:
     """A heading, a lead-in, or an item in a list of tables or of things to ask."""
     if statement.sentence.kind == "heading" or statement.text.endswith(":"):
         return True
-    lead_ins = (statement.document[above.start : above.end] for above in statement.sentence.above[:1])
-    return any(_is_about_the_system(cues.CITES_THE_DATA.sub("", text)) for text in lead_ins if text.endswith(":"))
+    labels = labels_above(statement.document, statement.sentence)
+    return any(_is_about_the_system(cues.CITES_THE_DATA.sub("", label)) for label in labels if label.endswith(":"))
 
 
 def _parts(clauses: list[Clause]) -> Iterator[list[Clause]]:
@@ -52,9 +52,9 @@ def _parts(clauses: list[Clause]) -> Iterator[list[Clause]]:
 
 def _states_a_fact(statement: Statement, part: list[Clause]) -> bool:
     text = cues.CITES_THE_DATA.sub("", statement.document[part[0].start : part[-1].end])
-    if part[-1].stance != "asserted" and part[0].stance != "asserted":
-        return False
-    if _is_about_the_system(text) or (len(part) > 1 and len(part[0].text.split()) < 3 and part[1].stance != "asserted"):
+    # What matters in "Unfortunately, I have nothing" or "No, I can't" is what follows the opening word.
+    lead = part[1] if len(part) > 1 and len(part[0].text.split()) < MIN_WORDS else part[0]
+    if _is_about_the_system(text) or (lead.stance != "asserted" and part[-1].stance != "asserted"):
         return False
     said = [clause.text for clause in part if clause.stance == "asserted" and not cues.COURTESY.fullmatch(clause.text)]
     return any(letter.isalpha() for words in said for letter in words) and not _has_a_figure(text, statement.locale)
@@ -67,6 +67,8 @@ def _is_about_the_system(text: str) -> bool:
 def _has_a_figure(text: str, locale: str) -> bool:
     """The arithmetic check reports those. The 3 of "the top 3" is no claim to it."""
     return any(
-        not figure.spelled and figure.kind != "ordinal" and not _SIZE_OF_A_LIST.search(text[: figure.start][-12:])
+        not figure.spelled
+        and figure.kind != "ordinal"
+        and not _SIZE_OF_A_LIST.search(text, max(0, figure.start - 12), figure.start)
         for figure in find_figures(text, locale)
     )
