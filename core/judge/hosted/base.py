@@ -43,6 +43,7 @@ class HostedJudge(ABC):
     """
 
     family: Family = "jev"
+    _max_questions: int | None = None
 
     def __init__(
         self,
@@ -121,7 +122,9 @@ class HostedJudge(ABC):
             return Answers({}, self.name)
         self._breaker.admit()
         try:
-            answers = ask_in_parts(state, questions, lambda part: self._with_retries(state, part, ends))
+            answers = ask_in_parts(
+                state, questions, lambda part: self._with_retries(state, part, ends), self._max_questions
+            )
         except JudgeError as error:
             self._breaker.failed(error, call=ends)
             raise

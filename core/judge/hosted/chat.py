@@ -31,6 +31,7 @@ class ChatJudge(HostedJudge):
     """`model` is any litellm chat model that supports structured output."""
 
     family: Family = "chat"
+    _max_questions = 128  # Providers limit the size of a schema, and of a reply.
 
     @property
     def name(self) -> str:

@@ -11,11 +11,16 @@ from groundrule.judge.questions import Answers, Question, State
 DEFAULT_JEV = "typesafe/jev-1.14.0"
 """A version, not an alias: thresholds hold for one model."""
 
+# Jev has no cap on a request's questions. Other providers may take OpenAI's shape, which has one.
+_NATIVE_PROVIDERS = ("typesafe/", "openrouter/")
+_MAX_QUESTIONS_ELSEWHERE = 128
+
 
 class JevJudge(HostedJudge):
     def __init__(self, model: str = DEFAULT_JEV, **options: Any) -> None:
         """`model` is a litellm decision model. The options are those of `HostedJudge`."""
         super().__init__(model, **options)
+        self._max_questions = None if model.startswith(_NATIVE_PROVIDERS) else _MAX_QUESTIONS_ELSEWHERE
 
     def _request(self, state: State, questions: Mapping[str, Question], timeout: float) -> Answers:
         response = load_litellm().systemone(

@@ -12,7 +12,6 @@ from groundrule.judge.questions import NONE, Answers, Choice, ChoiceAnswer, Ques
 from groundrule.judge.wire import write_questions
 
 MAX_OPTIONS = 255
-MAX_QUESTIONS = 128  # Jev has no such cap, but the gateways that speak OpenAI's shape do.
 MAX_TOKENS = 64_000
 MAX_TOKENS_WITH_ONE_QUESTION = 32_000
 _BYTES_A_TOKEN = 3.7
@@ -22,18 +21,19 @@ _FINALISTS_A_HEAT = 3
 Send: TypeAlias = Callable[[Mapping[str, Question]], Answers]
 
 
-def ask_in_parts(state: State, questions: Mapping[str, Question], send: Send) -> Answers:
+def ask_in_parts(state: State, questions: Mapping[str, Question], send: Send, max_questions: int | None) -> Answers:
     """One request if it fits. Sizes are estimates, so a request that the server finds too long is split as well."""
     state_tokens = _tokens(state)
     if state_tokens > MAX_TOKENS_WITH_ONE_QUESTION:
         raise TooLong(f"The state has about {state_tokens:,} tokens; the limit is {MAX_TOKENS_WITH_ONE_QUESTION:,}.")
-    return _Splitter(state_tokens, send).ask(questions)
+    return _Splitter(state_tokens, send, max_questions).ask(questions)
 
 
 class _Splitter:
-    def __init__(self, state_tokens: int, send: Send) -> None:
+    def __init__(self, state_tokens: int, send: Send, max_questions: int | None) -> None:
         self._state_tokens = state_tokens
         self._send = send
+        self._max_questions = max_questions
 
     def ask(self, questions: Mapping[str, Question]) -> Answers:
         parts = self._pack(questions)
@@ -60,7 +60,7 @@ class _Splitter:
                 oversized.append({question_id: question})
                 continue
             size = _question_tokens(question)
-            if size > room or len(parts[-1]) == MAX_QUESTIONS:
+            if size > room or len(parts[-1]) == self._max_questions:
                 parts.append({})
                 room = MAX_TOKENS - self._state_tokens
             parts[-1][question_id] = question

@@ -289,6 +289,12 @@ def test_questions_past_the_token_limit_are_split_before_sending(jev):
     assert answers.usage.input_tokens > 100_000
 
 
+@pytest.mark.parametrize(("model", "sizes"), [("typesafe/jev-1.14.0", [200]), ("hosted_vllm/ours", [128, 72])])
+def test_many_short_questions_are_split_only_for_servers_that_may_cap_them(jev, model, sizes):
+    jev.judge(model).ask("hello", {f"q{n}": ANGRY for n in range(200)})
+    assert [len(request.body["questions"]) for request in jev.requests] == sizes
+
+
 def test_a_request_that_the_server_finds_too_long_is_split():
     with FakeJev(max_tokens=700) as jev:
         questions = {f"q{n}": Noul("word " * 200) for n in range(6)}
