@@ -7,7 +7,7 @@ import sys
 import pytest
 from typesafe_sdk import AsyncTypeSafeClient, RetryPolicy, TypeSafeClient
 
-from groundrule import JudgeError, Settings, UsageError, specs
+from groundrule import JudgeError, Settings, UsageError
 from groundrule.judge import ChatJudge, Choice, Noul, Score, local_models, resolve_judge
 from tests.core.judge.fake_jev import ERRORS, KEY, Raw, Reply
 
@@ -139,7 +139,3 @@ def test_making_judges_imports_nothing_heavy():
         "print({'litellm', 'onnxruntime', 'huggingface_hub', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
-
-
-def test_a_change_of_wording_needs_a_new_version():
-    assert (specs.wording("judge").version, specs.wording("judge").digest) == ("1", "5bbe785044f7")

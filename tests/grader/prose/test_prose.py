@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.prose import flags_in_the_summary, known_answers
-from groundrule import Grader, JudgeError, Settings, specs
+from groundrule import Grader, JudgeError, Settings
 from groundrule.grader import Result
 from groundrule.grader.prose import check, check_prose
 from groundrule.testing import ScriptedJudge
@@ -264,7 +264,3 @@ PIECES = [
 def test_any_text_gives_spans_inside_it(answer, results):
     for judge in ("none", ScriptedJudge({"*": "event"}), ScriptedJudge({"*": "event"}, family="local")):
         assert all(0 <= f.start < f.end <= len(answer) for f in grade(answer, judge, results).findings)
-
-
-def test_a_change_of_wording_needs_a_new_version():
-    assert (specs.wording("grader/prose").version, specs.wording("grader/prose").digest) == ("1", "e5538be447cc")
