@@ -16,7 +16,7 @@ HOW_TO_GET_THEM = (
     "`groundrule models pull --to FOLDER` elsewhere, copy the folder over, and set GROUNDRULE_MODELS_DIR to it."
 )
 # The number changes with the graph's layout, so that an upgrade never reads an older release's file.
-GRAPH_NAME = "entailment-1.onnx"
+GRAPH_NAME = "entailment-2.onnx"
 
 logger = logging.getLogger("groundrule")
 

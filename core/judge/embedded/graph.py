@@ -8,47 +8,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
+from groundrule.judge.embedded import integers
+from groundrule.judge.embedded.integers import Array
+from groundrule.judge.embedded.nodes import Graph
 from groundrule.judge.embedded.weights import Weights
-
-# Weights and activations are rounded to 8 bits in blocks of this size. One scale for a whole tensor would let a few
-# large activations crush the rest, and changes about one decision in twelve.
-BLOCK = 128
-
-Array = NDArray[np.float32]
 
 
 def build_graph(folder: Path) -> bytes:
     config = json.loads((folder / "config.json").read_text("utf-8-sig"))
-    return _Deberta(config, Weights(folder / "model.safetensors")).serialize()
+    return _Deberta(config, Weights(folder / "model.safetensors")).build()
 
 
-class _Graph:
-    """Collects nodes. A value is known by its name, and an array given as an input becomes a constant."""
-
-    def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def op(self, kind: str, *inputs: str | NDArray[Any] | list[int], **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        output = f"{kind}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
-    def _constant(self, value: NDArray[Any] | list[int]) -> str:
-        array = np.array(value, np.int64) if isinstance(value, list) else np.ascontiguousarray(value)
-        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
-
-
-class _Deberta(_Graph):
+class _Deberta(Graph):
     def __init__(self, config: dict[str, Any], weights: Weights) -> None:
         super().__init__()
         self.weights = weights
         self.width: int = config["hidden_size"]
+        self.inner_width: int = config["intermediate_size"]
         self.heads: int = config["num_attention_heads"]
         self.layers: int = config["num_hidden_layers"]
         self.epsilon: float = config["layer_norm_eps"]
@@ -57,7 +35,7 @@ class _Deberta(_Graph):
         self.score_scale = (3 * self.head_width) ** -0.5
         self.distances = self._distance_vectors()
 
-    def serialize(self) -> bytes:
+    def build(self) -> bytes:
         hidden = self._normalize("words", "deberta.embeddings.LayerNorm")
         for index in range(self.layers):
             hidden = self._layer(hidden, f"deberta.encoder.layer.{index}", last=index == self.layers - 1)
@@ -72,26 +50,27 @@ class _Deberta(_Graph):
             declare("by_query", TensorProto.INT64, ["tokens", "tokens"]),
             declare("by_key", TensorProto.INT64, ["tokens", "tokens"]),
         ]
-        outputs = [declare(logits, TensorProto.FLOAT, [1, 2])]
-        graph = helper.make_graph(self.nodes, "entailment", inputs, outputs, self.constants)
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        serialized: bytes = helper.make_model(graph, ir_version=9, opset_imports=opsets).SerializeToString()
-        return serialized
+        return self.serialize(inputs, [declare(logits, TensorProto.FLOAT, [1, 2])])
 
     def _layer(self, hidden: str, name: str, *, last: bool) -> str:
         attended = self._attention(hidden, f"{name}.attention.self")
         if last:  # The classifier reads the first token alone.
             attended, hidden = (self.op("Slice", value, [0], [1], [0]) for value in (attended, hidden))
         hidden = self._add_and_normalize(attended, hidden, f"{name}.attention.output")
-        expanded = self.op("Gelu", self._linear(hidden, *self._parameters(f"{name}.intermediate.dense")))
-        return self._add_and_normalize(expanded, hidden, f"{name}.output")
+        rounded = integers.round_activations(self, integers.rotate(self, hidden, self.width))
+        expanded = self.op("Gelu", integers.linear(self, rounded, *self._parameters(f"{name}.intermediate.dense")))
+        return self._add_and_normalize(integers.rotate(self, expanded, self.inner_width), hidden, f"{name}.output")
 
     def _attention(self, hidden: str, name: str) -> str:
+        """The result comes out rotated at no cost, because a head is one block wide and its values are rotated."""
         to_query = self._parameters(f"{name}.query_proj", self.score_scale)
         to_key = self._parameters(f"{name}.key_proj")
+        weight, bias = self._parameters(f"{name}.value_proj")
+        to_value = integers.rotated(weight.T).T, integers.rotated(bias)
+        rounded = integers.round_activations(self, integers.rotate(self, hidden, self.width))
         queries, keys, values = (
-            self._split_heads(self._linear(hidden, *projection))
-            for projection in (to_query, to_key, self._parameters(f"{name}.value_proj"))
+            self._split_heads(integers.linear(self, rounded, *projection))
+            for projection in (to_query, to_key, to_value)
         )
         scores = self.op("MatMul", queries, self.op("Transpose", keys, perm=[0, 2, 1]))
         scores = self.op("Add", scores, self._position_scores(queries, to_key, "by_query"))
@@ -102,8 +81,9 @@ class _Deberta(_Graph):
     def _position_scores(self, content: str, projection: tuple[Array, Array], lookup: str) -> str:
         """Each token against each distance that occurs, then laid out as token against token."""
         weight, bias = projection
-        table = (self.distances @ weight.T + bias).reshape(-1, self.heads, self.head_width).transpose(1, 2, 0)
-        by_distance = self.op("MatMul", content, self.op("Slice", table, "first_bucket", "end_bucket", [2]))
+        table = (self.distances @ weight.T + bias).reshape(-1, self.heads, self.head_width).transpose(1, 0, 2)
+        used = self.op("Slice", table, "first_bucket", "end_bucket", [1])
+        by_distance = self.op("MatMul", content, self.op("Transpose", used, perm=[0, 2, 1]))
         return self.op("Gather", self.op("Reshape", by_distance, [self.heads, -1]), lookup, axis=1)
 
     def _distance_vectors(self) -> Array:
@@ -117,21 +97,12 @@ class _Deberta(_Graph):
     def _split_heads(self, value: str) -> str:
         return self.op("Transpose", self.op("Reshape", value, [-1, self.heads, self.head_width]), perm=[1, 0, 2])
 
-    def _add_and_normalize(self, value: str, residual: str, name: str) -> str:
-        projected = self._linear(value, *self._parameters(f"{name}.dense"))
+    def _add_and_normalize(self, rotated: str, residual: str, name: str) -> str:
+        projected = integers.linear(self, integers.round_activations(self, rotated), *self._parameters(f"{name}.dense"))
         return self._normalize(self.op("Add", projected, residual), f"{name}.LayerNorm")
 
     def _normalize(self, value: str, name: str) -> str:
         return self.op("LayerNormalization", value, *self._parameters(name), epsilon=self.epsilon)
-
-    def _linear(self, value: str, weight: Array, bias: Array) -> str:
-        outputs, inputs = weight.shape
-        blocks = weight.reshape(outputs, -1, BLOCK)
-        scales = np.maximum(np.abs(blocks).max(-1, keepdims=True), 1e-12) / 127
-        rounded = (np.rint(blocks / scales) + 128).astype(np.uint8)
-        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
-        product = self.op("MatMulNBits", value, rounded, scales.ravel(), domain="com.microsoft", **shape)
-        return self.op("Add", product, bias)
 
     def _exact_linear(self, value: str, name: str) -> str:
         return self.op("Gemm", value, *self._parameters(name), transB=1)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MODEL = "local/deberta-v3-base-zeroshot-v2.0@8e7e5af5+all-MiniLM-L6-v2@751bff37"
+_TEXTS_A_RUN = 32
 
 
 class LocalJudge:
@@ -77,9 +78,9 @@ class _OnTheClock:
         import numpy as np
 
         vectors = [self._models.embed([])]
-        for text in texts:
+        for first in range(0, len(texts), _TEXTS_A_RUN):
             self._before_a_run(self._models.load_embedder)
-            vectors.append(self._models.embed([text]))
+            vectors.append(self._models.embed(texts[first : first + _TEXTS_A_RUN]))
         return np.concatenate(vectors)
 
     def entail(self, premise: str, hypothesis: str) -> float:

@@ -57,7 +57,8 @@ class EmbeddedModels:
         self._models_dir, self._threads = models_dir, threads
         self.load_embedder = _Lazy(self._embedder)
         self.load_entailer = _Lazy(self._entailer)
-        self._embed = lru_cache(REMEMBERED)(lambda text: self.load_embedder()(text))
+        # A text's slot is empty until its vector is known, so that the missing ones can be worked out together.
+        self._slot = lru_cache(REMEMBERED)(_empty_slot)
         self._entail = lru_cache(REMEMBERED)(lambda premise, hypothesis: self.load_entailer()(premise, hypothesis))
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
@@ -65,14 +66,19 @@ class EmbeddedModels:
 
         from groundrule.judge.embedded.runners import EMBEDDING_WIDTH
 
-        return np.array([self._embed(_readable(text)) for text in texts], np.float32).reshape(-1, EMBEDDING_WIDTH)
+        slots = [(text, self._slot(text)) for text in map(_readable, texts)]
+        if missing := [(text, slot) for text, slot in slots if not slot]:
+            vectors = self.load_embedder()([text for text, _ in missing])
+            for (_, slot), vector in zip(missing, vectors, strict=True):
+                slot[:] = [vector.copy()]
+        return np.array([slot[0] for _, slot in slots], np.float32).reshape(-1, EMBEDDING_WIDTH)
 
     def entail(self, premise: str, hypothesis: str) -> float:
         return self._entail(_readable(premise), _readable(hypothesis))
 
     def forget(self) -> None:
         """Drop remembered results, as a benchmark must."""
-        self._embed.cache_clear()
+        self._slot.cache_clear()
         self._entail.cache_clear()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -94,6 +100,10 @@ _shared: dict[tuple[Path | None, int], EmbeddedModels] = {}
 
 def shared_models(models_dir: Path | None, threads: int) -> EmbeddedModels:
     return _shared.setdefault((models_dir, threads), EmbeddedModels(models_dir, threads))
+
+
+def _empty_slot(_text: str) -> "list[NDArray[np.float32]]":
+    return []
 
 
 def _readable(text: str) -> str:

@@ -1,5 +1,6 @@
-"""The two models on onnxruntime. Each runs one input at a time, so a result never depends on what else was asked."""
+"""The two models on onnxruntime. Nothing is padded, so a result never depends on what else was asked."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,21 @@ class Embedder:
         self._tokenizer = _tokenizer(folder, _EMBEDDING_TOKENS)
         self._session = _session(str(folder / "onnx" / "model.onnx"), threads)
 
-    def __call__(self, text: str) -> NDArray[np.float32]:
-        tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
+    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Texts of one length run together: for a single word, most of a run is spent reading the weights."""
+        encoded = [self._tokenizer.encode(text).ids for text in texts]
+        means = np.empty((len(texts), EMBEDDING_WIDTH), np.float32)
+        for length in set(map(len, encoded)):
+            alike = [place for place, tokens in enumerate(encoded) if len(tokens) == length]
+            at_once = max(1, _EMBEDDING_TOKENS // length)
+            for first in range(0, len(alike), at_once):
+                places = alike[first : first + at_once]
+                means[places] = self._mean_vectors(np.array([encoded[place] for place in places], np.int64))
+        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True), np.float32)
+
+    def _mean_vectors(self, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
         inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+        return np.asarray(self._session.run(None, inputs)[0].mean(axis=1))
 
 
 class Entailer:

@@ -15,7 +15,7 @@ from huggingface_hub import constants
 
 from groundrule import JudgeError, Settings
 from groundrule.judge import Choice, LocalJudge, Noul, Score, local_models, resolve_judge, warm
-from groundrule.judge.embedded import files
+from groundrule.judge.embedded import files, integers
 
 # Entailment logit less the other, from a separate float32 implementation. The long ones reach the log-scale buckets.
 RECORDED = [
@@ -60,6 +60,19 @@ def test_embeddings_are_unit_vectors_that_follow_meaning(judge):
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert vectors[0] @ vectors[1] > 0.6 > 0.2 > vectors[0] @ vectors[2]
     assert judge.models.embed([]).shape == (0, 384)
+
+
+def test_a_vector_does_not_depend_on_the_texts_beside_it(judge):
+    texts = [f"{'many ' * (n % 3)}crates {n}" for n in range(170)] + ["crates 0"]
+    together = judge.models.embed(texts)
+    judge.models.forget()
+    for place in (0, 1, 2, 168, 169, 170):
+        assert judge.models.embed([texts[place]])[0] == pytest.approx(together[place], abs=1e-5)
+
+
+def test_two_neighbouring_products_fit_in_sixteen_bits():
+    rounded, _ = integers.round_weights(np.array([[1, 1, -1, 0], [-1, -1, 1, 0], [0, 0, 0, 0]], np.float32))
+    assert 32_000 < np.abs(rounded[:, :2].sum(axis=1, dtype=int)).max() * 180 < 2**15
 
 
 def test_a_caller_cannot_spoil_a_remembered_vector(judge):
