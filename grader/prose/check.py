@@ -7,6 +7,7 @@ from functools import partial
 from groundrule import specs
 from groundrule.calibration import tempered
 from groundrule.grader.check import Case, Inquiry, Outcome
+from groundrule.grader.prose import cues
 from groundrule.grader.prose.embedded import Suspect, find_suspects
 from groundrule.grader.prose.excerpt import Excerpt, excerpt_of
 from groundrule.grader.prose.statements import MIN_WORDS, Doubt, Statement, read_statements
@@ -32,10 +33,11 @@ _SUPPORT = specs.wording("grader/prose").questions["support"]
 
 
 def check_prose(case: Case) -> Inquiry:
-    statements = read_statements(case)
     if all(result.error is not None for result in case.results):
-        return Inquiry(lambda _: Outcome(facts_without_evidence(statements)))
-    by_rule = {statement: statement.doubts_by_rule() for statement in statements}
+        return Inquiry(lambda _: Outcome(facts_without_evidence(read_statements(case))))
+    if case.judge is None and not cues.may_quote_or_explain(case.answer):
+        return Inquiry(lambda _: Outcome())
+    by_rule = {statement: statement.doubts_by_rule() for statement in read_statements(case)}
     if case.judge is None:
         return Inquiry(lambda _: _outcome(case, by_rule))
     return _ask_embedded(case, by_rule) if case.judge.family == "local" else _ask_hosted(case, by_rule)

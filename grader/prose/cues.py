@@ -5,11 +5,13 @@ import re
 from groundrule import specs
 
 
+def _phrases(*lists: str) -> set[str]:
+    return {phrase for name in lists for line in specs.words("prose")["phrases"][name] for phrase in line.split(", ")}
+
+
 def _pattern(*lists: str) -> re.Pattern[str]:
     """Longest first. "May" with a capital is the month."""
-    phrases = {
-        phrase for name in lists for line in specs.words("prose")["phrases"][name] for phrase in line.split(", ")
-    }
+    phrases = _phrases(*lists)
     spellings = (
         re.escape(phrase).replace("\\ ", " +").replace("'", "['’]") for phrase in sorted(phrases, key=len)[::-1]
     )
@@ -34,3 +36,14 @@ COURTESY = _pattern("courtesies")
 COMPARES = _pattern("compares")
 SPEAKER = _pattern("speaker")
 QUOTATION = re.compile(r"[\"“]([^\"“”\n]{1,600})[\"”]|(?<![\w'’])['‘]((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600})['’](?!\w)")
+
+_OPENING_QUOTE = re.compile(r"[\"“‘'](?<![^\W_]')")
+_LETTERS = re.compile(r"[a-z]+")
+_WORDS_OF_CAUSES = [frozenset(phrase.split()) for phrase in _phrases("gives_a_cause")]
+
+
+def may_quote_or_explain(text: str) -> bool:
+    """False for most answers, and then the rules need not read them."""
+    return bool(_OPENING_QUOTE.search(text)) or any(
+        map(set(_LETTERS.findall(text.lower())).issuperset, _WORDS_OF_CAUSES)
+    )
