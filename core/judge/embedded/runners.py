@@ -1,10 +1,11 @@
 """The two models on onnxruntime. Nothing is padded, so a result never depends on what else was asked."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -58,7 +59,11 @@ def _tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def _session(graph: str | bytes, threads: int) -> onnxruntime.InferenceSession:
+def _session(graph: str | bytes, threads: int) -> Any:
+    # Its official builds report their use to Microsoft, unless this is set before the import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle threads would otherwise burn the CPU that the host application needs.

@@ -168,6 +168,22 @@ for _ in range(3):
     assert (printed.count("Fetching"), printed.count("Run `groundrule models pull` with")) == (1, 3)
 
 
+def test_onnxruntimes_telemetry_is_off_before_it_is_imported(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    program = """
+import os, sys
+from groundrule.judge import LocalJudge
+def stop_at_the_import(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+        os._exit(0)
+sys.addaudithook(stop_at_the_import)
+LocalJudge().warm()
+"""
+    models_dir = {"GROUNDRULE_MODELS_DIR": str(folder)} if (folder := Settings().models_dir) else {}
+    assert python(program, **models_dir).communicate()[0] == "1\n"
+
+
 def test_files_in_the_cache_are_used_without_a_download(monkeypatch, tmp_path):
     link_models(tmp_path, [files.EMBEDDING])
     snapshot = tmp_path / "models--Xenova--all-MiniLM-L6-v2" / "snapshots" / files.EMBEDDING.revision
