@@ -51,3 +51,27 @@ CREATE TABLE requests AS SELECT some_time(i, 63) AS ts, pick(i, 65, ['/login', '
 CREATE TABLE batters AS SELECT 'Player ' || (i % 60) AS player, pick(i % 60, 71, ['Otters', 'Red Kites', 'Miners']) AS team, 2023 + i // 60 AS season,
   5 + draw(i, 72, 300) AS at_bats, draw(i, 73, 5) + draw(i, 72, 300) // 4 AS hits, draw(i, 74, 30) AS home_runs, draw(i, 75, 25) AS errors,
   1 + draw(i, 76, 60) AS world_rank FROM rows WHERE i < 240;
+
+CREATE TABLE rides AS SELECT i AS ride_id, some_time(i, 77) AS started_at, pick(i, 78, ['Canal Street', 'Union Square', 'Harbour Gate', 'Mill Lane']) AS station,
+  pick(i, 79, ['member', 'casual']) AS rider_type, pick(i, 80, ['classic', 'ebike', 'cargo']) AS bike, 60 + draw(i, 81, 4000) AS duration_s,
+  draw(i, 82, 200) / 10 AS km, draw(i, 83, 1500) / 100 AS fare FROM rows;
+
+CREATE TABLE donations AS SELECT i AS id, 'Donor ' || draw(i, 84, 200) AS donor, some_day(i, 85) AS received, 5 + draw(i, 86, 3000) AS gift,
+  pick(i, 87, ['Spring Appeal', 'Giving Tuesday', 'Gala 2025', 'Clean Water']) AS campaign, pick(i, 88, ['one_off', 'recurring']) AS kind,
+  pick(i, 89, ['card', 'cheque', 'bank_transfer']) AS method, pick(i, 90, ['CA', 'NY', 'TX']) AS state FROM rows;
+
+CREATE TABLE runs AS SELECT some_day(i, 91) AS run_date, pick(i, 92, ['Line A', 'Line B', 'Line C']) AS line, pick(i, 93, ['day', 'night']) AS shift,
+  pick(i, 94, ['bolts', 'hinges', 'brackets']) AS part, 200 + draw(i, 95, 900) AS produced, draw(i, 96, 40) AS defects,
+  pick(i, 97, ['Priya Nair', 'Tom Walsh', 'April Jones']) AS supervisor, draw(i, 98, 90) AS stop_min FROM rows;
+
+CREATE TABLE listings AS SELECT i AS id, pick(i, 99, ['Old Town', 'Westfield', 'North Park', 'Docklands']) AS area, pick(i, 100, ['flat', 'house', 'studio']) AS type,
+  1 + draw(i, 101, 5) AS bedrooms, 90000 + draw(i, 102, 900000) AS price, some_day(i, 103) AS listed, draw(i, 104, 200) AS days_on_market,
+  pick(i, 105, ['for_sale', 'sold', 'withdrawn']) AS status, 25 + draw(i, 106, 200) AS sqm FROM rows WHERE i < 800;
+
+CREATE TABLE claims AS SELECT i AS claim_id, some_day(i, 107) AS filed_date, pick(i, 108, ['auto', 'home', 'life', 'travel']) AS product,
+  pick(i, 109, ['theft', 'flood', 'fire', 'collision']) AS cause, pick(i, 110, ['approved', 'denied', 'pending']) AS decision,
+  draw(i, 111, 50000) AS payout, draw(i, 112, 60) AS days_to_settle, pick(i, 113, ['Kim Lee', 'Omar Haddad', 'Elizabeth Ward']) AS adjuster FROM rows;
+
+CREATE TABLE flights AS SELECT some_day(i, 114) AS flight_date, pick(i, 115, ['LHR', 'JFK', 'AMS', 'CDG']) AS dep, pick(i, 116, ['LHR', 'JFK', 'AMS', 'CDG']) AS arr,
+  pick(i, 117, ['Aerolux', 'Nordwind', 'SkyBee']) AS airline, draw(i, 118, 140) - 20 AS delay_min, draw(i, 119, 20) = 0 AS cancelled,
+  80 + draw(i, 120, 100) AS pax, 180 AS seats FROM rows;
