@@ -2,20 +2,24 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sqlglot import exp
 
 MAX_SQL_CHARACTERS = 100_000
+MAX_SQL_NESTING = 24
+"""Brackets inside brackets. The parser recurses, and runs out of stack not far beyond this."""
 
+_BRACKET = re.compile(r"'[^']*'|--[^\n]*|([(\[])|([)\]])")
 _STRING_OR_DRIVER_MARK = re.compile(r"'[^']*'|%s\b|%\((\w+)\)s|\?(\d+)")
 
 
 @lru_cache(maxsize=256)
 def parse_query(sql: str, dialect: str = "duckdb") -> "exp.Query | None":
     """The last query in `sql`, or None if there is none that we can read. The tree is shared: copy it to change it."""
-    if len(sql) > MAX_SQL_CHARACTERS:
+    if len(sql) > MAX_SQL_CHARACTERS or _is_too_deep(sql):
         return None
     # sqlglot takes longer to import than most answers take to grade, and many have no SQL.
     from sqlglot import exp, parse
@@ -27,6 +31,13 @@ def parse_query(sql: str, dialect: str = "duckdb") -> "exp.Query | None":
         # Beside its own errors, sqlglot lets these out of functions that are given the wrong arguments.
         return None
     return next((tree for tree in reversed(statements) if isinstance(tree, exp.Query)), None)
+
+
+def _is_too_deep(sql: str) -> bool:
+    if sql.count("(") + sql.count("[") <= MAX_SQL_NESTING:
+        return False
+    depths = accumulate(bool(opens) - bool(closes) for opens, closes in _BRACKET.findall(sql))
+    return any(depth > MAX_SQL_NESTING for depth in depths)
 
 
 def _placeholder(found: re.Match[str]) -> str:

@@ -64,7 +64,9 @@ def stepped(unit: str, steps: int, basis: str = "") -> Meaning:
     def readings(today: date, calendar: Calendar) -> list[DayRange]:
         if unit == "weekend":
             saturday = shift(start_of(today, "week", _SATURDAY), "week", steps + (today.weekday() < _SATURDAY))
-            return [_whole(shift(saturday, "week", more), "day", 2) for more in ((0,) if steps else (0, -1))]
+            saturdays = [shift(saturday, "week", more) for more in ((0,) if steps else (0, -1))]
+            # Many trades count the Friday in.
+            return [_whole(day, "day", 2) for day in saturdays] + [_whole(day - ONE_DAY, "day", 3) for day in saturdays]
         found = [_whole(shift(first, unit, steps), unit) for first in _starts(today, unit, calendar, basis)]
         return found + (rolling(unit, steps).readings(today, calendar) if unit == "week" and abs(steps) == 1 else [])
 
@@ -234,6 +236,7 @@ BOUNDS: dict[str, Callable[[date, date], list[DayRange]]] = {
     "before": lambda first, last: [DayRange(None, first - ONE_DAY)],
     "until": lambda first, last: [DayRange(None, last), DayRange(None, first - ONE_DAY)],
     "as of": lambda first, last: [DayRange(None, last), DayRange(first, last), DayRange(None, first)],
+    "around": lambda first, last: [],
     "start of": lambda first, last: [DayRange(first, first)],
     "end of": lambda first, last: [DayRange(last, last)],
 }

@@ -53,6 +53,8 @@ def _examine(asked: Asked, kind: str, phrase: str, query: Query) -> Judgement:
     if used & _SERVED_BY[kind] or "other" in used:
         return Fit.FITS
     made = sorted(frozenset().union(*(term.aggregates for term in query.plan.outputs)) - _NO_AGGREGATE)
+    if not made and kind in ("maximum", "minimum"):
+        return _examine_lookup(asked, kind, phrase, query)
     if not made or query.plan.star or _is_stored(kind, query):
         return Fit.UNKNOWN
     sure = _rules_out(asked, kind, phrase, set(made), query)
@@ -61,6 +63,17 @@ def _examine(asked: Asked, kind: str, phrase: str, query: Query) -> Judgement:
     got = " and ".join(_IN_WORDS.get(name, f"a {name}") for name in made)
     asks = f"The question asks for {_IN_WORDS.get(kind, f'a {kind}')} (“{phrase}”)"
     return Doubt(f"{asks}, but the query works out {got}.", "fail" if sure else "review")
+
+
+def _examine_lookup(asked: Asked, kind: str, phrase: str, query: Query) -> Judgement:
+    """`WHERE gift = (SELECT min(gift) ...)`, for the largest gift."""
+    for term in (test.term for test in query.filters if "lookup" in test.term.aggregates and not query.plan.cuts):
+        words = words_in(term.names)
+        scale_is_plain = not any(any_listed([*words, *asked.keys], "measures", odd) for odd in ("rank", "signed"))
+        opposite = term.aggregates == {"lookup", "maximum", "minimum"} - {kind}
+        if opposite and scale_is_plain and any_akin(words, asked.words) and not is_about_time(term):
+            return Doubt(f"The question asks for the “{phrase}”, but the query looks up the other extreme.", "review")
+    return Fit.UNKNOWN
 
 
 def _is_stored(kind: str, query: Query) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from groundrule.grader.check import Case
 from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
@@ -12,6 +13,7 @@ from groundrule.text.words import FUNCTION_WORDS, Token, tokenize, word_keys
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?! +[A-Z]|$)|(?<=\b[A-Z][a-z])\.|(?<=\b[A-Z])\.|(?<=\bvs)\.)+[.?!]*")
 _ONE_UNIT = re.compile(r"\b((?:than|over|under|within|least|most) )(an?)(?= (?:minute|hour|day|week|month|year)\b)")
+_NEGATED_BOUND = re.compile(r" not? \w+ than ")
 _STATEMENT = re.compile(r"\W*(?:we|i|our|my|the|it|there|they|he|she)\b(?! (?:need|want|would like)|'d)", re.IGNORECASE)
 
 
@@ -38,7 +40,13 @@ class Asked:
     @cached_property
     def negates(self) -> bool:
         """Whether it may be after what is absent, so that the SQL could rightly ask for the opposite."""
-        return not listed("negations").isdisjoint(self.keys) or self.says(LISTS["exclusions"]) is not None
+        keys = _NEGATED_BOUND.sub(" ", self._line).split()
+        return not listed("negations").isdisjoint(keys) or self.says(LISTS["exclusions"]) is not None
+
+    @cached_property
+    def compounds(self) -> set[str]:
+        """Neighbouring words run together, as "e-bike" is in 'ebike'."""
+        return {one + other for one, other in pairwise(self.keys)}
 
     @cached_property
     def compares(self) -> bool:

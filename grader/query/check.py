@@ -33,9 +33,10 @@ RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
 
 def check_query(case: Case) -> Inquiry:
     succeeded = [result for result in case.results if result.error is None]
-    if not case.question or not any(result.sql for result in succeeded):
+    question, rules = case.question or "", case.rules
+    if not (question or rules.columns or rules.required_filters) or not any(result.sql for result in succeeded):
         return _concluded(Outcome())
-    if len(case.question) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
+    if len(question) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
         limits = f"a question of {MAX_QUESTION_CHARACTERS:,} characters and {MAX_QUERIES} queries"
         return _concluded(Outcome(skipped=[f"The query was not checked: the limits are {limits}."]))
     # One query that fits is enough, so one that we cannot read may be the one.
@@ -50,13 +51,13 @@ def check_query(case: Case) -> Inquiry:
             why = f"its SQL could not be read as {dialect}, or is past the limits of size"
             return _concluded(Outcome(skipped=[f"The query was not checked: {why}."]))
         queries.append(Query(result, plan, case.rules))
-    asked = Asked(case.question, case)
-    doubts = [doubt for rule in RULES for doubt in rule(asked, queries)]
+    asked = Asked(question, case)
+    doubts = [doubt for rule in (RULES if question else [check_house_rules]) for doubt in rule(asked, queries)]
     doubts = list({doubt.message: doubt for doubt in doubts}.values())
     referrals = [
         (f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge
     ]
-    questions = {name: question_for(referral, asked.text) for name, referral in referrals[:MAX_REFERRALS]}
+    questions = {name: question_for(referral) for name, referral in referrals[:MAX_REFERRALS]}
     return Inquiry(partial(_conclude, asked, doubts), questions, {"query_question": asked.text} if questions else {})
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from groundrule.grader.house_rules import ColumnRule, DefaultMinimum, RequiredFilter
 from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.bounds import find_bounds
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
 from groundrule.grader.query.queries import Query, quoted
 from groundrule.grader.query.sql.plan import Term, Test
-from groundrule.grader.query.threshold import find_bounds, numeric_tests
+from groundrule.grader.query.threshold import numeric_tests
 from groundrule.grader.query.vocabulary import any_akin, any_listed, words_in
 from groundrule.text.words import stem, word_keys
 
@@ -21,7 +22,8 @@ def check_house_rules(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]
         if column.codes:
             yield from unless_one_fits(queries, partial(_examine_codes, asked, name.lower(), column))
     for required in rules.required_filters:
-        if (not required.when or _says(asked, required.when)) and not _says(asked, required.unless):
+        may_be_lifted = _says(asked, required.unless) or (required.unless and not asked.text)
+        if (not required.when or _says(asked, required.when)) and not may_be_lifted:
             yield from unless_one_fits(queries, partial(_examine_filter, asked, required))
     for minimum in rules.minimums:
         if _says(asked, minimum.when) and not find_bounds(asked):
@@ -80,7 +82,9 @@ def _examine_filter(asked: Asked, rule: RequiredFilter, query: Query) -> Judgeme
     needs = f"a filter on `{column}`"
     if rule.values or rule.is_null is not None:
         needs = f"`{column}` to be {quoted(rule.values) or ('null' if rule.is_null else 'not null')}"
-    unsure = query.plan.opaque or any(test.operator != "in" or test.place != "filter" for test in tests)
+    unsure = (
+        query.plan.opaque or not asked.text or any(test.operator != "in" or test.place != "filter" for test in tests)
+    )
     return Doubt(
         f"The house rules require {needs} on `{rule.table}`, and the query lacks it.", "review" if unsure else "fail"
     )

@@ -1,7 +1,7 @@
 """The words in a question that may name a category or an entity."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -32,7 +32,7 @@ def phrase_of(text: str) -> Phrase:
 
 
 @cache
-def _places() -> dict[Phrase, list[tuple[int, int]]]:
+def _families() -> dict[Phrase, list[tuple[int, int]]]:
     """Each listed phrase, with the families and the groups within them that it belongs to."""
     places: dict[Phrase, list[tuple[int, int]]] = {}
     for family, groups in enumerate(LISTS["families"]):
@@ -51,15 +51,24 @@ def _countries() -> dict[Phrase, str]:
     return countries | {("uk",): "GB", ("britain",): "GB", ("usa",): "US", ("america",): "US"}
 
 
-def kinship(one: Phrase, other: Phrase, of_countries: bool = False) -> Literal["same", "rival"] | None:
+@cache
+def _states() -> dict[Phrase, str]:
+    return {phrase_of(spelling): code for code, name in LISTS["us_states"].items() for spelling in (code, name)}
+
+
+CODED_PLACES = {"countries": _countries, "states": _states}
+
+
+def kinship(one: Phrase, other: Phrase, places: Iterable[str] = ()) -> Literal["same", "rival"] | None:
     """Whether two values are known to mean the same ("late", "delayed"), or to rule each other out."""
-    mine, theirs = _places().get(one, ()), _places().get(other, ())
+    mine, theirs = _families().get(one, ()), _families().get(other, ())
     if any(place in theirs for place in mine):
         return "same"
     if any(family == kin for family, _ in mine for kin, _ in theirs):
         return "rival"
-    if of_countries and one in _countries() and other in _countries():
-        return "same" if _countries()[one] == _countries()[other] else "rival"
+    for codes in (CODED_PLACES[kind]() for kind in places):
+        if one in codes and other in codes:
+            return "same" if codes[one] == codes[other] else "rival"
     return None
 
 
@@ -125,7 +134,7 @@ def _is_name_like(asked: Asked, token: Token) -> bool:
 def _kin(asked: Asked) -> Iterator[Mention]:
     words = [singular(key) for key in asked.keys]
     for at, word in enumerate(words):
-        if at + 1 < len(words) and (word, words[at + 1]) in _places():
+        if at + 1 < len(words) and (word, words[at + 1]) in _families():
             yield _mention(asked, asked.tokens[at : at + 2], "kin")
-        elif len(word) > 2 and (word,) in _places():
+        elif len(word) > 2 and (word,) in _families():
             yield _mention(asked, asked.tokens[at : at + 1], "kin")

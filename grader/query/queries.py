@@ -32,9 +32,9 @@ class Query:
     @cached_property
     def stored_words(self) -> set[str]:
         """Of its tables and columns. An alias is left out, since `max(x) AS average` is no average."""
-        return self._described(
-            [*self.plan.tables, *self.plan.columns, *(self.result.columns if self.plan.star else ())]
-        )
+        names = [*self.plan.tables, *self.plan.columns, *(self.result.columns if self.plan.star else ())]
+        codes = {part for name in names if not name.isalpha() for part in name.lower().split("_") if not part.isalpha()}
+        return self._described(names) | codes
 
     @cached_property
     def short_cells(self) -> set[str]:
@@ -47,6 +47,10 @@ class Query:
     @property
     def filters(self) -> list[Test]:
         return [test for test in self.plan.tests if test.place == "filter" and test.operator != "join"]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [*self.plan.outputs, *(test.term for test in self.plan.tests)]
 
     def words_for(self, term: Term) -> set[str]:
         return self._described([*term.names, *term.aliases])

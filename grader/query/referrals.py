@@ -11,26 +11,30 @@ from groundrule.grader.query.doubts import Doubt, Referral
 from groundrule.grader.report import Severity
 from groundrule.judge import NONE, Choice, ChoiceAnswer, LocalModels
 
-MAX_LOCAL_CHARACTERS = 400
-"""The embedded judge abstains on a longer question, which it reads slowly and badly."""
 
-
-def question_for(referral: Referral, asked: str) -> Choice:
+def question_for(referral: Referral) -> Choice:
     wording = specs.wording("grader/query").questions[referral.wording]
     options = {option: meaning.format_map(referral.blanks) for option, meaning in wording["options"].items()}
-    hint = partial(_hint, wording.get("local"), referral, asked)
+    hint = partial(_same_or_different, wording["local"], referral) if "local" in wording else _abstain
     return Choice(wording["instructions"].format_map(referral.blanks), options, hint)
 
 
-def _hint(
-    local: Mapping[str, Any] | None, referral: Referral, asked: str, models: LocalModels
-) -> dict[str, float] | None:
-    """One entailment score, as the odds of one option against another."""
-    if local is None or len(asked) > MAX_LOCAL_CHARACTERS:
-        return None
-    score = max(models.entail(asked, hypothesis.format_map(referral.blanks)) for hypothesis in local["hypotheses"])
-    entailed = 1 / (1 + math.exp(-local["slope"] * (score - local["bar"])))
-    return {local["entailed"]: entailed, local["otherwise"]: 1 - entailed, NONE: 0.0}
+def _abstain(models: LocalModels) -> None:
+    return None
+
+
+def _same_or_different(local: Mapping[str, Any], referral: Referral, models: LocalModels) -> dict[str, float] | None:
+    """Two names of one thing entail each other. Two things of one kind do not, yet lie close as vectors."""
+    value, candidates = referral.blanks["value"], referral.blanks["words"].split(", ")
+    vectors = models.embed([value, *candidates])
+    nearness, words = max(zip(map(float, vectors[1:] @ vectors[0]), candidates, strict=True))
+    one, other = local["hypothesis"].format(words), local["hypothesis"].format(value)
+    scores = models.entail(one, other), models.entail(other, one)
+    # A word may stand for a wider or a narrower value. A capital makes it the name of a value, and no other will do.
+    is_a_name = not words.islower()
+    same = 1 / (1 + math.exp(-local["slope"] * ((min if is_a_name else max)(scores) - local["bar"])))
+    of_a_kind = is_a_name or (nearness >= local["nearness"] and max(scores) < local["apart"])
+    return {"same": same, "different": 1 - same, NONE: 0.0} if of_a_kind or same > 0.5 else None
 
 
 def settle(doubt: Doubt, answer: ChoiceAnswer | None, thresholds: Mapping[str, float]) -> tuple[Severity | None, bool]:

@@ -3,63 +3,21 @@
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
 from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.bounds import Bound, find_bounds
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
-from groundrule.grader.query.period import windows_of
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query
 from groundrule.grader.query.sql.days import EARLIEST, LATEST, UnreadablePeriodError, ends, is_about_time
 from groundrule.grader.query.sql.plan import Term, Test
 from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, words_in
-from groundrule.text.figures import Figure
+from groundrule.grader.query.windows import windows_of
 from groundrule.text.units import UNITS
-from groundrule.text.words import FUNCTION_WORDS, word_keys
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-IN_WORDS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
-_BY_HEDGE = {"over": ">", "at_least": ">=", "under": "<", "at_most": "<="}
 _SECONDS_A_DAY = 86_400
-
-
-@dataclass(frozen=True)
-class Bound:
-    figure: Figure
-    operator: str
-    text: str
-    exact: bool
-    """Whether the words settle if the figure itself is in: "at least" does, and "over" hardly."""
-    nouns: tuple[str, ...]
-    """The words after the figure, which say what is counted."""
-    nearby: tuple[str, ...]
-
-
-def find_bounds(asked: Asked) -> list[Bound]:
-    bounds, closes_a_range = [], False
-    for figure in asked.figures:
-        comparison = _BY_HEDGE.get(figure.hedge or "")
-        cue = " ".join(word_keys(asked.text[figure.lead : figure.start]))
-        ranged = figure.link == "between" or closes_a_range
-        if ranged:
-            comparison = "<=" if closes_a_range else ">="
-        closes_a_range = figure.link == "between"
-        for named, phrases in LISTS["bounds_before"].items():
-            if comparison is None and asked.follows(figure.start, phrases):
-                comparison, cue = named, " ".join(asked.before(figure.start, 2))
-        if comparison and figure.kind in ("plain", "money", "percent") and cue not in LISTS["unsure_bounds"]:
-            exact = not ranged and cue not in LISTS["loose_bounds"]
-            bounds.append(_bound(asked, figure, comparison, exact))
-    return bounds
-
-
-def _bound(asked: Asked, figure: Figure, comparison: str, exact: bool) -> Bound:
-    following = re.split(r"[,.;:?!)]", asked.text[figure.end : figure.end + 60], maxsplit=1)[0]
-    nouns = tuple(word for word in word_keys(following)[:3] if word not in FUNCTION_WORDS)
-    nearby = (*nouns, *(word for word in asked.before(figure.lead, 4) if word not in FUNCTION_WORDS))
-    amount = asked.text[figure.start : max(figure.end, figure.unit_end)]
-    return Bound(figure, comparison, f"{IN_WORDS[comparison]} {amount}", exact, nouns, nearby)
 
 
 def numeric_tests(query: Query) -> list[Test]:

@@ -85,6 +85,7 @@ def days_by_column(rows: Slice) -> dict[str, Days]:
     return limits
 
 
+@lru_cache(maxsize=64)  # the slices of one query share most of their conditions
 def _days(condition: Condition) -> dict[str, Days]:
     if isinstance(condition, Test):
         return _tested(condition)

@@ -24,6 +24,8 @@ class Clock:
     shape: Shape = "ordered"
     """Whether it only rises or falls with time, repeats each year or week, or changes only with the month."""
     grain: str | None = None
+    steps: int = 0
+    """How many functions `at` calls. Aliases that build on one another can double it at each turn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class Sort:
     descending: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Test:
     """One comparison, with any NOT around it worked in."""
 
@@ -70,7 +72,7 @@ class Test:
     """A "branch" is in a CASE, a FILTER or the like; an "absence" is under NOT EXISTS, NOT IN or EXCEPT."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Junction:
     every: bool
     """AND rather than OR."""

@@ -18,6 +18,7 @@ from groundrule.sql import parse_query
 MAX_SELECTS = 300
 """Counted at each use, since a CTE is read anew wherever it is named."""
 MAX_SLICES = 2_000
+MAX_COLUMN_READS = 50_000
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -64,6 +65,7 @@ class _Reader:
         self.tree = tree
         self.now = datetime.combine(today, time(12)) if today else None
         self.parameters = parameters
+        self.column_reads = 0
         self._selects = 0
 
     def query(self, node: exp.Expr, ctes: Mapping[str, Any], outer: "_Select | None", place: Place) -> _Relation:
@@ -221,6 +223,9 @@ class _Select:
         return self._reader.bound(node)
 
     def column(self, node: exp.Column) -> Term:
+        self._reader.column_reads += 1
+        if self._reader.column_reads > MAX_COLUMN_READS:
+            raise _TooInvolvedError
         name, qualifier = node.name.lower(), node.table.lower()
         if qualifier and qualifier not in self._sources and self._outer:
             return self._outer.column(node)

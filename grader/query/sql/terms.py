@@ -9,8 +9,12 @@ from typing import Any, Protocol
 from sqlglot import exp
 
 from groundrule.grader.query.sql import moments
+from groundrule.grader.query.sql.date_calls import date_function
 from groundrule.grader.query.sql.moments import UNREADABLE, Function
 from groundrule.grader.query.sql.plan import Clock, Shape, Sort, Term
+
+MAX_CLOCK_STEPS = 20
+MAX_TEXT_CHARACTERS = 1_000
 
 _SPELLINGS = {
     "sum": "sum total fsum",
@@ -27,13 +31,6 @@ _RANKS = {"rownumber", "rank", "denserank"}
 _NOW = {"currenttimestamp", "currentdatetime", "now", "getdate", "sysdate", "localtimestamp", "utctimestamp"}
 _TODAY = {"currentdate", "utcdate"}
 _TRANSPARENT = {"paren", "lower", "upper", "trim", "collate", "attimezone", "fromtimezone", "round", "nullif"}
-_TO_MOMENT = {"tsordstotimestamp", "tsordstodatetime", "timestamp", "datetime", "timestrtotime", "julianday"}
-_TO_DAY = {"tsordstodate", "date", "datestrtodate"}
-_SIGNS = {
-    kind + verb: sign
-    for kind in ("date", "datetime", "timestamp", "tsords")
-    for verb, sign in (("add", 1), ("sub", -1))
-}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "add": moments.add,
     "sub": moments.subtract,
@@ -59,6 +56,8 @@ def constant(value: Any) -> Term:
     if isinstance(value, int | float) and not isinstance(value, bool):
         value = Decimal(str(value))
     if isinstance(value, Decimal) and not (value.is_finite() and abs(value.adjusted()) < 30):
+        return Term(scale=None)
+    if isinstance(value, str) and len(value) > MAX_TEXT_CHARACTERS:
         return Term(scale=None)
     return Term(constant=True, value=value, dated=isinstance(value, datetime))
 
@@ -196,7 +195,7 @@ def _function(node: exp.Expr, kind: str, context: Context) -> Term:
         return _arithmetic(kind, read_term(node.this, context), read_term(node.expression, context))
     arguments = {key: read_term(child, context) for key, child in _arguments(node)}
     try:
-        known = _date_function(node, kind, arguments)
+        known = date_function(node, kind, arguments)
     except UNREADABLE:
         return blend(list(arguments.values()), dated=True)
     if known is not None:
@@ -217,50 +216,6 @@ def _arguments(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
     return found + [(str(place), child) for place, child in enumerate(node.expressions) if isinstance(child, exp.Expr)]
 
 
-def _date_function(node: exp.Expr, kind: str, given: dict[str, Term]) -> tuple[Function, list[Term]] | None:
-    parts = list(given.values())
-    unit_node = node.args.get("unit")
-    unit = moments.unit_named(unit_node.name) if unit_node else ""
-    if kind in _TO_DAY or kind in _TO_MOMENT:
-        finish = moments.midnight if kind in _TO_DAY else moments.moment
-        modifiers = [part.value for part in parts[1:] if "/" not in part.value]
-        return Function(lambda value: finish(moments.modified(value, modifiers))), parts[:1]
-    if kind in ("extract", "date_part", "datepart"):
-        name = node.this.name if kind == "extract" else parts[0].value
-        return moments.PARTS[moments.unit_named(name)], parts[-1:]
-    if kind in moments.PARTS:
-        return moments.PARTS[kind], parts[:1]
-    if kind.endswith("trunc") and unit_node:
-        week_start = {"monday": 0, "sunday": 6}[unit] if isinstance(unit_node, exp.WeekStart) else None
-        return moments.truncation(unit if week_start is None else "week", week_start or 0), [given["this"]]
-    if kind in ("timetostr", "tochar", "strftime"):
-        if isinstance(parts[0].value, str) and "%" in parts[0].value:
-            parts[:2] = parts[1], parts[0]
-        written, steps = moments.formatting(parts[1].value), [part.value for part in parts[2:]]
-        return replace(written, apply=lambda value: written.apply(moments.modified(value, steps))), parts[:1]
-    return _date_arithmetic(kind, unit, given)
-
-
-def _date_arithmetic(kind: str, unit: str, given: dict[str, Term]) -> tuple[Function, list[Term]] | None:
-    parts = list(given.values())
-    if kind == "interval":
-        return Function(lambda amount: moments.span(amount, unit)), parts
-    if kind in _SIGNS or kind == "addmonths":
-        unit, sign = unit or ("month" if kind == "addmonths" else "day"), _SIGNS.get(kind, 1)
-        moved = Function(lambda value, amount: moments.add(value, moments.span(amount, unit).times(sign)))
-        return moved, [given["this"], given["expression"]]
-    if kind in ("datediff", "timestampdiff", "datetimediff"):
-        apart = Function(lambda later, earlier: moments.difference(later, earlier, unit or "day"))
-        return apart, [given["this"], given["expression"]]
-    if kind == "lastday":
-        return Function(lambda value: moments.last_day(value, unit or "month"), grain=unit or "month"), parts[:1]
-    if kind == "datefromparts":
-        return Function(lambda *fields: datetime(*map(int, fields))), parts  # type: ignore[arg-type]
-    if kind in ("strtodate", "strtotime"):
-        return Function(datetime.strptime), parts[:2]
-    return None
-
-
 def _apply(function: Function, parts: Sequence[Term], *, dated: bool = False) -> Term:
     """Work a function out if its arguments are constant, or keep it callable if they hang on one column."""
     moving = [part for part in parts if not part.constant]
@@ -271,7 +226,8 @@ def _apply(function: Function, parts: Sequence[Term], *, dated: bool = False) ->
             return blend(parts, dated=dated)
     whole = blend(parts, dated=dated or any(isinstance(part.value, moments.Span) for part in parts))
     clocks = [part.clock for part in moving if part.clock]
-    if len(clocks) < len(moving) or len({clock.axis for clock in clocks}) > 1:
+    steps = 1 + sum(clock.steps for clock in clocks)
+    if len(clocks) < len(moving) or len({clock.axis for clock in clocks}) > 1 or steps > MAX_CLOCK_STEPS:
         return whole
 
     def at(moment: datetime) -> Any:
@@ -279,7 +235,7 @@ def _apply(function: Function, parts: Sequence[Term], *, dated: bool = False) ->
 
     grains = [_GRAINS.index(clock.grain) for clock in clocks]
     grain = _GRAINS[max(min(grains), _GRAINS.index(function.grain) if function.grain in _GRAINS else 0)]
-    clock = Clock(clocks[0].axis, at, _shape(function.shape, clocks), grain)
+    clock = Clock(clocks[0].axis, at, _shape(function.shape, clocks), grain, steps)
     return replace(whole, clock=clock)
 
 

@@ -1,0 +1,152 @@
+"""The text values that a query tests for, and when a question's words mean one of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.doubts import Referral
+from groundrule.grader.query.mentions import Mention, Phrase, kinship, phrase_of
+from groundrule.grader.query.queries import Query, quoted
+from groundrule.grader.query.sql.days import is_about_time
+from groundrule.grader.query.sql.plan import Test
+from groundrule.grader.query.vocabulary import akin, any_akin, any_listed, listed, words_in
+from groundrule.text.dates import as_date
+from groundrule.text.names import spoken_words
+from groundrule.text.words import FUNCTION_WORDS, singular, stem
+
+
+@dataclass(frozen=True)
+class Label:
+    """A text value that the query keeps or leaves out."""
+
+    test: Test
+    value: str
+    words: Phrase
+
+    @property
+    def kept(self) -> bool:
+        return not self.test.operator.startswith("not")
+
+    @property
+    def telling(self) -> list[str]:
+        """Its words, less those that many names share."""
+        return telling_words(self.words)
+
+    @property
+    def is_code(self) -> bool:
+        return (
+            len(self.value) <= 3 or (self.value.isupper() and len(self.value) < 6) or any(map(str.isdigit, self.value))
+        )
+
+    @property
+    def may_be_a_word(self) -> bool:
+        """'cat' is as short as a code."""
+        return not self.is_code or (len(self.value) == 3 and self.value.isalpha() and self.value.islower())
+
+    @property
+    def is_routine(self) -> bool:
+        """As `status = 'completed'` is, which a query may add unasked."""
+        return all(word in listed("usual_filters") for word in self.words) and not self.names_a_group
+
+    @property
+    def names_a_group(self) -> bool:
+        return self.value.istitle() and any_listed(words_in(self.test.term.names), "titles")
+
+    def __str__(self) -> str:
+        return f"`{self.test.term.label}` {quoted([self.value])}"
+
+
+def telling_words(words: Phrase) -> list[str]:
+    return [word for word in words if word not in listed("titles") and word not in FUNCTION_WORDS] or list(words)
+
+
+def labels_of(query: Query) -> list[Label]:
+    return [
+        Label(test, value.strip("%"), words)
+        for test in query.plan.tests
+        for value in test.values
+        if isinstance(value, str) and not test.term.dated and (words := phrase_of(value))
+        if not (value[0].isdigit() and (is_about_time(test.term) or as_date(value[:10])))
+    ]
+
+
+def is_among(word: str, among: Iterable[str]) -> bool:
+    """Allowing for endings, short forms, nicknames and a slip of the keys."""
+    known = list(among)
+    if any(akin(word, other) for other in known):
+        return True
+    if not word.isalpha():
+        return False
+    alike = [other for other in known if other.isalpha()]
+    if any(min(len(word), len(other)) > 5 and _is_slip(word, other) for other in alike):
+        return True
+    return not spoken_words([word]).isdisjoint(alike) or stem(word) in alike
+
+
+def _is_slip(word: str, other: str) -> bool:
+    return word[:2] == other[:2] and (word[:6] == other[:6] or OSA.distance(word, other, score_cutoff=1) <= 1)
+
+
+def means(mention: Mention, label: Label) -> bool:
+    said, stored = telling_words(mention.words), label.telling
+    if all(is_among(word, label.words) for word in said):
+        return True
+    if all(any(is_among(word, [part]) for word in mention.words) for part in stored):
+        return True
+    one, other = "".join(mention.words), "".join(label.words)
+    if one == other or _are_initials(one, label.words) or _are_initials(other, mention.words):
+        return True
+    return _kinship_with(mention, label) == "same"
+
+
+def _are_initials(short: str, words: Phrase) -> bool:
+    initials = "".join(word[0] for word in words if word not in FUNCTION_WORDS)
+    return len(initials) > 1 and short.startswith(initials) and len(short) <= len(initials) + 1
+
+
+def _kinship_with(mention: Mention, label: Label) -> str | None:
+    column = words_in(label.test.term.names) if mention.kind != "kin" else set()
+    places = (
+        ["states"] if "state" in column else ["countries"] if any_akin(column, ("country", "nation", "market")) else []
+    )
+    return kinship(mention.words, label.words, places)
+
+
+def is_said(label: Label, asked: Asked, mentions: list[Mention]) -> bool:
+    if all(is_among(word, asked.keys) for word in label.telling) or any(means(said, label) for said in mentions):
+        return True
+    if any(singular(compound) in label.words for compound in asked.compounds if compound[:1] == label.words[0][:1]):
+        return True
+    # Part of a name will do ("the tent"), unless the question gives the name another way ("Robert Chen").
+    named = {word for mention in mentions for word in mention.words}
+    return any(
+        len(word) > 3 and word not in named and is_among(word, asked.words) for word in label.telling
+    ) and not any(
+        kinship(said.words, label.words) or kinship(said.words, (word,)) for said in mentions for word in label.words
+    )
+
+
+def is_rival(mention: Mention, label: Label) -> bool:
+    """Of one known set, or alike but for a number or a letter: P1 and P2, Ward A and Ward B."""
+    if len(label.value) == 1 and not label.value.isupper():
+        return False
+    if _kinship_with(mention, label) == "rival":
+        return True
+    if len(mention.words) != len(label.words):
+        return False
+    differing = [(one, other) for one, other in zip(mention.words, label.words, strict=True) if one != other]
+    if len(differing) != 1:
+        return False
+    one, other = differing[0]
+    numbered = not one.isalpha() and re.sub(r"[\d.]+", "0", one) == re.sub(r"[\d.]+", "0", other)
+    return numbered or (
+        len(mention.words) > 1 and (len(one) == len(other) == 1 or kinship((one,), (other,)) == "rival")
+    )
+
+
+def same_thing(words: Sequence[str], label: Label) -> Referral:
+    column = " ".join(sorted(words_in(label.test.term.names))) or "value"
+    return Referral("same", "different", {"words": ", ".join(words), "column": column, "value": label.value[:100]})
