@@ -3,10 +3,11 @@
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from groundrule.grader import Report
 from groundrule.grader.evidence.cells import load_json
+from groundrule.grader.grader import MAX_QUESTION_CHARACTERS
 from groundrule.grader.records import Record, read_record
 from groundrule.middleware.ask import DataApp, as_dict
 from groundrule.middleware.jobs import off_the_loop
@@ -22,7 +23,7 @@ class Graded(Report):
 class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    question: str
+    question: str = Field(json_schema_extra={"pattern": r"\S", "maxLength": MAX_QUESTION_CHARACTERS})
 
 
 class Answered(BaseModel):

@@ -9,7 +9,7 @@ from groundrule.cache import EntryInfo, Lookup, SemanticCache, Stats
 from groundrule.cache.request import storable
 from groundrule.errors import InputError
 from groundrule.middleware.jobs import off_the_loop
-from groundrule.middleware.service.wire import Refusal, documented, json_response, read_model, scope_for
+from groundrule.middleware.service.wire import Moment, Refusal, documented, json_response, read_model, scope_for
 
 
 class _Strict(BaseModel):
@@ -22,7 +22,7 @@ class Asking(_Strict):
     key: Any = Field(default=None, description="Any JSON that must also match exactly.")
     history: list[Any] = Field(default=[], description="The earlier turns, which must match exactly.")
     data_version: str | int | None = None
-    asked_at: str | None = None
+    asked_at: Moment | None = None
 
 
 class Storing(Asking):
@@ -34,6 +34,10 @@ class Storing(Asking):
 
 
 class Invalidating(_Strict):
+    """At least one of these must be given."""
+
+    model_config = ConfigDict(json_schema_extra={"minProperties": 1})
+
     id: str | None = None
     scope: str | None = None
     tag: str | None = None

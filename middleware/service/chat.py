@@ -2,15 +2,27 @@
 
 import json
 import time
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from groundrule.grader.evidence.limits import MAX_MESSAGES
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_TOOL_TYPES = ("function", "custom")
 _NO_BEARING_ON_THE_ANSWER = {"messages", "stream", "stream_options"}
+
+
+def _object_with(name: str, values: tuple[str, ...], **others: Any) -> WithJsonSchema:
+    """For the OpenAPI document. The validators below do the checking, and let unknown fields through."""
+    return WithJsonSchema({"type": "object", "required": [name], "properties": {name: {"enum": [*values]}, **others}})
+
+
+Message: TypeAlias = Annotated[
+    dict[str, Any], _object_with("role", _ROLES, content={"type": ["string", "array", "null"]})
+]
+Tool: TypeAlias = Annotated[dict[str, Any], _object_with("type", _TOOL_TYPES)]
 
 
 class Chat(BaseModel):
@@ -18,11 +30,11 @@ class Chat(BaseModel):
 
     model_config = ConfigDict(extra="ignore", strict=True, allow_inf_nan=False)
 
-    messages: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_MESSAGES)
+    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: bool | None = None
     stream_options: dict[str, bool] | None = None
     n: Literal[1] | None = Field(default=None, description="One answer is graded, so one is made.")
-    tools: list[dict[str, Any]] | None = None
+    tools: list[Tool] | None = None
     tool_choice: str | dict[str, Any] | None = None
     parallel_tool_calls: bool | None = None
     functions: list[dict[str, Any]] | None = None
@@ -56,7 +68,7 @@ class Chat(BaseModel):
     @classmethod
     def _run_on_the_client(cls, tools: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
         """litellm would itself connect to the server that an MCP tool names."""
-        if any(tool.get("type") not in ("function", "custom") for tool in tools or ()):
+        if any(tool.get("type") not in _TOOL_TYPES for tool in tools or ()):
             raise ValueError("the `type` of each must be function or custom")
         return tools
 

@@ -12,7 +12,7 @@ from groundrule.dispatcher import Dispatcher
 from groundrule.errors import InputError, UsageError
 from groundrule.grader import Grader
 from groundrule.middleware.jobs import off_the_loop
-from groundrule.middleware.service.wire import Refusal, documented, json_response, read_model
+from groundrule.middleware.service.wire import Moment, Refusal, documented, json_response, read_model
 
 MAX_TOOLS = 2_000
 MAX_TOOLS_CHARACTERS = 2_000_000
@@ -24,10 +24,11 @@ class Routing(BaseModel):
     request: str = Field(description="The user's words.")
     tools: list[dict[str, Any]] | None = Field(
         default=None,
+        min_length=1,
         max_length=MAX_TOOLS,
         description="JSON Schema tools in the OpenAI, Anthropic or MCP shape. Left out, the service's own.",
     )
-    asked_at: str | None = Field(default=None, description="An ISO date or time. Left out, now.")
+    asked_at: Moment | None = Field(default=None, description="An ISO date or time. Left out, now.")
 
 
 def routes(own: Dispatcher | None, grader: Grader, deadline: float) -> APIRouter:

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, WithJsonSchema
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -16,6 +16,10 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 MAX_NESTING = 64
+
+Moment: TypeAlias = Annotated[
+    str, WithJsonSchema({"anyOf": [{"type": "string", "format": format} for format in ("date", "date-time")]})
+]
 
 _MEANINGS = {
     400: ("invalid_json", "The body is not JSON."),

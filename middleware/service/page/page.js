@@ -92,7 +92,7 @@
       const judged = lookup.probability !== null && lookup.gate !== null;
       const head = [
         lookup.hit ? badge("✓ Hit", "pass") : badge("– Miss", "unchecked"),
-        element("span", "", lookup.hit ? `Replays “${lookup.hit.question}”` : lookup.detail),
+        element("span", "", lookup.hit ? `Replays “${lookup.hit.question}”` : judged ? "No stored question is surely the same." : lookup.detail),
         judged && element("span", "gr-tally", `1 − P(none) is ${percent(lookup.probability)}; the gate is ${percent(lookup.gate)}`),
       ];
       const rows = lookup.shortlist.map((entry) => {

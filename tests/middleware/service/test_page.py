@@ -43,7 +43,7 @@ def test_choosing_a_figure_lights_its_cells_and_shows_the_formula(service, visit
     page = visit(service())
     expect(shown(page).locator("mark.gr-wrong")).to_contain_text("118,000")
     expect(page.locator("td.gr-lit")).to_have_text(["48200", "31750", "22400", "9650"])
-    expect(shown(page).locator(".notice")).to_contain_text("totalled $112,000")
+    expect(shown(page).locator(".notice")).to_contain_text("was $112,000")
     page.locator("mark", has_text="31,750").press("Enter")
     expect(page.locator("td.gr-lit")).to_have_text(["31750"])
     expect(page.locator(".gr-formula:visible")).to_contain_text("South")
@@ -88,7 +88,7 @@ def test_a_question_is_answered_from_the_database_and_then_replayed(service, vis
     (tmp_path / "totals.csv").write_text("depot,crates\nAlder,1200\nBirch,800\n")
     model.will_say("```sql\nFROM totals\n```", TRUE)
     page = visit(service(model.settings(scope="all"), database=tmp_path / "totals.csv"))
-    page.get_by_role("tab", name="Ask the database").click()
+    page.get_by_role("tab", name="Ask").click()
     page.fill("#ask [name=question]", "How many crates in all?")
     for sign in ("2,000", "came from the cache"):
         page.get_by_role("button", name="Ask", exact=True).click()
