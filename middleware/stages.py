@@ -133,6 +133,9 @@ class Stages:
             with self.timed("grade") as span:
                 report: Report = yield grading.job(left)
                 span.set_attributes({"groundrule.verdict": report.verdict, "groundrule.findings": len(report.findings)})
+            # The grader keeps the answer when its own checks broke, and not when the input was at fault.
+            if report.error and report.answer:
+                self.faults.append("grade: BrokenCheck")
         except InputError as error:
             report = ungraded(answer, str(error))
         except Exception as error:

@@ -50,6 +50,7 @@ def create_assistant(api: httpx.AsyncClient, summarise: Summariser = by_template
         cache=SemanticCache(judge, ttl=60),
         clarify=True,
         on_fail=["retry", "correct"],
+        deadline=120,  # The embedded judge is slow on a busy laptop, and nobody else is waiting.
     )
     pipeline.warm()
 

@@ -72,7 +72,7 @@ def routes(pipeline: Pipeline, upstream: Upstream | None, shared_scope: str | No
 
         return Relay(pipeline, upstream, chat, turn, results, on_tool_calls)
 
-    @router.post("/v1/chat/completions", **documented(Chat, dict[str, Any], 409, 429, 502, 504))
+    @router.post("/v1/chat/completions", **documented(Chat, dict[str, Any], 409, 429, 502, 504, streams=True))
     async def complete(request: Request) -> Response:
         """OpenAI's chat API, streaming or not. A final answer is graded against the conversation's tool results."""
         chat = await read_model(request, Chat)

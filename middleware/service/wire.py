@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ValidationError, WithJsonSchema
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -17,8 +18,18 @@ M = TypeVar("M", bound=BaseModel)
 
 MAX_NESTING = 64
 
+_MOMENT_SCHEMA = {"anyOf": [{"type": "string", "format": "date"}, {"type": "string", "format": "date-time"}]}
+
+
+def _is_a_moment(text: str) -> str:
+    datetime.fromisoformat(text)
+    return text
+
+
 Moment: TypeAlias = Annotated[
-    str, WithJsonSchema({"anyOf": [{"type": "string", "format": format} for format in ("date", "date-time")]})
+    str,
+    AfterValidator(_is_a_moment),
+    WithJsonSchema(_MOMENT_SCHEMA),
 ]
 
 _MEANINGS = {
@@ -106,7 +117,7 @@ def _require_shallow(name: str, value: Any) -> None:
     raise InputError(f"`{name:.60}` has more than {MAX_NESTING} levels of nesting, which is the limit.")
 
 
-def documented(takes: type[BaseModel] | None, gives: Any, *statuses: int) -> dict[str, Any]:
+def documented(takes: type[BaseModel] | None, gives: Any, *statuses: int, streams: bool = False) -> dict[str, Any]:
     """The arguments of a route that reads its own body, so that the OpenAPI document still describes it."""
     statuses = (401, 403, 422, 503, *statuses, *((400, 408, 413) if takes else ()))
     responses = {status: {"model": Refused, "description": _MEANINGS[status][1]} for status in sorted(statuses)}
@@ -116,7 +127,8 @@ def documented(takes: type[BaseModel] | None, gives: Any, *statuses: int) -> dic
             "required": True,
             "content": {"application/json": {"schema": takes.model_json_schema()}},
         }
-    return {"responses": {200: {"model": gives}, **responses}, "openapi_extra": extra, "response_model": None}
+    success = {"model": gives} | ({"content": {"text/event-stream": {}}} if streams else {})
+    return {"responses": {200: success, **responses}, "openapi_extra": extra, "response_model": None}
 
 
 def scope_for(request: Request, named: str | None) -> str | None:

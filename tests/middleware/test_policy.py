@@ -132,7 +132,7 @@ def test_the_user_is_not_asked_about_a_name_that_the_app_chose(guard):
 
 def test_a_fault_of_ours_leaves_the_answer_standing(guard):
     reply = guard(Pipeline(grader=broken_grader(), on_fail="block"), saying(TRUE))(QUESTION)
-    assert (reply.answer, reply.verdict, reply.faults) == (TRUE, "error", ("grade: ZeroDivisionError",))
+    assert (reply.answer, reply.verdict, reply.faults) == (TRUE, "error", ("grade: BrokenCheck",))
 
 
 @pytest.mark.parametrize("grader", [broken_grader, lambda: asking_grader(failing_judge())])

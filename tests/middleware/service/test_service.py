@@ -11,7 +11,7 @@ from groundrule import Dispatcher, JudgeError, Pipeline, SemanticCache, UsageErr
 from groundrule.middleware.service import ServiceSettings, create_app
 from groundrule.testing import ScriptedJudge
 from tests.middleware import support
-from tests.middleware.support import QUESTION, ROWS, TRUE, WRONG, asking_grader, dispatcher, until
+from tests.middleware.support import QUESTION, ROWS, TRUE, WRONG, asking_grader, broken_grader, dispatcher, until
 
 RECORD = {"id": 7, "question": QUESTION, "answer": WRONG, "results": [ROWS]}
 KEYS = {"api_key": "operator", "api_keys": "acme=a-key, globex=g-key=="}
@@ -74,6 +74,8 @@ def shared():
         ("cache/put", {"question": "q", "scope": "a", "answer": 1, "ttl": -1}, 422, "`ttl`"),
         ("cache/put", b'{"question": "q", "scope": "a", "answer": NaN}', 422, "answer"),
         ("cache/put", b'{"question": "q", "scope": "a", "answer": ' + b"[" * 99 + b"]" * 99 + b"}", 422, "`answer`"),
+        ("cache/get", {"question": "", "scope": "a", "asked_at": "soon"}, 422, "`asked_at`"),
+        ("chat/completions", {"messages": [{"role": "function"}]}, 422, "message 0 has no `content`"),
         ("cache/invalidate", {}, 422, "`id`"),
         ("chat/completions", {"messages": [{"role": "nobody"}]}, 422, "`role` of message 0"),
         ("chat/completions", {"messages": [{"role": "user", "content": "a"}], "n": 2}, 422, "`n`"),
@@ -85,6 +87,11 @@ def shared():
 def test_a_bad_request_names_its_fault(shared, path, body, status, named):
     response = shared.post(f"/v1/{path}", content=body if isinstance(body, bytes) else json.dumps(body))
     assert (response.status_code, named in response.json()["error"]["message"]) == (status, True), response.text
+
+
+def test_a_broken_check_is_not_blamed_on_the_client(service):
+    response = service(pipeline=Pipeline(grader=broken_grader())).post("/v1/grade", json=RECORD)
+    assert (response.status_code, response.json()["verdict"]) == (200, "error")
 
 
 ODD = st.recursive(
