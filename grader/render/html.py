@@ -16,7 +16,7 @@ from groundrule.errors import InputError
 from groundrule.grader.evidence import Result, read_results
 from groundrule.grader.render import wording
 from groundrule.grader.render.markdown import marked_html
-from groundrule.grader.render.marks import Mark, marks_of, status_of
+from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of
 from groundrule.grader.report import Report
 
 FIRST_ROWS = 30
@@ -45,7 +45,7 @@ def render_card(report: Report, results: Any = None, *, question: str | None = N
         question=question,
         answer=marked_html(report.answer, marks),
         marks=marks,
-        mark_numbers={(mark.start, mark.end): mark.number for mark in marks},
+        mark_of=mark_by_finding(marks),
         tables=[Markup(render_table(result, number, cited[number])) for number, result in enumerate(read)],
     )
     return str(card)

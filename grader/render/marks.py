@@ -1,11 +1,14 @@
 """Which stretch of an answer carries which mark."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import TypeAlias
 
 from groundrule.grader.report import Claim, Finding, Report, Status
+
+Span: TypeAlias = tuple[int, int]
 
 
 @dataclass
@@ -31,7 +34,7 @@ def status_of(finding: Finding) -> Status:
 
 def marks_of(report: Report) -> list[Mark]:
     """A mark for each claim that was not exempt, and for each finding that stands on no claim."""
-    marks: dict[tuple[int, int], Mark] = {}
+    marks: dict[Span, Mark] = {}
     for claim in report.claims:
         if claim.status != "exempt":
             marks.setdefault((claim.start, claim.end), Mark(len(marks), claim.start, claim.end, claim.status, claim))
@@ -40,14 +43,23 @@ def marks_of(report: Report) -> list[Mark]:
         if finding.start is None or finding.end is None:
             continue
         span = (finding.start, finding.end)
-        if span not in marks:
-            # A finding on a name explains itself with the receipt of the doubted figure that comes next.
-            near = doubted[bisect_left(doubted, span) :][:1] if finding.kind == "entity" else []
-            marks[span] = Mark(len(marks), *span, status_of(finding), marks[near[0]].claim if near else None)
-        mark = marks[span]
+        if span not in marks and finding.kind != "unsupported":
+            span = _claim_within(span, doubted, marks) or span
+        mark = marks.setdefault(span, Mark(len(marks), *span, status_of(finding)))
         mark.findings.append(finding)
         mark.status = "wrong" if any(found.severity == "fail" for found in mark.findings) else "review"
     return list(marks.values())
+
+
+def _claim_within(span: Span, doubted: Sequence[Span], marks: Mapping[Span, Mark]) -> Span | None:
+    """A finding's span may take in a name or a unit beside its figure. The mark stays on the figure."""
+    inside = doubted[bisect_left(doubted, (span[0],)) : bisect_left(doubted, (span[1],))]
+    at_an_edge = [claim for claim in inside if claim[0] == span[0] or claim[1] == span[1]]
+    return next((claim for claim in (*at_an_edge, *inside) if not marks[claim].findings), None)
+
+
+def mark_by_finding(marks: Sequence[Mark]) -> dict[Finding, Mark]:
+    return {finding: mark for mark in marks for finding in mark.findings}
 
 
 def stretches(answer: str, marks: Sequence[Mark]) -> Iterator[Stretch]:

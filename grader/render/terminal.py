@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from groundrule.grader.render.marks import Mark, marks_of, status_of, stretches
+from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of, stretches
 from groundrule.grader.render.wording import STATUSES, VERDICTS, printable, provenance, shortened, tally
 from groundrule.grader.report import Finding, Report
 
@@ -38,9 +38,9 @@ def _lines(report: Report, title: str | None, question: str | None, receipts: bo
         return
     marks = marks_of(report)
     yield _answer(report.answer, marks)
-    by_span = {(mark.start, mark.end): mark for mark in marks}
+    mark_of = mark_by_finding(marks)
     for finding in report.findings:
-        yield _finding(finding, by_span.get((finding.start or 0, finding.end or 0)))
+        yield _finding(finding, mark_of.get(finding))
     for mark in marks:
         if receipts and not mark.findings and (formula := _formula(mark)):
             status = STATUSES[mark.status]

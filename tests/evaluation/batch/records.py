@@ -3,7 +3,7 @@
 import json
 
 from groundrule.grader.check import Inquiry, Outcome
-from groundrule.grader.report import Finding
+from groundrule.grader.report import Claim, Finding
 from groundrule.judge import Noul
 
 RESULT = {"columns": ["depot", "crates"], "rows": [["Alder", 1200], ["Birch", 800]]}
@@ -22,8 +22,10 @@ def write_lines(path, records):
 
 
 def finds_the_wrong_total(case):
-    findings = [Finding(kind="number", severity="fail", message="It is 2,000.", start=13, end=18, right="2,000")]
-    return Inquiry(lambda _: Outcome(findings=findings if "2,300" in case.answer else []))
+    figure = {"start": 13, "end": 18, "right": "2,000"}
+    finding = Finding(kind="number", severity="fail", message="It is 2,000.", **figure)
+    wrong = Outcome(findings=[finding], claims=[Claim(text="2,300", status="wrong", **figure)])
+    return Inquiry(lambda _: wrong if "2,300" in case.answer else Outcome())
 
 
 def asks_the_judge(case):

@@ -140,7 +140,8 @@ def reply(state, *_):
     time.sleep(600 if number in hang_on else 0)
     return True
 
-Run([source], Job(ScriptedJudge(reply) if bill else "none", checks=CHECKS), Outputs(path=Path(output)), workers=2).grade()
+job = Job(ScriptedJudge(reply) if bill else "none", checks=CHECKS)
+Run([source], job, Outputs(path=Path(output)), workers=2).grade()
 """
 
 

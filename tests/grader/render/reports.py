@@ -11,9 +11,9 @@ def span(text, answer=ANSWER):
     return {"start": answer.index(text), "end": answer.index(text) + len(text)}
 
 
-def claim(text, status, formula, value, *cells):
+def claim(text, status, formula, value, *cells, right=None):
     receipt = Receipt(formula=formula, value=value, cells=list(cells), cell_count=len(cells))
-    return Claim(text=text, status=status, receipt=receipt, **span(text))
+    return Claim(text=text, status=status, receipt=receipt, right=right, **span(text))
 
 
 REPORT = Report(
@@ -21,7 +21,7 @@ REPORT = Report(
     answer=ANSWER,
     grader_version="9.9",
     claims=[
-        claim("2,300", "wrong", "sum(crates)", "2000", ALDER, BIRCH),
+        claim("2,300", "wrong", "sum(crates)", "2000", ALDER, BIRCH, right="2,000"),
         claim("800", "verified", "crates[Birch]", "800", BIRCH),
         claim("1.2k", "loose", "crates[Alder]", "1200", ALDER),
     ],
@@ -53,6 +53,7 @@ HOSTILE_REPORT = Report(
             end=20,
             status="wrong",
             reason=HOSTILE,
+            right=HOSTILE,
             candidates=[HOSTILE],
             receipt=Receipt(formula=HOSTILE, cells=[Cell(result=0, row=0, column=HOSTILE, value=HOSTILE)]),
         )

@@ -3,8 +3,8 @@ import io
 from rich.console import Console
 
 from groundrule.grader.render import render_terminal, render_text
-from groundrule.grader.report import Report
-from tests.grader.render.reports import HOSTILE, HOSTILE_REPORT, REPORT
+from groundrule.grader.report import Finding, Report
+from tests.grader.render.reports import HOSTILE, HOSTILE_REPORT, REPORT, claim, span
 
 
 def test_plain_text_marks_each_figure_and_lists_the_findings():
@@ -20,6 +20,14 @@ def test_plain_text_marks_each_figure_and_lists_the_findings():
     ]
     assert "sum(crates) = 2000" in render_text(REPORT)
     assert render_text(REPORT).endswith("3 claims: 1 verified, 1 loosely bound, 1 wrong (groundrule 9.9, rules alone)")
+
+
+def test_a_finding_that_takes_in_a_name_marks_its_figure_once():
+    finding = Finding(kind="entity", severity="fail", message="It is Alder's.", **span("Birch to 800"))
+    claims = [claim("800", "wrong", "crates[Birch]", "900")]
+    text = render_text(REPORT.model_copy(update={"findings": [finding], "claims": claims}))
+    assert "slowed Birch to 800[✗]." in text
+    assert "It is Alder's.\n    crates[Birch] = 900" in text
 
 
 def test_receipts_of_true_figures_are_shown_on_request():
