@@ -18,6 +18,10 @@ from groundrule.grader.render.wording import VERDICTS
 from groundrule.grader.report import Verdict
 
 _FORMAT_BY_ENDING: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xml": "junit"}
+_MISLEADING_ENDINGS = {
+    ".html": "Use --html for a page.",
+    **dict.fromkeys((".json", ".parquet", ".tsv", ".xlsx"), "End the name in .jsonl, .csv or .xml, or give --format."),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Outputs:
     """The verdicts that text shows. Left out, all."""
     receipts: bool = False
     fail_on: Collection[Verdict] = FAILING
+
+    def __post_init__(self) -> None:
+        if self.path and not self.format and (advice := _MISLEADING_ENDINGS.get(self.path.suffix.lower())):
+            raise UsageError(f"{self.path} would hold plain text. {advice}")
 
     @property
     def chosen_format(self) -> Format:

@@ -67,6 +67,8 @@ def test_exit_codes(grade, records, options, code):
         (["--field", "reply=answer"], "OURS=YOURS"),
         (["--dialect", "cobol"], "dialect"),
         (["--rules", "absent.yaml"], "absent.yaml"),
+        (["-o", "out.json"], "End the name in .jsonl"),
+        (["-o", "out.html"], "Use --html"),
         (["--db", "absent.duckdb"], "no such file"),
     ],
 )
