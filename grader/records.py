@@ -56,6 +56,8 @@ def read_record(stored: Any, dialect: str = "duckdb") -> Record:
     if not isinstance(stored, Mapping):
         raise InputError(f"A record must be an object with `answer` and `results`, not {type(stored).__name__}.")
     fields = dict(stored)
+    if fields.get("answer") is None:  # An empty cell of a table.
+        fields.pop("answer", None)
     version = fields.pop("format", None)
     if type(version) is int and version > FORMAT:
         raise InputError(f"`format` is {version}, but this groundrule reads up to {FORMAT}. Upgrade it.")
@@ -72,7 +74,7 @@ def read_record(stored: Any, dialect: str = "duckdb") -> Record:
 def _from_other_fields(fields: Mapping[str, Any], dialect: str) -> dict[str, Any]:
     if fields.get("messages") is not None:
         transcript = read_transcript(_decoded(fields["messages"]), dialect)
-        answer = transcript.answer if fields.get("answer") is None else fields["answer"]
+        answer = fields.get("answer", transcript.answer)
         if answer is None:
             raise InputError("`messages` does not end with the assistant's answer.")
         question = fields.get("question") or transcript.question

@@ -22,7 +22,7 @@ _ROWLESS_KEYS |= {"error", "message", "truncated", "rerun", "types", "ok", *SQL_
 # WrenAI cuts a run, or a preview, at one of these without a word.
 _WREN_CAPS = (500, 1000)
 
-_SQL_START = re.compile(r"\s*(?:(?:--[^\n]*\n|/\*.{0,2000}?\*/|```\w*|\()\s*){0,20}(?:select|with|from)\b", re.I | re.S)
+_SQL_START = re.compile(r"\s*(?>(?:--[^\n]*\n|/\*.*?\*/|```\w*|\()\s*)*+(?:select|with|from)\b", re.I | re.S)
 
 
 def looks_like_sql(text: Any) -> bool:

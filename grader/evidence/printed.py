@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence.cells import typed_column
-from groundrule.grader.evidence.limits import MAX_CELLS, require_within
+from groundrule.grader.evidence.limits import MAX_COLUMNS, MAX_TABLE_TEXT_CHARACTERS, require_within
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import build_result, failed
 
@@ -23,7 +23,8 @@ _NO_ROWS = re.compile(
 _RULE = re.compile(r"[-:|+ ]+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CUT_NOTICE = re.compile(r"^[(\[.… ]{0,6}(?:results? |output )?truncated\b", re.IGNORECASE | re.MULTILINE)
-_FOOTER = re.compile(r"\n\n|\nResults saved to file")
+_FOOTER = re.compile(r"\n\n+(?P<following>.*)|\nResults saved to file")
+_QUOTED = re.compile('"[^"]*"')
 _VANNA_PREVIEW_CHARACTERS = 1_000
 
 
@@ -33,6 +34,7 @@ def read_printed(text: str, where: str) -> Result | None:
         return Result(columns=(), rows=())
     if _FAILURE.match(text):
         return failed(text)
+    require_within(len(text), MAX_TABLE_TEXT_CHARACTERS, "characters of CSV or Markdown", where)
     return _markdown(text, where) or _csv(text, where)
 
 
@@ -42,7 +44,6 @@ def _markdown(text: str, where: str) -> Result | None:
     if rule is None:
         return None
     end = next((n for n in range(rule + 1, len(lines)) if "|" not in lines[n]), len(lines))
-    require_within(text.count("|"), 2 * MAX_CELLS, "cells", where)
     header, *rows = (_markdown_cells(line) for line in (lines[rule - 1], *lines[rule + 1 : end]))
     kept = [row for row in rows if not set(row) <= {"...", "…"}]
     cut = len(kept) < len(rows) or bool(_CUT_NOTICE.search("\n".join(lines[end:])))
@@ -61,32 +62,39 @@ def _markdown_cells(line: str) -> list[str]:
 def _csv(text: str, where: str) -> Result | None:
     notice = _CUT_NOTICE.search(text)
     body = text[: notice.start()].removesuffix("\n") if notice else text
-    if footer := _footer_start(body):
+    header_line = body.partition("\n")[0]
+    delimiter = max(",\t;", key=header_line.count)
+    if footer := _footer_start(body, delimiter, header_line.count(delimiter)):
         body = body[:footer]
     cut = bool(notice) or (bool(footer) and len(body) == _VANNA_PREVIEW_CHARACTERS)
     if cut:
         body = body.rpartition("\n")[0]  # The cut can fall inside a number.
-    first_line = body.partition("\n")[0]
-    delimiter = max(",\t;", key=first_line.count)
-    require_within(body.count(delimiter) + body.count("\n"), 2 * MAX_CELLS, "cells", where)
+    lines = csv.reader(io.StringIO(body, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        header, *rows = filter(None, csv.reader(io.StringIO(body), delimiter=delimiter))
+        header, *rows = filter(None, lines)
     except (csv.Error, ValueError):
         return None
     if not (rows or cut) or not all(map(_could_name_a_column, header)):
         return None
+    rows = [row for row in rows if len(row) == len(header) or any(row)]
     return replace(_typed(header, rows, where), truncated=cut)
 
 
-def _footer_start(text: str) -> int | None:
-    """A blank line ends the table, unless it is inside a quoted cell."""
+def _footer_start(text: str, delimiter: str, delimiters_a_row: int) -> int | None:
+    """A blank line ends the table, unless it is inside a quoted cell or another row follows."""
     quotes = counted = 0
     for gap in _FOOTER.finditer(text):
         quotes += text.count('"', counted, gap.start())
         counted = gap.start()
-        if quotes % 2 == 0:
+        if quotes % 2 == 0 and not (gap["following"] and _is_a_row(gap["following"], delimiter, delimiters_a_row)):
             return counted
     return None
+
+
+def _is_a_row(line: str, delimiter: str, delimiters_a_row: int) -> bool:
+    bare = _QUOTED.sub("", line)
+    is_prose = bare.endswith((".", ":")) or (not delimiters_a_row and " " in bare)
+    return bare.count(delimiter) == delimiters_a_row and not is_prose
 
 
 def _could_name_a_column(name: str) -> bool:
@@ -95,6 +103,7 @@ def _could_name_a_column(name: str) -> bool:
 
 
 def _typed(header: Sequence[str], rows: Sequence[Sequence[str]], where: str) -> Result:
+    require_within(len(header), MAX_COLUMNS, "columns", where)
     for number, row in enumerate(rows, 1):
         if len(row) != len(header):
             raise InputError(f"`{where}`: row {number} of the table has {len(row)} cells, under {len(header)} names.")

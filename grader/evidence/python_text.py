@@ -1,6 +1,7 @@
 """Python's printed form of rows, as LangChain's SQL tools return it. Nothing in the text is ever run."""
 
 import ast
+import operator
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -21,7 +22,7 @@ _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "ZoneInfo": ZoneInfo,
     "UUID": UUID,
     "Timestamp": lambda text, **_: datetime.fromisoformat(text),
-    **dict.fromkeys(("int8", "int16", "int32", "int64"), int),
+    **dict.fromkeys(("int8", "int16", "int32", "int64"), operator.index),
     **dict.fromkeys(("float", "float32", "float64"), float),
 }
 _CONSTANTS = {"nan": float("nan"), "inf": float("inf"), "utc": UTC, "NaT": None}

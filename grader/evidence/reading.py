@@ -7,9 +7,10 @@ from typing import Any
 from groundrule.errors import InputError
 from groundrule.grader.evidence.limits import MAX_CELLS, MAX_RESULTS, require_within
 from groundrule.grader.evidence.messages import is_message
+from groundrule.grader.evidence.plain import read_plain
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import decode_text, is_whole_result, names_and_rows, read_result
-from groundrule.grader.evidence.table import name_columns
+from groundrule.grader.evidence.table import collected, name_columns
 from groundrule.grader.evidence.transcript import Transcript, read_transcript
 
 
@@ -23,6 +24,23 @@ class Recording(ABC):
 
 def read_results(results: Any, dialect: str = "duckdb") -> list[Result]:
     """One result or a list of them, as a list of `Result`. Raises `InputError` naming the field and the cause."""
+    return _if_all_plain(results) or _read_any(results, dialect)
+
+
+def _if_all_plain(results: Any) -> list[Result] | None:
+    items = results if type(results) is list else (results,)
+    if len(items) > MAX_RESULTS:
+        return None
+    read, cells = [], 0
+    for item in items:
+        result = read_plain(item)
+        if result is None or (cells := cells + len(result.columns) * len(result.rows)) > MAX_CELLS:
+            return None
+        read.append(result)
+    return read
+
+
+def _read_any(results: Any, dialect: str) -> list[Result]:
     if isinstance(results, Recording | Transcript):
         results = results.results
     elif isinstance(results, str):
@@ -37,12 +55,8 @@ def read_results(results: Any, dialect: str = "duckdb") -> list[Result]:
         return [name_columns(_read(results, "results"), dialect)]
 
     require_within(len(items), MAX_RESULTS, "results", "results")
-    read, cells = [], 0
-    for number, item in enumerate(_with_wren_sql(items)):
-        read.append(name_columns(_read(item, f"results[{number}]"), dialect))
-        cells += len(read[-1].columns) * len(read[-1].rows)
-        require_within(cells, MAX_CELLS, "cells", "results")
-    return read
+    read = (_read(item, f"results[{number}]") for number, item in enumerate(_with_wren_sql(items)))
+    return [name_columns(result, dialect) for result in collected(read, "results")]
 
 
 def _read(item: Any, where: str) -> Result:

@@ -48,7 +48,7 @@ def read_result(value: Any, where: str, depth: int = 0) -> Result:
 def decode_text(text: str, where: str) -> Any:
     """The rows, result or envelope that a tool's text stands for."""
     require_within(len(text), MAX_TEXT_CHARACTERS, "characters", where)
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip("\n ")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip("\n ")
     if text.startswith("```") and text.endswith("```"):
         text = text.partition("\n")[2].removesuffix("```").strip("\n ")
     try:

@@ -30,7 +30,17 @@ def build_result(columns: Sequence[Any] | None, rows: Any, where: str) -> Result
         expected = "`columns` names" if columns else "the first row has"
         cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
         raise InputError(f"`{where}.rows[{number}]` has {cells}, but {expected} {width}.")
-    return Result(columns=unique_names(columns or ()), rows=plain_rows(rows, f"{where}.rows"))
+    return Result(columns=unique_names(columns or ()), rows=plain_rows(rows, f"{where}.rows") if width else ())
+
+
+def collected(results: Iterable[Result], where: str) -> list[Result]:
+    """Stops reading as soon as the results together are past the limit."""
+    read, cells = [], 0
+    for result in results:
+        read.append(result)
+        cells += len(result.rows) * len(result.rows[0]) if result.rows else 0
+        require_within(cells, MAX_CELLS, "cells", where)
+    return read
 
 
 def name_columns(result: Result, dialect: str) -> Result:
@@ -114,7 +124,7 @@ def _cells_of(row: Any, where: str) -> Sequence[Any]:
         raise InputError(f"`{where}` is an object, but other rows are not. Write every row the same way.")
     if named := named_cells(row):
         return named[1]
-    return tuple(row) if isinstance(row, Iterable) else (row,)
+    return tuple(islice(row, MAX_COLUMNS + 1)) if isinstance(row, Iterable) else (row,)
 
 
 def _selected_names(sql: str, dialect: str) -> list[str]:

@@ -11,7 +11,7 @@ from groundrule.grader.evidence.limits import MAX_MESSAGES, MAX_RESULTS, LimitEr
 from groundrule.grader.evidence.messages import Called, Returned, Said, events_of
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import read_result
-from groundrule.grader.evidence.table import NO_ROWS_STORED, failed, name_columns
+from groundrule.grader.evidence.table import NO_ROWS_STORED, collected, failed, name_columns
 
 # Tools that describe the database or vet a query. A schema tool even shows sample rows, which are not evidence.
 _NOT_A_RESULT = re.compile(
@@ -60,7 +60,7 @@ def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messag
 
 def _results_of(turn: list[tuple[Called | None, Returned]], where: str) -> list[Result]:
     require_within(len(turn), MAX_RESULTS, "tool results in one turn", where)
-    return [result for call, returned in turn if (result := _result_of(call, returned))]
+    return collected((result for call, returned in turn if (result := _result_of(call, returned))), where)
 
 
 def _result_of(call: Called | None, returned: Returned) -> Result | None:

@@ -130,10 +130,11 @@ GOOD = json.dumps(record(1)).encode()
         ("a.csv", b'answer,results\nx,[]\n"y,[]\nz,[]', 1, "line 3: The row is not valid CSV"),
         ("a.csv", b"reply,results\nx,[]", 0, "--field answer=COLUMN"),
         ("a.csv", b"answer,Answer,results\nx,y,[]", 0, "names `answer` twice"),
+        ("a.csv", b"answer,results\nx,[]\n,[]", 1, "line 3: `answer` is missing"),
         ("a.parquet", b"not Parquet", 0, "cannot be read"),
         ("a.jsonl.gz", b"not gzip", 0, "cannot be read"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_fault_is_named_by_its_place_and_the_rest_are_read(tmp_path, name, content, good, message):
     (tmp_path / name).write_bytes(content)

@@ -5,7 +5,8 @@ from collections import namedtuple
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from types import SimpleNamespace
+from itertools import count
+from types import MappingProxyType, SimpleNamespace
 from uuid import UUID
 
 import duckdb
@@ -20,6 +21,7 @@ from hypothesis import strategies as st
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence import dump_result, read_results
+from groundrule.grader.evidence.plain import read_plain
 
 COLUMNS = ["depot", "crates"]
 ROWS = [("Alder", 1200), ("Birch", 800)]
@@ -89,6 +91,7 @@ SHAPES = {
     },
     "vanna stream": lambda: {"rich": {"type": "dataframe", "data": {"columns": COLUMNS, "data": DICTS}}},
     "vanna text": lambda: "depot,crates\nAlder,1200\nBirch,800\n\n\nResults saved to file: query_results_1.csv",
+    "csv with gaps": lambda: "depot, crates\rAlder, 1200\r  \r\r\rBirch, 800\r\rTwo rows, in all.",
     "windows csv": lambda: "\ufeffdepot;crates\r\nAlder;1200\r\nBirch;800\r\n",
     "markdown": lambda: "Rows:\n\n|    | depot | crates |\n|---:|:--|--:|\n| 0 | Alder | 1200 |\n| 1 | Birch | 800 |",
     "wren": lambda: {"records": DICTS, "columns": [{"name": name} for name in COLUMNS], "totalRows": 2},
@@ -112,6 +115,31 @@ def test_every_shape_gives_the_same_rows(shape):
 
 def test_plain_rows_are_not_copied():
     assert one({"columns": COLUMNS, "rows": ROWS}).rows is ROWS
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    {
+        "columns": [COLUMNS, ["a", "a"], ["a", ""], ["a", 1], ["a", None], ["a"], [], "ab", None],
+        "rows": [[], DICTS, [["Alder", np.int64(1)]], [["Alder", [1]]], [["Alder"]], ["ab"], "", None],
+        "name": ["loads", "", 7, None],
+        "sql": [SQL, "", 7, None],
+        "descriptions": [{"crates": "full ones"}, {"crates": ""}, {"crates": None}, {"crates": 7}, {7: "x"}, [], None],
+        "truncated": [True, False, 1, None],
+        "error": ["timeout"],
+    }.items(),
+)
+def test_the_short_way_for_the_plain_form_changes_nothing(key, values):
+    def outcome(value):
+        try:
+            return repr(read_results([value]))
+        except InputError as error:
+            return str(error)
+
+    clean = {"columns": COLUMNS, "rows": ROWS}
+    assert read_plain(clean)
+    for value in values:
+        assert outcome(clean | {key: value}) == outcome(MappingProxyType(clean | {key: value}))
 
 
 @pytest.mark.parametrize("row", [{"name": "loads", "rows": 7, "columns": 2}, {"query": "shoes", "result": "won"}])
@@ -146,6 +174,11 @@ def test_failures_are_no_evidence(failure):
 def test_pandasais_own_answer_is_not_evidence_but_its_query_is_kept():
     result = one({"type": "number", "value": 2000, "last_code_executed": f'df = execute_sql_query("{SQL}")'})
     assert ("groundrule.record" in result.error, result.sql) == (True, SQL)
+
+
+@pytest.mark.parametrize(("statement", "is_query"), [(SQL, True), ("shoes", False)])
+def test_any_number_of_comments_may_stand_before_a_query(statement, is_query):
+    assert bool(one({"query": "/* a */ " * 100 + statement, "columns": COLUMNS, "rows": ROWS}).sql) is is_query
 
 
 def test_a_table_of_errors_is_not_a_failure():
@@ -238,8 +271,17 @@ def nested(depth):
         ("[" * 100_000, "levels of nesting"),
         ({"columns": list(map(str, range(1000))), "rows": [[0] * 1000] * 10_001}, "10,000,000 cells"),
         ([{"columns": ["a"], "rows": []}] * 1001, "1,000 results"),
+        ([{"columns": list(map(str, range(1000))), "rows": [[0] * 1000] * 6000}] * 2, "10,000,000 cells"),
+        ([{"role": "tool", "content": [[0] * 1000] * 6000}] * 2, "10,000,000 cells"),
+        ([{"role": "user", "content": "Hello"}] * 10_001, "10,000 messages"),
+        ({"columns": list(map(str, range(5001))), "rows": []}, "5,000 columns"),
+        ({"columns": ["a"], "rows": [count()]}, "has 5001 cells"),
+        ("x" * 16_000_001, "16,000,000 characters"),
+        ("a\n" + "1\n" * 2_000_001, "4,000,000 characters"),
+        ("[" + "(1,)," * 200_000 + "]", "1,000,000 characters"),
+        ("[(int64(Decimal('1e9999999')),)]", "starts like JSON or Python"),
     ],
-    ids=range(14),
+    ids=count(),
 )
 def test_bad_input_names_the_field_and_the_cause(results, message):
     with pytest.raises(InputError, match=message):
