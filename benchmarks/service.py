@@ -123,11 +123,19 @@ def post_all(port: int, requests: Iterable[tuple[str, bytes]], at_once: int = 1)
 
 
 def measure_layer() -> None:
-    with serving(host) as (port, _):
+    with serving(host) as (port, server):
         paths = ("/bare", "/layer", "/graded")
         replies = post_all(port, [(path, QUESTION) for path in paths] * 1_200)[600:]
         bare, layer, graded = (median(s for path, _, s in replies if path == each) * 1000 for each in paths)
         print(f"ASGI layer: adds {layer - bare:.2f} ms to a bare {bare:.2f} ms; {graded - bare:.2f} ms with grading")
+        spent = dict.fromkeys(paths, 0.0)
+        for path in paths * 4:
+            before = sum(server.cpu_times()[:2])
+            post_all(port, [(path, QUESTION)] * 250)
+            spent[path] += sum(server.cpu_times()[:2]) - before
+        # Over a thousand requests, seconds in all are milliseconds each.
+        bare, layer, graded = spent.values()
+        print(f"By CPU time: adds {layer - bare:.2f} ms to a bare {bare:.2f} ms; {graded - bare:.2f} ms with grading")
 
         replies = post_all(port, [("/hanging", QUESTION)] * 4 * AT_ONCE, AT_ONCE)
         outcomes, slowest = dict(Counter(outcome for _, outcome, _ in replies)), max(s for *_, s in replies)
