@@ -46,5 +46,5 @@ class HurriedJudge:
         if isinstance(error, AssertionError):  # a scripted judge, telling a test that it was asked the unexpected
             return error
         if isinstance(error, TimeoutError) and self._seconds is not None:
-            return JudgeError(f"no answer within the cache's `timeout` of {self._seconds:g} s")
+            return JudgeError(f"no answer within {self._seconds:.3g} s")
         return JudgeError(str(error) or repr(error))

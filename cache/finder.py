@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from groundrule.cache.guards import Refusal, refusal
 from groundrule.cache.index import Indexes, Near, Probe, packed
 from groundrule.cache.judging import Verdict, ask_which
-from groundrule.cache.reading import MAX_JUDGED_CHARACTERS, Reading, is_follow_up, read, same_periods, terms_of
+from groundrule.cache.periods import has_ended, same_periods
+from groundrule.cache.reading import MAX_JUDGED_CHARACTERS, Reading, is_follow_up, read, terms_of
 from groundrule.cache.request import Request
 from groundrule.cache.results import Candidate, Hit, Lookup, MissReason
 from groundrule.cache.stores import Entry, Store, StoreError
@@ -95,9 +95,12 @@ class Finder:
             why = f"1 - P(none) is {verdict.some_fits:.2f}, and the gate is {self.gate:g}"
             return self._miss(request, "below_gate", why, **course)
         try:
-            # Fetched again, since the entry may have expired or been evicted while the judge was thinking.
+            # Fetched again, since the entry may have expired, or been evicted or reported, while the judge was thinking.
+            reported = self.store.rejected(request.id)
             for entry in self.store.fetch([pick.id]):
-                if not self._stale(entry, request) and not refusal(narrowed.asked, self._read(entry)):
+                if not (
+                    entry.id in reported or self._stale(entry, request) or refusal(narrowed.asked, self._read(entry))
+                ):
                     return self._hit(request, entry, verdict.some_fits, course)
         except StoreError as error:
             return self._miss(request, "store_failed", str(error), **course)
@@ -146,17 +149,19 @@ class Finder:
         return Narrowed(request, asked, shortlist, readings)
 
     def _read(self, entry: Entry) -> Reading:
-        return read(entry.question, date.fromisoformat(entry.asked_on), self.calendar, self.locale)
+        return read(entry.question, entry.asked_on, self.calendar, self.locale)
 
     def _stale(self, entry: Entry, request: Request) -> Refusal | None:
         if entry.expires_at <= self.clock():
             return Refusal("expired", f"its TTL of {entry.expires_at - entry.stored_at:g} s has run out")
         if entry.data_version != request.data_version:
             return Refusal("data_version", f"stored for {entry.data_version!r}, asked for {request.data_version!r}")
+        if entry.asked_on < request.day and has_ended(entry.question, entry.asked_on, request.day, self.calendar):
+            return Refusal("period", f"it was answered on {entry.asked_on}, before its period was over")
         return None
 
     def _period_moved(self, entry: Entry, request: Request) -> Refusal | None:
-        stored_on = date.fromisoformat(entry.asked_on)
+        stored_on = entry.asked_on
         if stored_on == request.day or same_periods(entry.question, stored_on, request.day, self.calendar):
             return None
         return Refusal("period", f"it names a period that has moved since {stored_on}")

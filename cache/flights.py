@@ -12,7 +12,7 @@ _ABANDONED = object()
 
 
 class Flights:
-    """The first caller does the work, and the rest share its result or its error. If it is cancelled, another goes on."""
+    """The first caller works, and the rest share its result or its error. If it is cancelled, another takes over."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -61,7 +61,8 @@ class Indexes:
 
     def _index(self, partition: str) -> "_Index":
         with self._lock:
-            index = self._indexes[partition] = self._indexes.pop(partition, None) or _Index()
+            index = self._indexes.setdefault(partition, _Index())
+            self._indexes.move_to_end(partition)
             if len(self._indexes) > _MAX_PARTITIONS:
                 self._indexes.popitem(last=False)
             return index

@@ -1,16 +1,52 @@
-"""How the embedded judge weighs a stored question against the one asked."""
+"""How the embedded judge answers: a logistic model over the signs in `features.py`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from groundrule.cache.alignment import Alignment, align
+from groundrule.cache.features import entailment_signs, meaning_signs, wording_signs
 from groundrule.cache.reading import Reading
 from groundrule.judge import NONE, LocalModels
+from groundrule.specs import wording
+
+# Entailment takes nearly all of a lookup's time, so it is run on few entries.
+_MOST_READ = 2
+_RUNNER_UP_MARGIN = 0.15
+_COST_OF_A_SPARE_WORD = 0.04
+_FAR_OFF = 0.35
 
 
 def chances(
     models: LocalModels, asked: Reading, stored: Mapping[str, Reading], others: Sequence[Reading]
 ) -> dict[str, float]:
-    scores = {n: min(models.entail(asked.text, r.text), models.entail(r.text, asked.text)) for n, r in stored.items()}
-    best = max(scores, key=scores.__getitem__)
-    fits = 1 / (1 + math.exp(-0.77 * scores[best] - 2.09))
-    return {best: fits, NONE: 1 - fits}
+    """Probabilities by option. Some entry fits as surely as the best one does, and the entries share that."""
+    hint = wording("cache").questions["pick"]["hint"]
+    odds = {
+        name: math.exp(hint["bias"] + sum(hint["weights"][sign] * value for sign, value in signs.items()))
+        for name, signs in contenders(models, asked, stored, others)
+    }
+    best = max(odds.values(), default=0.0)
+    fits = best / (1 + best)
+    return {name: fits * value / sum(odds.values()) for name, value in odds.items()} | {NONE: 1 - fits}
+
+
+def contenders(
+    models: LocalModels, asked: Reading, stored: Mapping[str, Reading], others: Sequence[Reading]
+) -> Iterator[tuple[str, dict[str, float]]]:
+    """The entries that are worth reading closely, each with all its signs."""
+    pairs = {name: align(asked, reading) for name, reading in stored.items()}
+    promise = {name: _promise(models, pair) for name, pair in pairs.items()}
+    floor = max(promise.values(), default=0.0) - _RUNNER_UP_MARGIN
+    for name in sorted(pairs, key=lambda name: -promise[name])[:_MOST_READ]:
+        pair = pairs[name]
+        if promise[name] >= floor and _cosine(models, pair) > _FAR_OFF:
+            yield name, wording_signs(pair) | meaning_signs(models, pair, others) | entailment_signs(models, pair)
+
+
+def _promise(models: LocalModels, pair: Alignment) -> float:
+    return _cosine(models, pair) - _COST_OF_A_SPARE_WORD * len(pair.asked.spare + pair.stored.spare)
+
+
+def _cosine(models: LocalModels, pair: Alignment) -> float:
+    asked, stored = models.embed([pair.respelled, pair.stored.reading.text])
+    return float(asked @ stored)

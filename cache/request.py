@@ -13,7 +13,7 @@ from groundrule.errors import InputError
 
 MAX_QUESTION_CHARACTERS = 20_000
 
-_QUOTED = re.compile(r"""("[^"]{1,200}"|(?<!\w)'[^']{1,200}'(?!\w)|`[^`]{1,200}`)""")
+QUOTED = re.compile(r"""("[^"]{1,200}"|(?<!\w)'[^']{1,200}'(?!\w)|`[^`]{1,200}`)""")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -60,7 +60,7 @@ def entry_id(partition: str, question: str) -> str:
 
 def wording_of(question: str) -> str:
     """Without what cannot change its meaning: spacing, a closing mark, and case outside quotes."""
-    parts = _QUOTED.split(tidy(question).rstrip("?!. "))
+    parts = QUOTED.split(tidy(question).rstrip("?!. "))
     return "".join(part if index % 2 else part.lower() for index, part in enumerate(parts))
 
 

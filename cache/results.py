@@ -99,7 +99,7 @@ class Lookup(_Frozen):
             else:
                 fate = "not judged" if candidate.probability is None else f"judged {candidate.probability:.2f}"
             lines.append(f"  {candidate.id}  {candidate.question!r}  {fate}")
-        return "\n".join(lines)
+        return "\n".join(map(_printable, lines))
 
 
 class Stats(_Frozen):
@@ -126,6 +126,18 @@ class Stats(_Frozen):
             **{name: int(counters.get(name, 0)) for name in plain},
         )
 
+    def __str__(self) -> str:
+        share = f"{self.hits / (self.hits + self.misses):.0%} of lookups; " if self.hits else ""
+        lines = [
+            f"entries: {self.entries:,} held, {self.stored:,} stored in all",
+            f"hits: {self.hits:,} ({share}{self.same_wording_hits:,} in the same wording)",
+            f"misses: {self.misses:,}",
+            *(f"  {reason}: {count:,}" for reason, count in self.misses_by_reason.items()),
+            f"reported wrong: {self.reported:,}",
+            f"time saved: {self.seconds_saved:,.1f} s",
+        ]
+        return "\n".join(lines)
+
 
 class EntryInfo(_Frozen):
     """An entry as `entries()` lists it."""
@@ -150,3 +162,19 @@ class EntryInfo(_Frozen):
             data_version=entry.data_version,
             tags=entry.tags,
         )
+
+    def __str__(self) -> str:
+        left = self.expires_in
+        facts = [
+            f"scope {self.scope!r}",
+            f"{self.age:,.0f} s old",
+            "no expiry" if left is None else f"{left:,.0f} s left" if left > 0 else "expired",
+            *([] if self.data_version is None else [f"data version {self.data_version!r}"]),
+            *([f"tags {' '.join(self.tags)}"] if self.tags else []),
+        ]
+        return _printable(f"{self.id}  {self.question!r}  {', '.join(facts)}")
+
+
+def _printable(line: str) -> str:
+    """A stored question must not be able to steer the terminal that shows it."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in line)

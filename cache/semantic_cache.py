@@ -86,6 +86,11 @@ class SemanticCache:
         """What 1 - P(none) must reach. None without a judge."""
         return self._finder.gate
 
+    @property
+    def invalidations(self) -> int:
+        """Calls to `invalidate` and `clear` on this object. An answer made across one may be stale already."""
+        return self._invalidations
+
     def get(self, question: str, **context: Unpack[Context]) -> Hit | None:
         return self.lookup(question, **context).hit
 
@@ -155,7 +160,11 @@ class SemanticCache:
         Its other arguments must match exactly, except those named in `ignore`. A `scope` function is given them all.
         """
         options = {"tags": tags, "ttl": self._writer.ttl if ttl is None else seconds_of(ttl)}
-        return lambda function: cast(F, decorator.wrap(self, function, scope, ignore, options))
+
+        def decorate(function: F) -> F:
+            return cast(F, decorator.wrap(self, function, scope, ignore, options))
+
+        return decorate
 
     def invalidate(
         self,

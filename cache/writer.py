@@ -62,7 +62,7 @@ class Writer:
             partition=request.partition,
             question=request.question,
             payload=payload,
-            asked_on=request.day.isoformat(),
+            asked_on=request.day,
             stored_at=now,
             expires_at=now + ttl,
             data_version=request.data_version,

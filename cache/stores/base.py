@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from groundrule.errors import GroundruleError
@@ -33,8 +34,8 @@ class Entry:
     question: str
     payload: str
     """JSON text: the answer and its metadata, as an array."""
-    asked_on: str
-    """The local day, in ISO form, from which the question's relative periods count."""
+    asked_on: date
+    """The local day from which the question's relative periods count."""
     stored_at: float
     expires_at: float
     """In Unix time; infinite for an entry with no TTL."""

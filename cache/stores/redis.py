@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import date
 from importlib.resources import files
 from typing import Any
 
@@ -48,7 +49,7 @@ class RedisStore:
         self._resting_until = 0.0
 
     def put(self, entry: Entry) -> None:
-        body = asdict(entry)
+        body = asdict(entry) | {"asked_on": entry.asked_on.isoformat()}
         del body["vector"]
         record = {"partition": entry.partition, "labels": entry.labels, "size": entry.size}
         texts = [json.dumps(part) for part in (record, body, entry.listing[:-1])]
@@ -58,9 +59,7 @@ class RedisStore:
 
     def fetch(self, ids: Sequence[str]) -> list[Entry]:
         with self._reaching():
-            return [
-                Entry(**body | {"tags": tuple(body["tags"])}, vector=vector) for body, vector in self._read(ids, "body")
-            ]
+            return [_entry(body, vector) for body, vector in self._read(ids, "body")]
 
     def changes(self, partition: str, cursor: int) -> tuple[int, list[Listing]]:
         with self._reaching():
@@ -104,9 +103,8 @@ class RedisStore:
     def _having(self, labels: Sequence[str]) -> list[str]:
         with self._reaching():
             keys = [f"{self._prefix}label:{label}" for label in labels]
-            return [
-                id.decode() for id in (self._client.sinter(keys) if keys else self._client.hkeys(self._prefix + "held"))
-            ]
+            ids = self._client.sinter(keys) if keys else self._client.hkeys(f"{self._prefix}held")
+            return [id.decode() for id in ids]
 
     def _read(self, ids: Sequence[str], field: str) -> Iterator[tuple[Any, bytes]]:
         for batch in _batches(ids):
@@ -115,7 +113,7 @@ class RedisStore:
                 pipeline.hmget(f"{self._prefix}entry:{id}", field, "vector")
             yield from ((json.loads(text), vector or b"") for text, vector in pipeline.execute() if text)
 
-    def _change(self, operation: str, *values: object) -> Any:
+    def _change(self, operation: str, *values: str | bytes | float) -> Any:
         with self._reaching():
             return self._script(keys=[self._prefix], args=[operation, *values])
 
@@ -131,6 +129,12 @@ class RedisStore:
             raise StoreError(f"Redis: {error}") from error
         except (ValueError, TypeError, KeyError) as error:
             raise StoreError(f"Redis: an entry under `{self._prefix}` is corrupt") from error
+
+
+def _entry(body: dict[str, Any], vector: bytes) -> Entry:
+    return Entry(
+        **body | {"tags": tuple(body["tags"]), "asked_on": date.fromisoformat(body["asked_on"])}, vector=vector
+    )
 
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -7,7 +7,9 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from groundrule.cache.stores.base import MAX_BYTES, MAX_ENTRIES, Entry, Listing, StoreError
 from groundrule.cache.stores.sqlite_file import LOCK_WAIT_SECONDS, connect, error_code
@@ -36,7 +38,8 @@ class SQLiteStore:
         self._damage: str | None = None
 
     def put(self, entry: Entry) -> None:
-        row = {name: getattr(entry, name) for name in _FIELDS} | {"tags": json.dumps(entry.tags), "size": entry.size}
+        row = {name: getattr(entry, name) for name in _FIELDS}
+        row |= {"tags": json.dumps(entry.tags), "asked_on": entry.asked_on.isoformat(), "size": entry.size}
         with self._writing() as database:
             database.execute(_SWEEP, [entry.stored_at])
             database.execute("DELETE FROM entries WHERE id = ?", [entry.id])
@@ -92,8 +95,7 @@ class SQLiteStore:
     def _select(self, condition: str, values: Sequence[object]) -> list[Entry]:
         with self._connection() as database:
             rows = database.execute(f"SELECT {_COLUMNS} FROM entries WHERE {condition}", values)
-            named = [dict(zip(_FIELDS, row, strict=True)) for row in rows]
-            return [Entry(**row | {"tags": tuple(json.loads(row["tags"]))}) for row in named]
+            return [_entry(dict(zip(_FIELDS, row, strict=True))) for row in rows]
 
     @contextmanager
     def _writing(self, wait: float = LOCK_WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
@@ -120,6 +122,10 @@ class SQLiteStore:
             raise StoreError(self._damage or f"{self._path}: {error}") from error
         finally:
             lock.release()
+
+
+def _entry(row: dict[str, Any]) -> Entry:
+    return Entry(**row | {"tags": tuple(json.loads(row["tags"])), "asked_on": date.fromisoformat(row["asked_on"])})
 
 
 def _having(labels: Sequence[str]) -> str:
