@@ -95,7 +95,7 @@ class Finder:
             why = f"1 - P(none) is {verdict.some_fits:.2f}, and the gate is {self.gate:g}"
             return self._miss(request, "below_gate", why, **course)
         try:
-            # Fetched again, since the entry may have expired, or been evicted or reported, while the judge was thinking.
+            # Fetched again: the entry may have expired, or been evicted or reported, while the judge thought.
             reported = self.store.rejected(request.id)
             for entry in self.store.fetch([pick.id]):
                 if not (
