@@ -68,7 +68,7 @@ _SCALE_WORD = _any_of(word for word in _SCALES if len(word) > 1)
 _SUFFIX = re.compile(
     rf"(?:(?P<letter>[kKMBmb])\b(?!/s)|[ \xa0-]?(?P<scale>(?ai:{_SCALE_WORD}))\b)?"
     rf"(?:(?P<ordinal>st|nd|rd|th)\b"
-    rf"|[ \xa0-]?(?P<points>(?ai:{_any_of(_LISTS['points'])}))\b"
+    rf"|[ \xa0-]?(?P<points>(?ai:{_any_of(_LISTS['points'])}|(?P<basis>{_any_of(_LISTS['basis_points'])})))\b"
     rf"|[ \xa0\u202f]?(?P<percent>%|(?ai:per ?cent\b|pct\b))"
     rf"|(?P<multiple>[xX]\b| ?×(?! ?[\d$])|-?fold\b| times\b(?= (?:{_any_of(_LISTS['after_times'])})\b|(?: \w+)'s))"
     rf"|[ \xa0]?(?P<currency>[€£](?!\d)|(?:{_any_of(_LISTS['currency_codes'] + _LISTS['currency_words'])})\b))?"
@@ -191,6 +191,9 @@ def _read_suffix(figure: Figure, text: str) -> None:
             figure.scale = _SCALES[word.lower()]
             figure.value *= figure.scale
             figure.step *= figure.scale
+        if suffix["basis"]:
+            figure.scale = Decimal("0.01")
+            figure.value, figure.step = figure.value * figure.scale, figure.step * figure.scale
         if suffix["currency"]:
             figure.kind, figure.currency = "money", suffix["currency"]
         kinds: tuple[Kind, ...] = ("ordinal", "points", "percent", "multiple")
@@ -221,6 +224,8 @@ def _add(figures: list[Figure], figure: Figure, text: str) -> None:
 
 
 def _as_one_duration(first: Figure, second: Figure, text: str) -> Figure | None:
+    if first.unit is UNITS["m"] and second.unit is UNITS["s"]:
+        first = replace(first, unit=UNITS["minutes"])
     if not (first.unit and first.unit.dimension == "time" and second.unit):
         return None
     small = UNITS["minutes"] if second.unit is UNITS["m"] else second.unit

@@ -14,6 +14,7 @@ K = TypeVar("K", bound=Hashable)
 
 MAX_NAME_WORDS = 24
 _JOINING_MARKS = frozenset(["-", "–", "/", "&", ".", "'s", "_", "(", ")", ",", ":", "+", "'", '"', "!", "#", "%"])
+_PLURALS = {"children": "child", "people": "person", "men": "man", "women": "woman"}
 _LOOSE_MARKS = frozenset(["(", ")", ",", ":", "'s"])
 
 
@@ -155,7 +156,7 @@ def spoken_words(keys: Iterable[str]) -> set[str]:
 
 
 def _name_word(key: str) -> str:
-    return key.replace(",", "") if key[0].isdigit() else singular(key)
+    return key.replace(",", "") if key[0].isdigit() else _PLURALS.get(key) or singular(key)
 
 
 def _can_name(word: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest, nsmallest
+from itertools import permutations
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table
@@ -34,16 +35,19 @@ def selection(stated: Stated) -> str | None:
     return "named" if before in _POINTING and figure.value <= 25 else None
 
 
-def described(passage: Passage, table: Table, columns: Sequence[Column], passages: Sequence[Passage]) -> list[Rows]:
-    """The sets that the sentence's own words may mean."""
+def described(claim: Stated, table: Table, columns: Sequence[Column], passages: Sequence[Passage]) -> list[Rows]:
+    """The sets that the sentence's own words may mean, up to the end of the figure's clause."""
     found: list[Rows] = []
-    for source in (passage, *passage.beside[:1]):
+    passage = claim.passage
+    for source in dict.fromkeys((passage, *passage.beside[:1])):
+        stop = passage.clause(claim.last).stop if source is passage else len(source.tokens)
         for stated in source.figures:
-            if (way := selection(stated)) and stated.figure.value <= len(table.whole):
+            if stated.first < stop and (way := selection(stated)) and stated.figure.value <= len(table.whole):
                 found += _selected(way, int(stated.figure.value), passage, table, columns, passages)
-        if "rest" in source.all_cues:
+        cues = source.cues_in(range(stop)) if source.all_cues & {"rest", "those"} else ()
+        if "rest" in cues:
             found += [rest_of(rows) for rows in named_around(passage, table, passages)]
-        elif "those" in source.all_cues and not any(mention.firm for mention in source.mentions):
+        elif "those" in cues and not any(mention.firm for mention in source.mentions):
             found += named_around(passage, table, passages)
     return [rows for rows in found if rows]
 
@@ -152,10 +156,16 @@ def by_category(words: Sequence[str], among: Rows) -> Iterator[Rows]:
 
 
 def by_sign(table: Table) -> Iterator[Rows]:
-    """Rows at zero or below it: "out of stock", "made a loss"."""
-    for column in table.measures[:8] if len(table.rows) <= _MAX_SORTED_ROWS else ():
+    """Rows at zero, below it, or above another column: "out of stock", "made a loss", "beat their target"."""
+    columns = table.measures[:6] if len(table.rows) <= _MAX_SORTED_ROWS else []
+    for column in columns:
         cells = [(value, row) for row in table.whole.indexes if (value := column.values[row]) is not None]
         yield table.some((row for value, row in cells if value == 0), f"{column} = 0")
         if any(value < 0 for value, _ in cells):
             yield table.some((row for value, row in cells if value < 0), f"{column} < 0")
             yield table.some((row for value, row in cells if value > 0), f"{column} > 0")
+    for one, other in (pair for pair in permutations(columns, 2) if pair[0].is_like(pair[1])):
+        pairs = ((one.values[row], other.values[row], row) for row in table.whole.indexes)
+        above = [row for a, b, row in pairs if a is not None and b is not None and a > b]
+        if len(above) < len(table.whole):
+            yield table.some(above, f"{one} > {other}")

@@ -41,7 +41,8 @@ class Naming:
 def can_hold(column: Column, figure: Figure) -> bool:
     """Whether the figure could be worked out from this column, going by its unit alone."""
     if figure.kind == "money":
-        return column.kind in (None, "money") and (column.unit is None or column.unit.dimension == "money")
+        is_a_price = "rate" in column.words and not column.in_hundredths
+        return (column.kind in (None, "money") or is_a_price) and (column.unit is None or column.unit.dimension == "money")
     if figure.kind == "points":
         return column.kind != "money"
     if figure.unit:

@@ -157,6 +157,8 @@ def pick_owner(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:
     own = [mention for mention in passage.mentions if belongs(mention)]
     if firm := [mention for mention in own if mention.firm]:
         pick = _pick_in_sentence(spot, firm)
+        if nearer := [[mention] for mention in own if not mention.firm and _is_nearer(spot, mention, pick)]:
+            return Pick([*nearer[::-1], *pick.choices], pick.firm, passage=passage)
         if not pick.firm and (context := _pick_from_context(spot, belongs)):
             # "It shipped 1,200, more than Birch": the sentence names only what its subject is compared with.
             return context if context.firm else Pick([*pick.choices, *context.choices], firm=False, passage=passage)
@@ -170,6 +172,15 @@ def pick_owner(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick | None:
     if own:
         return Pick([[mention] for mention in reversed(own)], firm=False, passage=passage)
     return _pick_from_context(spot, belongs)
+
+
+def _is_nearer(spot: Spot, weak: Mention, pick: Pick) -> bool:
+    """In "Alder shipped 1,200 and the harbour one 800", ordinary words outrank a name that has its figure already."""
+    stated = spot.stated
+    if stated is None or weak.first == spot.last + 1:
+        return stated is not None
+    earlier = stated.previous
+    return earlier is not None and pick.choices[0][0].first < earlier.last < weak.first < spot.first
 
 
 def _labels_its_row(cell: Passage, claim: Passage) -> bool:

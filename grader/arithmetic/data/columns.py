@@ -89,6 +89,11 @@ class Column:
     def words(self) -> frozenset[str]:
         return frozenset(word for phrase, _ in self.phrases for word in phrase)
 
+    def is_like(self, other: "Column") -> bool:
+        """Whether the two could be added or subtracted."""
+        same_unit = self.unit is other.unit or None in (self.unit, other.unit)
+        return same_unit and (self.kind == other.kind or (None in (self.kind, other.kind) and "rate" not in (self.kind, other.kind)))
+
     @property
     def meaning(self) -> str:
         """In words, for a judge."""
@@ -216,7 +221,9 @@ def _unit(column: Column, words: list[str], expression: "Expression | None") -> 
         if word not in UNITS or before in listed("before_no_unit") or before.isdigit():
             continue
         # "min" leads a name as "minimum", a lone letter needs a word before it, and "month" is a period.
-        if (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed("no_units"):
+        closes_the_name = 0 < position == len(identifier_words(column.name)) - 1 and word in listed("unit_letters")
+        spelled = (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed("no_units")
+        if closes_the_name or spelled:
             return UNITS[word]
     return None
 
@@ -238,6 +245,7 @@ def series(column: Column) -> list[Column]:
     dated = [other for other in column.table.dated_measures if (other.kind == "rate") == rate]
     shared = {other: len(other.words & column.words) for other in dated if other.heading_date != column.heading_date}
     alike = {other.heading_date: other for other in sorted(shared, key=shared.__getitem__)}
-    return sorted(
-        [column, *alike.values()], key=lambda other: order_of(other.heading_date.parts()) if other.heading_date else ()
-    )
+    found = sorted([column, *alike.values()], key=lambda other: other.index)
+    dates = {other: other.heading_date.parts() for other in found if other.heading_date}
+    # With no year, December may come before January, so the columns' own order stands.
+    return sorted(found, key=lambda other: order_of(dates[other])) if all("year" in parts for parts in dates.values()) else found

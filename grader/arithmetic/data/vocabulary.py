@@ -62,7 +62,7 @@ class Vocabulary:
         return self._looked_up[key]
 
     def _look_up(self, key: str) -> list[tuple[Place, float]]:
-        if key in FUNCTION_WORDS:
+        if not key or key in FUNCTION_WORDS:
             return []
         word = ABBREVIATIONS.get(key, key)
         root = stem(word)

@@ -1,12 +1,13 @@
 """Whether a computed value is the written figure, given its precision, its hedge and its unit."""
 
+from groundrule.text.words import stem
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
@@ -90,6 +91,8 @@ class Target:
     def agrees(self, quantity: Quantity, factor: Decimal, strictly: bool = False) -> bool:
         """In size. The sign is judged apart, as the words may carry it."""
         figure, value = self.stated.figure, quantity.value * factor
+        if figure.unit and figure.unit.dimension == "temperature" and factor != 1 and quantity.form == "amount":
+            value += 32 if factor > 1 else -32 * factor
         low, high = self.nearby if strictly else self.allowed
         if (quantity.operands or quantity.form == "quotient") and figure.kind not in ("fraction", "multiple"):
             if value != value.to_integral_value():
@@ -138,30 +141,45 @@ class Target:
         kind, column = self.stated.figure.kind, quantity.column
         per_cent = HUNDRED if kind in ("percent", "points") else ONE
         if quantity.form in ("ratio", "quotient"):
-            return [per_cent]
+            is_a_part = kind == "fraction" and not self.phrasing.is_gap and "as" not in self.phrasing.clause
+            return [] if is_a_part and quantity.value > 1 else [per_cent]
         if column is None or column.kind in ("money", "count") or column.unit:
             return []
         if kind == "multiple":
             return [] if column.whole_numbers else [ONE]
-        if column.kind != "rate" and column.whole_numbers and column.table.outline and not column.is_change:
+        is_named = any(stem(word) in map(stem, column.phrases[0][0]) for word in self.phrasing.lead[-3:])
+        may_be_a_rate = (is_named or not column.whole_numbers) and all(abs(value) <= 100 for value in column.numbers)
+        if column.kind != "rate" and column.table.outline and not column.is_change and not may_be_a_rate:
             return []
         return [factor * per_cent / HUNDRED for factor in column.percent_factors]
 
     def _as_an_amount(self, column: Column, quantity: Quantity) -> list[Decimal]:
         figure = self.stated.figure
-        if column.kind == "rate" and quantity.form != "quotient":
+        if quantity.measure and quantity.measure.recipe in ("quotient", "product") and len(quantity.measure.columns) == 2:
+            return self._as_a_formula(quantity.measure)
+        if column.kind == "rate":
             if figure.kind == "money" or figure.unit:
                 return [ONE] if not column.in_hundredths and "rate" in column.words else []
-            return [Decimal(factor) for factor in dict.fromkeys((*column.percent_factors, 1))]
+            factors = [Decimal(factor) for factor in dict.fromkeys((*column.percent_factors, 1))]
+            return [*factors, *(factors[0] * factor for factor in self._as_the_figure_before(column))]
         factors = [column.scale * conversion for conversion in self._conversions(column)]
         if column.scale != 1 and figure.scale == 1:
             factors += self._conversions(column)
         if figure.scale != 1 and column.scale == 1 and _may_hide_a_scale(column):
             factors += _SCALES
         factors += self._as_the_figure_before(column)
-        if quantity.form == "quotient" and quantity.measure:
-            factors += self._per_factors(quantity.measure.columns[1], factors[0])
         return factors
+
+    def _as_a_formula(self, measure: Measure) -> list[Decimal]:
+        """A rate may be per 100 or per 1,000, and a product may be of a percentage."""
+        first, second = measure.columns
+        if measure.recipe == "product":
+            own = second if second.unit and not first.unit else first
+            factor = first.scale * second.scale * self._conversions(own)[0]
+            return [factor / HUNDRED * rate for rate in second.percent_factors] + [factor] if second.kind == "rate" else [factor]
+        factor = first.scale / second.scale * (ONE if first.unit is second.unit and first.unit else self._conversions(first)[0])
+        found = [factor, *self._per_factors(second, factor)]
+        return found if self.phrasing.per and len(found) > 1 else [*found, factor * HUNDRED, factor * _SCALES[0]]
 
     def _as_the_figure_before(self, column: Column) -> list[Decimal]:
         """A bare figure keeps the unit and scale of the last one: "seven months, and Birch almost six"."""
@@ -180,7 +198,9 @@ class Target:
         if column.unit is UNITS["cents"]:
             return [column.unit.size] if figure.kind == "money" else [ONE] if figure.unit else [column.unit.size, ONE]
         if figure.unit and column.unit:
-            return [column.unit.size / figure.unit.size]
+            factor = column.unit.size / figure.unit.size
+            is_a_clock = figure.unit is UNITS["seconds"] and self.stated.passage.key(self.stated.last - 1) == ":"
+            return [factor, factor / 60] if is_a_clock else [factor]  # 4:11 may be hours and minutes
         if figure.unit is UNITS["cents"]:
             return [HUNDRED]
         if figure.unit and figure.unit.dimension == "time" and column.kind is None and not column.holds_ordinals:
@@ -191,7 +211,7 @@ class Target:
     def _per_factors(self, divisor: Column, factor: Decimal) -> list[Decimal]:
         """ "Per 1,000 visits", "per hour" of a column in minutes, or a bare percentage."""
         following = self.stated.following
-        found = [factor * following.figure.value] if following and following.before == "per" else []
+        found = [factor * following.figure.value] if following and following.before in ("per", "/") else []
         unit = next((UNITS[word] for word in self.phrasing.per if word in UNITS), None)
         if unit and divisor.unit and unit.dimension == divisor.unit.dimension:
             found.append(factor * unit.size / divisor.unit.size)

@@ -1,5 +1,6 @@
 """Two figures that stand or fall together: a score ("3-1"), a tally ("7-of-14") or a range ("5–7")."""
 
+from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -80,7 +81,7 @@ def covers_most(low: Search, high: Search) -> Quantity | None:
     if "range" in last.phrasing.far_cues and first.stated.figure.link != "dash":
         return None  # It claims the two ends.
     for binding in high.bindings:
-        sets = [rows for rows in binding.rows_at(0) if len(rows) > 1 or not is_a_score(first.stated)]
+        sets = [rows for rows in rows_at(binding, 0) if len(rows) > 1 or not is_a_score(first.stated)]
         for measure, rows in ((of_column(column), rows) for column in binding.columns[:4] for rows in sets):
             quantity = measured(measure, rows)
             for factor in last.factors(quantity) if quantity else ():

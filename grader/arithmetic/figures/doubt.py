@@ -13,8 +13,6 @@ from groundrule.grader.arithmetic.rulings import Ruling
 _SMALL = 12
 """Writers spell out numbers up to here, and most such numbers count the answer's own points."""
 _MAX_SUSPECTS = 6
-_FAR = 4
-"""A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
 
 
 def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Ruling:
@@ -26,10 +24,10 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
     if _is_about_the_text(scene, search):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
     telling = (reading for reading in search.plainest[:_MAX_SUSPECTS] if other_owner(search.target, reading))
-    reading = sure or next(telling, None) or next(iter(search.plainest), None)
+    reading = sure or next(telling, None) or next((r for r in search.plainest if not search.is_far(r) and not search.spent), search.closest)
     if reading and (named := _of_another_row_named(search, reading, rulings)):
         return named
-    ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search.target, sure))
+    ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search, sure))
     ruling.candidates = search.bindings[0].owners.candidates if search.bindings else []
     return ruling
 
@@ -46,7 +44,7 @@ def _is_about_the_text(scene: Scene, search: Search) -> bool:
     if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
         return False
     if sure:
-        return not phrasing.is_gap and sure.quantity.form != "count" and _is_far(search.target, sure)
+        return not phrasing.is_gap and sure.quantity.form != "count" and search.is_far(sure)
     counted = binding.counts_rows and not figure.unit
     counted &= binding.owners.named or stated.first == 0 or stated.before in ("all", "are", "were")
     is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
@@ -63,20 +61,18 @@ def _claims_a_rank(stated: Stated) -> bool:
     return bool(passage.cues_at(after) & {"high", "low", "extreme"}) or (follows_its_subject and stands_alone)
 
 
-def _is_far(target: Target, reading: Reading) -> bool:
-    sizes = sorted((abs(target.stated.figure.value), abs(reading.quantity.value * reading.factor)))
-    return sizes[1] > _FAR * sizes[0] and sizes[1] - sizes[0] > _FAR * target.stated.figure.step
 
 
-def _leaves_doubt(target: Target, sure: Reading) -> bool:
+def _leaves_doubt(search: Search, sure: Reading) -> bool:
+    target = search.target
     figure, binding = target.stated.figure, sure.binding
     looks_rounded = figure.step == 1 and figure.value % 100 == 0
     if looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor):
         return True
     if binding is None or (binding.owners.named and not binding.owners.close and not binding.described):
-        return binding is None or len(binding.owners.readings) > 1 or _is_far(target, sure)
+        return binding is None or len(binding.owners.readings) > 1 or search.is_far(sure)
     says_what_it_is = binding.naming.tight and bool(target.phrasing.noun or target.stated.passage.header)
-    return _is_far(target, sure) and not says_what_it_is and len(binding.table.measures) > 1
+    return search.is_far(sure) and not says_what_it_is and len(binding.table.measures) > 1
 
 
 def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Stated, Ruling]) -> Ruling | None:

@@ -1,5 +1,6 @@
 """Figures that claim nothing about the rows, each with the reason."""
 
+from groundrule.text.words import identifier_words
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
@@ -72,7 +73,7 @@ class Excuses:
     def for_figure(self, stated: Stated, phrasing: Phrasing, surely_bound: bool) -> str | None:
         figure = stated.figure
         if "not" in stated.passage.cues_in(
-            range(max(stated.passage.clause(stated.first).start, stated.first - 4), stated.first)
+            range(max(stated.passage.clause(stated.first).start, stated.first - 6), stated.first)
         ):
             return "denied, not claimed"
         if selection(stated) and (
@@ -87,17 +88,18 @@ class Excuses:
             return "a target, which the rows do not hold"
         if is_bare(stated) and not phrasing.noun and self._is_a_key(figure) and stated.before in listed("before_a_key"):
             return "names a row"
-        sets_a_bar = figure.is_bound or "threshold" in phrasing.cues
-        if (sets_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
+        passage = stated.passage
+        by_a_bar = "threshold" in passage.cues_in(range(stated.first - 3, stated.last + 3)) and not phrasing.is_gap
+        if (figure.is_bound or by_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
             return ECHO
-        if sets_a_bar and not surely_bound and "threshold" in phrasing.cues and _is_round(figure):
+        if by_a_bar and not surely_bound and _is_round(figure):
             return "a threshold"
         return None
 
     def _is_an_aim(self, stated: Stated, phrasing: Phrasing) -> bool:
         """ "A target of 95%", "the 48-hour limit"."""
         before = stated.passage.key(stated.first - 1 - (stated.before in ("of", "is", "was", "(", ":")))
-        words = [before, *phrasing.noun[:2], stated.after]
+        words = [] if phrasing.is_gap else [before, *phrasing.noun[:2], stated.after]
         return any(word in listed("aims") and not self._scene.vocabulary.knows(word) for word in words)
 
     def _is_a_key(self, figure: Figure) -> bool:
@@ -117,7 +119,7 @@ class Excuses:
         texts = [scene.case.question]
         for table in scene.tables:
             result = table.result
-            texts += [result.name, *(name.replace("_", " ") for name in result.columns)]
+            texts += [result.name, *(" ".join(identifier_words(name)) for name in result.columns)]
             texts += [str(result.parameters or ""), *(table.outline.literals if table.outline else ())]
         return {value for text in texts if text for value in _values_in(text, scene.case.settings.locale)}
 

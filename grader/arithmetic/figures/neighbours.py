@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, islice
 
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
 from groundrule.grader.arithmetic.figures.quantities import Quantity
@@ -15,32 +15,29 @@ _MAX_REPEATS = 60
 Operand = tuple[Stated, Quantity]
 
 
-def from_neighbours(target: Target, rulings: Mapping[Stated, Ruling], is_plain: bool) -> dict[int, list[Quantity]]:
-    """By slack. A figure that is plainly one row's own can only repeat another."""
+def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -> Iterator[Quantity]:
+    """The nearer the figures, the less slack it takes."""
     stated, passage = target.stated, target.stated.passage
-    if is_plain:
-        return {}
     same_place = [other for cell in passage.beside or [passage] for other in cell.figures if other is not stated]
     same_place.sort(key=lambda other: abs(other.figure.start - stated.figure.start))
-    before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
     near = _operands(same_place[:_MAX_OPERANDS], rulings)
+    if slack == 1:
+        yield from _combined(target, list(combinations(near[:3], 2)))
+        return
+    before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
     far = _operands(before[:_MAX_OPERANDS], rulings)
-    said = _operands(
-        [other for other in list(rulings)[-_MAX_REPEATS:] if other.figure.start < stated.figure.start], rulings
-    )
-    return {
-        1: list(_combined(target, list(combinations(near[:3], 2)))),
-        2: [
-            *_combined(target, [pair for pair in combinations(near, 2) if pair[1] not in near[:3]]),
-            *_sum_of_all(target, near),
-            *(quantity for other, quantity in said if _alike(other, stated)),
-        ],
-        3: [
-            *_combined(target, [(one, other) for one in near + far for other in far if one is not other]),
-            *_sum_of_all(target, far),
-        ],
-        4: list(_combined(target, [(one, other) for one in near for other in said if other not in far])),
-    }
+    latest = islice(reversed(rulings.keys()), _MAX_REPEATS)
+    said = _operands([other for other in latest if other.figure.start < stated.figure.start], rulings) if slack % 2 == 0 else []
+    if slack == 2:
+        yield from _combined(target, [pair for pair in combinations(near, 2) if pair[1] not in near[:3]])
+        yield from _sum_of_all(target, near)
+        yield from (quantity for other, quantity in said if _alike(other, stated))
+        yield from _combined(target, [(one, other) for one in near[:1] for other in far[:4]])
+    elif slack == 3:
+        yield from _combined(target, [(one, other) for one in near + far for other in far if one is not other])
+        yield from _sum_of_all(target, far)
+    elif slack == 4:
+        yield from _combined(target, [(one, other) for one in near for other in said if other not in far])
 
 
 def _operands(figures: list[Stated], rulings: Mapping[Stated, Ruling]) -> list[Operand]:
@@ -94,7 +91,7 @@ def _results(
             yield b - a, "{1} - {0}", runs_forward
         if not is_gap:
             yield a + b, "{0} + {1}", False
-    if kind in ("plain", "money") and not is_gap and a and b:
+    if kind in ("plain", "money") and not is_gap and a and b and not target.stated.figure.spelled:
         yield from _scaled(first, second, a, b)
 
 

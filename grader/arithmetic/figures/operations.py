@@ -9,14 +9,14 @@ from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.partners import Pair, elsewhere, pairs
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, row_values
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Form, Measure, Quantity, measured, row_values
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.text.units import UNITS
-from groundrule.text.words import stem
+from groundrule.text.words import singular, stem
 
 MAX_MEMBERS = 60
-_PERIOD_FACTORS = (12, 4, 52, 365, 7, 30, 31, 3, 24)
+_PERIOD_FACTORS = {"day": (7, 30, 31, 28, 365), "week": (7, 4, 13, 52), "month": (12, 3, 6, 30), "year": (12, 4, 52, 365)}
 
 Derive = Callable[[Binding, Quantity, int], Iterator[Quantity]]
 """From the bound rows' measure, the quantities at exactly this slack."""
@@ -152,7 +152,7 @@ def _share_cost(binding: Binding) -> int | None:
     if binding.phrasing.is_gap:
         return 2
     stored = binding.naming.named and any(column.kind == "rate" for column in binding.columns)
-    return int(stored and "share" not in binding.phrasing.cues)
+    return int((stored or "ratio" in binding.phrasing.cues) and "share" not in binding.phrasing.cues)
 
 
 def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
@@ -175,6 +175,12 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
             yield _combine(own.value / whole.value, "{} / {}", "ratio", Pair(own, whole, against, False))
 
 
+def _complement_cost(binding: Binding) -> int | None:
+    if binding.stated.figure.kind not in ("percent", "fraction"):
+        return None
+    return 0 if binding.phrasing.cues & {"rest", "not"} else 2
+
+
 def _complement(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rate = own.form in ("ratio", "quotient") or (own.column is not None and own.column.kind == "rate")
     if rate and own.value > 0:
@@ -183,11 +189,11 @@ def _complement(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
             yield Quantity(whole - own.value, f"{whole} - {{}}", own.form, own.rows, own.measure, (own,))
 
 
-def _combine(value: Decimal, formula: str, form: str, pair: Pair) -> Quantity:
+def _combine(value: Decimal, formula: str, form: Form, pair: Pair) -> Quantity:
     subject = pair.subject
     return Quantity(
         value, formula, form, subject.rows, subject.measure, (subject, pair.other), pair.directed, pair.against
-    )  # type: ignore[arg-type]
+    )
 
 
 def _gap_cost(binding: Binding) -> int | None:
@@ -207,6 +213,10 @@ def _difference(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
     # "Up 2%" of a rate is a relative change before it is two points.
     for pair in pairs(binding, own, slack - (kind == "percent")) if slack >= (kind == "percent") else ():
         form = "gap" if own.form == "amount" else own.form
+        if kind == "points" and form == "gap" and own.column and own.column.additive and own.rows and own.measure:
+            whole = measured(own.measure, own.rows.table.whole)  # the gap between two shares
+            if whole and whole.value:
+                yield _combine((pair.subject.value - pair.other.value) / whole.value, f"({{}} - {{}}) / {whole.value}", "ratio", pair)
         yield _combine(pair.subject.value - pair.other.value, "{} - {}", form, pair)
 
 
@@ -286,10 +296,13 @@ def _per_period_cost(binding: Binding) -> int | None:
 
 def _per_period(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     """A month's amount as a year's, or a total as so much a day."""
-    if own.form == "amount":
-        for factor in _PERIOD_FACTORS[: 4 if slack == 0 else None][4 if slack else 0 :]:
+    period = next((word for word in map(singular, binding.phrasing.per) if word in _PERIOD_FACTORS), "")
+    likely = _PERIOD_FACTORS.get(period, _PERIOD_FACTORS["year"])
+    others = {factor for factors in _PERIOD_FACTORS.values() for factor in factors} - set(likely)
+    for factor in (sorted(others) if slack else likely) if own.form == "amount" else ():
+        yield Quantity(own.value / factor, f"{{}} / {factor}", "amount", own.rows, own.measure, (own,))
+        if period != "day":
             yield Quantity(own.value * factor, f"{{}} × {factor}", "amount", own.rows, own.measure, (own,))
-            yield Quantity(own.value / factor, f"{{}} / {factor}", "amount", own.rows, own.measure, (own,))
 
 
 def _across_results(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
@@ -395,5 +408,5 @@ OPERATIONS = (
     ),
     Operation("per period", _per_period_cost, _per_period, reach=1),
     Operation("across results", lambda b: None if b.is_plain or len(b.siblings) < 2 else 2, _across_results, reach=1),
-    Operation("complement", lambda b: 2 if b.stated.figure.kind in ("percent", "fraction") else None, _complement),
+    Operation("complement", _complement_cost, _complement),
 )

@@ -32,6 +32,8 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     passage, cues = binding.stated.passage, binding.phrasing.far_cues
     named = [*named_pairs(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
     outright = [*named_pairs(own, [passage], binding.compared_with)] if binding.compared_with else []
+    if (other := binding.compared_column) and own.rows and own.column is not other and own.measure == of_column(own.column or other):
+        outright = [Pair(own, quantity, f"column {other}") for quantity in filter(None, [measured(of_column(other), own.rows)])]
     if slack == 0:
         yield from outright or named or [*in_time(own, cues), *across_periods(own)][:1]
     elif outright:
@@ -175,7 +177,7 @@ def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:
     if column is None or own.rows is None or own.measure != of_column(column):
         return
     for other in named or column.table.measures[:12]:
-        alike = other.unit is column.unit and (other.kind == column.kind or None in (other.kind, column.kind))
+        alike = other.is_like(column)
         in_series = other.heading_date and column.heading_date and other in series(column)
         if other is not column and alike and not in_series and (quantity := measured(of_column(other), own.rows)):
             yield Pair(own, quantity, f"column {other}", directed=False)

@@ -4,8 +4,11 @@ Among enough sums and ratios, some will match any figure. So each reading that i
 counts against the later ones, and a rough figure runs out of readings sooner than a precise one.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from groundrule.grader.arithmetic.figures.measure_choices import measures_at
+from groundrule.grader.arithmetic.figures.row_choices import rows_at
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -24,8 +27,10 @@ from groundrule.grader.arithmetic.reading.scene import Scene
 MAX_SLACK = 5
 _IN_ANOTHER_SENTENCE = 500
 MAX_READINGS = 1_200
-_CHANCE_AGAINST_A_SURE_READING = 0.02
-_CHANCE_OTHERWISE = 0.15
+_CHANCE_AGAINST_A_SURE_READING = 0.05
+_CHANCE_OTHERWISE = 0.25
+_FAR = 3
+"""A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
 _NEAR = 3
 """A value is near the figure if it is within this factor of it."""
 _NEAR_WIDTH = 2.2
@@ -86,27 +91,27 @@ def _distance(owners: Owners, spot: Spot) -> int:
 def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quantity, Binding]]:
     for binding in bindings:
         left = slack - binding.slack
-        if left < 0:
-            continue
-        if binding.operations is None:
-            binding.operations = [(op, cost) for op in OPERATIONS if (cost := op.cost(binding)) is not None]
         for for_operation in range(left + 1):
-            operations = [
-                (op, for_operation - cost) for op, cost in binding.operations if 0 <= for_operation - cost <= op.reach
-            ]
+            operations = _operations_at(binding, for_operation)
             for own in binding.borrowed if left - for_operation == 1 else ():
-                yield from (
-                    (q, binding) for op, more in operations if op.name != "value" for q in op.derive(binding, own, more)
-                )
+                derived = (q for op, more in operations if op.name != "value" for q in op.derive(binding, own, more))
+                yield from ((quantity, binding) for quantity in derived)
             for for_rows in range(min(left - for_operation, 2) + 1) if operations else ():
                 yield from _derived(binding, operations, for_rows, left - for_operation - for_rows)
+
+
+def _operations_at(binding: Binding, slack: int) -> list[tuple[Operation, int]]:
+    """Each with the slack that is left for its choice of a second operand."""
+    if ("operations", 0) not in binding.choices:
+        binding.choices["operations", 0] = [(op, cost) for op in OPERATIONS if (cost := op.cost(binding)) is not None]
+    return [(op, slack - cost) for op, cost in binding.choices["operations", 0] if 0 <= slack - cost <= op.reach]
 
 
 def _derived(
     binding: Binding, operations: list[tuple[Operation, int]], for_rows: int, for_measure: int
 ) -> Iterator[tuple[Quantity, Binding]]:
-    measures = binding.measures_at(for_measure)
-    for rows in binding.rows_at(for_rows) if measures else ():
+    measures = measures_at(binding, for_measure)
+    for rows in rows_at(binding, for_rows) if measures else ():
         for measure in measures if len(rows) <= 2_000 or for_measure < 2 else ():
             if own := measured(measure, rows):
                 for operation, slack in operations:
@@ -119,59 +124,79 @@ class Search:
     target: Target
     bindings: list[Binding]
     plainest: list[Reading] = field(default_factory=list)
-    """The readings with no slack, or failing that the first one of any."""
+    """The readings with no slack."""
+    closest: Reading | None = None
+    """Of those with little slack, the one that comes nearest the figure."""
+    too_rough: bool = False
+    """It ran out of readings that could be told from chance."""
+    spent: bool = False
+    """Another figure in the sentence has stated the plain reading."""
     _near: set[Decimal] = field(default_factory=set)
-    _tried: int = 0
-    _is_sure: bool = False
 
     def plain_match(self) -> Reading | None:
         for quantity, binding in readings_at(self.bindings, 0):
-            factors = self.target.factors(quantity)
-            if match := self._match(quantity, factors, 0, binding):
-                return match
-            if factors:
+            if factors := self.target.factors(quantity):
+                if match := self._match(quantity, factors, 0, binding):
+                    return match
                 self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), 0, binding))
         return None
 
-    def wider_match(self, from_other_figures: dict[int, list[Quantity]]) -> Reading | None:
-        """Call it after `plain_match` has found nothing."""
-        sure = self._is_sure = self.sure_reading is not None
-        limit = _CHANCE_AGAINST_A_SURE_READING if sure else _CHANCE_OTHERWISE
-        for slack in range(1, MAX_SLACK + 1):
-            stated = ((quantity, None) for quantity in from_other_figures.get(slack, ()))
-            for source in (stated, readings_at(self.bindings, slack)):
-                for quantity, binding in source:
-                    self._tried += 1
-                    if self._tried > MAX_READINGS or (self._chance() > limit and (sure or slack > 1)):
-                        return None
-                    factors = self.target.factors(quantity)
-                    if match := self._match(quantity, factors, slack, binding):
-                        return match
-                    if factors and not self.plainest:
-                        self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), slack, binding))
+    def loosen(self, stated_already: Collection[Quantity]) -> None:
+        """Call it after `plain_match` has found nothing, with what the figures beside this one were found to be."""
+        known = {(abs(quantity.value), quantity.measure) for quantity in stated_already}
+        self.spent = any((abs(r.quantity.value), r.quantity.measure) in known for r in self.plainest)
+        if self.spent or all(map(self.is_far, self.plainest)):
+            loosened = [replace(b, free_rows=self.spent, free_measure=True, choices={}) for b in self.bindings]
+            for binding in loosened:
+                binding.siblings = loosened
+            self.bindings = loosened
+
+    def wider_match(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Reading | None:
+        sure = self.sure_reading
+        against_a_sure_one = sure is not None and not self.is_far(sure)
+        limit = _CHANCE_AGAINST_A_SURE_READING if against_a_sure_one else _CHANCE_OTHERWISE
+        for quantity, binding, slack in islice(self._wider(from_other_figures), MAX_READINGS):
+            if (against_a_sure_one or slack > 1) and self._chance() > limit:
+                self.too_rough = True
+                return None
+            factors = self.target.factors(quantity)
+            if factors and (match := self._match(quantity, factors, slack, binding)):
+                return match
         return None
+
+    def _wider(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Iterator[tuple[Quantity, Binding | None, int]]:
+        for slack in range(1, MAX_SLACK + 1):
+            yield from ((quantity, binding, slack) for quantity, binding in readings_at(self.bindings, slack))
+            yield from ((quantity, None, slack) for quantity in from_other_figures(slack))
 
     @property
     def sure_reading(self) -> Reading | None:
         """The one value that the words ask for, if they ask for just one."""
-        if not self.plainest or len({abs(reading.quantity.value) for reading in self.plainest}) > 1:
+        if self.spent or len({abs(reading.quantity.value) for reading in self.plainest}) != 1:
             return None
-        reading = self.plainest[0]
-        return reading if reading.slack == 0 and is_firm(reading) else None
+        return self.plainest[0] if is_firm(self.plainest[0]) else None
+
+    def is_far(self, reading: Reading) -> bool:
+        figure = self.target.stated.figure
+        low, high = sorted((abs(figure.value), abs(reading.quantity.value * reading.factor)))
+        return high > _FAR * low and high - low > _FAR * figure.step
 
     def _match(self, quantity: Quantity, factors: list[Decimal], slack: int, binding: Binding | None) -> Reading | None:
         size = abs(self.target.stated.figure.value)
         for factor in factors:
-            if self.target.agrees(quantity, factor, strictly=slack > 1 or (slack == 1 and self._is_sure)):
+            if self.target.agrees(quantity, factor, strictly=slack > 0):
                 return Reading(quantity, factor, slack, binding)
             if size / _NEAR <= (value := abs(quantity.value * factor)) <= size * _NEAR:
                 self._near.add(value)
+                closest = self.closest
+                if slack < 2 and (closest is None or abs(value - size) < abs(abs(closest.quantity.value * closest.factor) - size)):
+                    self.closest = Reading(quantity, factor, slack, binding)
         return None
 
     def _likeliest(self, quantity: Quantity, factors: list[Decimal]) -> Decimal:
         size = abs(self.target.stated.figure.value)
         column = quantity.column
-        if column and (column.unit or column.kind == "rate"):
+        if column and column.kind == "rate":
             return factors[0]
         return min(factors, key=lambda factor: abs(abs(quantity.value * factor) - size))
 
@@ -183,40 +208,38 @@ class Search:
 
 
 def is_firm(reading: Reading) -> bool:
-    """Whether the words leave no doubt about the rows and the column."""
-    binding, quantity = reading.binding, reading.quantity
-    if binding is None:
-        return False
-    owners, naming, phrasing = binding.owners, binding.naming, binding.phrasing
+    """Whether the words leave no doubt about the rows, the column and the arithmetic."""
+    binding = reading.binding
+    return binding is not None and all(test(binding, reading.quantity) for test in (_firm_rows, _firm_column, _firm_arithmetic))
+
+
+def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
+    owners, phrasing, stated = binding.owners, binding.phrasing, binding.stated
     if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
         return False
-    whole_is_meant = (
-        len(binding.table.rows) == 1
-        or bool(phrasing.cues & {"total", "whole", "mean", "median"})
-        or binding.says_which_member
-    )
-    counted = quantity.form == "count" and binding.counts_rows
-    if not (
-        owners.named or (binding.described and len(binding.described) == 1) or (whole_is_meant and not owners.hinted)
-    ):
+    if stated.after in ("of", "out") and stated.figure.kind == "plain" and not (stated.figure.link and binding.naming.named):
+        return len(binding.described) == 1 and binding.described[0].condition is not None  # It is a part, but which?
+    whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
+    whole_is_meant = (whole_is_meant or binding.says_which_member) and not owners.hinted
+    return owners.named or len(binding.described) == 1 or whole_is_meant
+
+
+def _firm_column(binding: Binding, quantity: Quantity) -> bool:
+    naming, phrasing = binding.naming, binding.phrasing
+    if naming.modified and not phrasing.is_gap:
         return False
-    shares = phrasing.noun_is_base or "share" in phrasing.cues
-    if quantity.form == "ratio" and not phrasing.is_gap and not shares and binding.stated.figure.kind != "multiple":
-        return False
-    if binding.stated.after == "of" and binding.stated.figure.kind == "plain" and not binding.stated.figure.link:
-        return False  # "three of the last five" is a part of something else
-    only_choice = (
-        len(naming.best) == 1
-        and not naming.strange_noun
-        and (not naming.named or not naming.others or not phrasing.noun)
-    )
-    if not (naming.tight or counted or only_choice) or (naming.modified and not phrasing.is_gap):
-        return False
-    unexplained = phrasing.per or phrasing.cues & {"mean", "times", "periodic"}
-    return not (
-        unexplained
-        and quantity.operation in ("", "sum")
-        and quantity.form == "amount"
-        and quantity.column
-        and quantity.column.additive
-    )
+    only_choice = len(naming.best) == 1 and not naming.strange_noun and not (naming.others and phrasing.noun)
+    return naming.tight or only_choice or (quantity.form == "count" and binding.counts_rows)
+
+
+def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:
+    phrasing, column = binding.phrasing, quantity.column
+    if quantity.form == "ratio" and not phrasing.is_gap and binding.stated.figure.kind != "multiple":
+        says_share = phrasing.noun_is_base or "share" in phrasing.cues
+        return says_share and (len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause)
+    if quantity.operands or quantity.form != "amount" or column is None:
+        return True
+    if binding.is_a_proportion:
+        return column.kind == "rate" and not phrasing.is_gap
+    unexplained = phrasing.per or phrasing.cues & {"mean", "times", "periodic", "each"}
+    return not (unexplained and quantity.operation in ("", "sum") and column.additive)

@@ -19,7 +19,7 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     if not actual or not figure.value or (figure.is_bound and not said):
         return
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
-        if phrasing.direction_at is not None and _may_be_a_ranking(stated.passage.key(phrasing.direction_at), reading):
+        if phrasing.direction_at is not None and _may_point_either_way(stated.passage.key(phrasing.direction_at), reading):
             return
         ruling.status = "wrong" if reading.slack == 0 or quantity.form == "written" else "review"
         ruling.kind = "comparison"
@@ -31,7 +31,7 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
             ruling.marked = (min(word.start, figure.start), max(word.end, figure.end))
         else:
             ruling.right = _signed(scene, target, reading)
-    elif quantity.form == "amount" and not quantity.operands and _has_the_wrong_sign(target, reading, actual):
+    elif quantity.form == "amount" and not quantity.operands and _is_a_column(reading) and _has_the_wrong_sign(target, reading, actual):
         ruling.status = "wrong" if figure.signed and reading.slack == 0 else "review"
         ruling.right = _signed(scene, target, reading)
         ruling.message = f"The rows have {ruling.right}, not {written}."
@@ -78,8 +78,20 @@ def _has_the_wrong_sign(target: Target, reading: Reading, actual: int) -> bool:
     )
 
 
-def _may_be_a_ranking(word: str, reading: Reading) -> bool:
-    """A runner is behind with a greater time, and a team with more losses."""
-    column, binding = reading.quantity.column, reading.binding
-    unnamed = binding is not None and not binding.naming.named and len(binding.columns) > 1
-    return word in listed("ranking_words") and column is not None and (column.low_is_good or unnamed)
+def _may_point_either_way(word: str, reading: Reading) -> bool:
+    """A runner is behind with a greater time. And a gap has no direction unless we know whose it is."""
+    quantity, binding = reading.quantity, reading.binding
+    column = quantity.column
+    if binding is None or column is None:
+        return False
+    between_rows = quantity.against in ("named", "next", "above", "top", "bottom", "rest")
+    if between_rows and not binding.owners.named:
+        return True
+    unnamed = not binding.naming.named and len(binding.columns) > 1
+    is_a_time = column.unit is not None and column.unit.dimension == "time"
+    return word in listed("ranking_words") and (column.low_is_good or unnamed or is_a_time)
+
+
+def _is_a_column(reading: Reading) -> bool:
+    """A difference of two columns has whichever sign their order gives it."""
+    return reading.quantity.measure is not None and reading.quantity.measure.recipe != "difference"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 
 from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
@@ -122,24 +122,17 @@ class FigureChecker:
             return _set_aside(stated, "exempt", SPECULATIVE)
         if quantified_threshold(stated):
             return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
+        beside = [other for cell in stated.passage.beside or [stated.passage] for other in cell.figures]
+        settled = {other: r.quantity for other in beside if (r := self.rulings.get(other)) and r.holds and r.quantity}
+        search.loosen([quantity for other, quantity in settled.items() if not other.figure.is_bound])
         sure = search.sure_reading
-        excuse = self._excuses.for_figure(stated, search.target.phrasing, sure is not None)
-        if excuse and (stated.figure.is_bound or "threshold" in search.target.phrasing.cues):
+        if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
             return _set_aside(stated, "exempt", excuse)
-        self._borrow(stated)
-        is_plain = bool(sure and sure.binding and sure.binding.is_plain)
-        if reading := search.wider_match(from_neighbours(search.target, self.rulings, is_plain)):
+        _borrow(search, [q for other, q in settled.items() if other in (stated.previous, stated.following) or other.passage is not stated.passage])
+        is_plain = bool(sure and search.bindings[0].is_plain)
+        if reading := search.wider_match((lambda _: ()) if is_plain else partial(from_neighbours, search.target, self.rulings)):
             return self._uphold(stated, reading)
         return self._without_arithmetic(stated, sure is not None) or weigh(self.scene, search, self.rulings)
-
-    def _borrow(self, stated: Stated) -> None:
-        beside = [figure for cell in stated.passage.beside for figure in cell.figures]
-        for other in (stated.previous, stated.following, *beside):
-            ruling = self.rulings.get(other) if other else None
-            for leaf in islice(ruling.quantity.leaves(), 1) if ruling and ruling.holds and ruling.quantity else ():
-                for binding in self.searches[stated].bindings:
-                    if leaf.rows and leaf.measure and leaf.rows.table is binding.table and leaf.form != "written":
-                        binding.borrowed += filter(None, [measured(leaf.measure, leaf.rows)])
 
     def _is_speculative(self, stated: Stated) -> bool:
         role = self.told.get(stated, _UNTOLD).role
@@ -210,3 +203,13 @@ def _only_selects(stated: Stated, bindings: list[Binding]) -> bool:
     return (not bindings[0].naming.tight or bindings[0].counts_rows) and any(
         value < len(b.table.rows) for b in bindings
     )
+
+
+def _borrow(search: Search, beside: list[Quantity]) -> None:
+    """A figure may be a share or a change of what the next one measures, or the same measure of its own rows."""
+    for quantity in beside:
+        leaf = next(quantity.leaves(), None)
+        if leaf is None or leaf.rows is None or leaf.measure is None or leaf.form == "written":
+            continue
+        for binding in (binding for binding in search.bindings if binding.table is leaf.rows.table):
+            binding.borrowed += filter(None, [measured(leaf.measure, leaf.rows)])

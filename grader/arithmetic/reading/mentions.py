@@ -17,6 +17,7 @@ from groundrule.text.words import FUNCTION_WORDS, Token, fold, word_keys
 
 _ORDINARY = listed("ordinary_words")
 _FEW_NAMES = 300
+_DAYS = {"weekend": range(5, 7), "weekends": range(5, 7), "weekday": range(5), "weekdays": range(5)}
 _VERSION = re.compile(r"[vV]?\d+(?:\.\d+){2}")
 _SEPARATORS = str.maketrans(dict.fromkeys("-_/,.()&:@#'\"", " "))
 
@@ -51,6 +52,15 @@ class MentionReader:
     def _versions(self) -> list[Column]:
         labels = (column for table in self._tables for column in table.labels)
         return [column for column in labels if column.sample and _VERSION.fullmatch(str(column.sample[0]))]
+
+    def _days(self, tokens: Sequence[Token], position: int) -> Mention | None:
+        """ "The weekend", "weekdays"."""
+        mention, days = Mention(position, position, firm=False), _DAYS[tokens[position].key]
+        for table in self._tables:
+            for timeline in table.timelines:
+                rows = [row for parts, found in timeline.periods if parts.get("weekday") in days for row in found]
+                mention.rows |= {timeline: table.some(rows, tokens[position].key)} if rows else {}
+        return mention if mention.rows else None
 
     def _versioned(self, tokens: Sequence[Token], position: int) -> Mention | None:
         """ "v4" is every version that starts with 4."""
@@ -88,6 +98,7 @@ class MentionReader:
         if self._numbering:
             taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
+        mentions += [days for n, token in enumerate(tokens) if token.key in _DAYS and (days := self._days(tokens, n))]
         if self._versions:
             taken = {n for mention in mentions for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._versioned(tokens, n))]

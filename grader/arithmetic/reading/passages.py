@@ -66,6 +66,13 @@ class Passage:
     def key(self, position: int) -> str:
         return self.tokens[position].key if 0 <= position < len(self.tokens) else ""
 
+    def drop(self, figures: list[Stated]) -> None:
+        """They turned out to be parts of something else."""
+        self.figures = [stated for stated in self.figures if stated not in figures]
+        for previous, stated, following in zip([None, *self.figures], self.figures, [*self.figures[1:], None], strict=False):
+            stated.figure.link = stated.figure.link if stated.following is following else None
+            stated.previous, stated.following = previous, following
+
     def quote(self, first: int, last: int, text: str) -> str:
         return " ".join(text[self.tokens[first].start : self.tokens[last].end].split())
 

@@ -1,5 +1,8 @@
 """The answer and its question, read against the tables."""
 
+from groundrule.grader.arithmetic.reading import implied
+from groundrule.grader.arithmetic.reading.buckets import Buckets
+from groundrule.text.words import Token
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from decimal import Decimal
@@ -28,6 +31,8 @@ class Scene:
         document = read_markdown(case.answer)
         self.text = document.text
         self._mentions = MentionReader(self.filled, self.vocabulary, f"{self.text} {case.question or ''}", aliases)
+        self._buckets = Buckets(self.filled)
+        self._has_percentages = "%" in self.text or any(c.kind == "rate" for table in tables for c in table.measures)
         self.passages = [passage for sentence in document.sentences for passage in self._read(self.text, sentence)]
         self._scores: dict[Passage, dict[Column, float]] = {}
         self._link()
@@ -56,41 +61,30 @@ class Scene:
 
     def _read(self, text: str, sentence: Sentence) -> list[Passage]:
         tokens = tokenize(text, sentence.start, sentence.end)
-        passages = []
-        for first in range(0, len(tokens), MAX_SENTENCE_TOKENS):
-            piece = tokens[first : first + MAX_SENTENCE_TOKENS]
-            start, end = piece[0].start, piece[-1].end
-            passage = Passage(sentence, piece, self._mentions.read(piece, find_dates(text, start, end)))
-            passage.mentions = [mention for mention in passage.mentions if not self._is_an_amount(passage, mention)]
-            for mention in passage.mentions:
-                for rows in mention.rows.values():
-                    rows.label = rows.label or passage.quote(mention.first, mention.last, text)
-            names = [(piece[m.first].start - start, piece[m.last].end - start) for m in passage.mentions if m.firm]
-            figures = find_figures(text[start:end], self.case.settings.locale, names)
-            if figures and (ones := self._articles_that_count(passage, start, figures)):
-                figures = sorted([*figures, *ones], key=lambda figure: figure.start)
-            _place(passage, figures, start)
-            passages.append(passage)
-        return passages
+        pieces = (tokens[first : first + MAX_SENTENCE_TOKENS] for first in range(0, len(tokens), MAX_SENTENCE_TOKENS))
+        return [self._passage(text, sentence, piece) for piece in pieces]
 
-    def _articles_that_count(self, passage: Passage, offset: int, figures: list[Figure]) -> list[Figure]:
-        """In a list of counts, "a" is 1: "12 orders, a refund and two complaints"."""
-        ones = []
-        for position, token in enumerate(passage.tokens):
-            start, end = token.start - offset, token.end - offset
-            if token.key not in ("a", "an") or start < figures[0].end:
-                continue
-            before, noun, after = (passage.key(position + step) for step in (-1, 1, 2))
-            listed_with = after in (",", "and") or (before in (",", "and") and after in (".", ""))
-            free = not any(figure.lead <= end + 1 and start < figure.unit_end for figure in figures)
-            if (
-                listed_with
-                and free
-                and noun
-                and any(c.is_a_tally for c, s in self.vocabulary.scores([noun]).items() if s >= 0.85)
-            ):
-                ones.append(Figure(start, end, Decimal(1), Decimal(1), lead=start, unit_end=end, spelled=True))
-        return ones
+    def _passage(self, text: str, sentence: Sentence, tokens: list[Token]) -> Passage:
+        start, end = tokens[0].start, tokens[-1].end
+        passage = Passage(sentence, tokens, self._mentions.read(tokens, find_dates(text, start, end)))
+        passage.mentions = [mention for mention in passage.mentions if not self._is_an_amount(passage, mention)]
+        for mention in passage.mentions:
+            for rows in mention.rows.values():
+                rows.label = rows.label or passage.quote(mention.first, mention.last, text)
+        names = [(tokens[m.first].start - start, tokens[m.last].end - start) for m in passage.mentions if m.firm]
+        figures = find_figures(text[start:end], self.case.settings.locale, names)
+        for figure in figures:
+            figure.start, figure.end = figure.start + start, figure.end + start
+            figure.lead, figure.unit_end = figure.lead + start, figure.unit_end + start
+        if figures:
+            figures += implied.articles_that_count(passage, figures, self.vocabulary)
+            _place(passage, sorted(figures, key=lambda figure: figure.start))
+            self._buckets.name_rows(passage)
+            implied.read_ratios(passage)
+            if self._has_percentages and not self.vocabulary.knows("points"):
+                implied.read_points(passage)
+        return passage
+
 
     def _is_an_amount(self, passage: Passage, mention: Mention) -> bool:
         """Four digits are a year if the data, the question or the calendar makes them likely."""
@@ -115,6 +109,7 @@ class Scene:
                 passage.header = by_sentence.get(sentence.header) if sentence.header else None
                 passage.beside = lines.setdefault(sentence.line, [])
                 passage.beside.append(passage)
+                implied.read_heading(passage)
             elif sentence.kind == "item" and before and before.sentence.line == sentence.line:
                 passage.previous = before
             elif sentence.kind == "prose":
@@ -123,11 +118,9 @@ class Scene:
                 last_prose = None
 
 
-def _place(passage: Passage, figures: list[Figure], offset: int) -> None:
+def _place(passage: Passage, figures: list[Figure]) -> None:
     ends = [token.end for token in passage.tokens]
     for figure in figures:
-        figure.start, figure.end = figure.start + offset, figure.end + offset
-        figure.lead, figure.unit_end = figure.lead + offset, figure.unit_end + offset
         stated = Stated(figure, passage, bisect_right(ends, figure.lead), bisect_left(ends, figure.unit_end))
         if passage.figures:
             stated.previous, passage.figures[-1].following = passage.figures[-1], stated
