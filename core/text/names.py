@@ -107,7 +107,7 @@ class NameIndex(Generic[K]):
             return self._match(first, last, whole, "full")
         if said[0] in FUNCTION_WORDS or said[-1] in FUNCTION_WORDS or not any(_can_name(word) for word in content):
             return None
-        if complete := [n for n in fitting if content >= set(self._names[n][0]) - FUNCTION_WORDS]:
+        if complete := [n for n in fitting if content >= _telling_words(self._names[n][0])]:
             return self._match(first, last, complete, "full")
         capitals = all(not token.text.islower() for token in tokens[first : last + 1] if token.key in content)
         named = capitals and tokens[first].text[0].isupper()
@@ -153,6 +153,11 @@ def spoken_words(keys: Iterable[str]) -> set[str]:
     for key in set(keys) - FUNCTION_WORDS:
         spoken |= {key, f"{key}s", singular(key), key.replace(",", ""), *_given_names(key)}
     return spoken
+
+
+def _telling_words(name: tuple[str, ...]) -> set[str]:
+    """ "The" may be left out of a name, and the "A" of "Line A" may not."""
+    return {word for position, word in enumerate(name) if word not in FUNCTION_WORDS or (position and len(word) == 1)}
 
 
 def _name_word(key: str) -> str:

@@ -21,7 +21,7 @@ _MAX_SORTED_ROWS = 2_000
 def selection(stated: Stated) -> str | None:
     """How a small count picks rows out, if it does: from the "top" or "bottom", the "rest", or those "named"."""
     figure, passage = stated.figure, stated.passage
-    if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 1:
+    if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 2:
         return None
     before = passage.key(stated.first - 2) if stated.before == "-" else stated.before
     if before in ("other", "remaining") or (before in _POINTING and stated.after in ("other", "remaining", "others")):

@@ -42,7 +42,9 @@ def can_hold(column: Column, figure: Figure) -> bool:
     """Whether the figure could be worked out from this column, going by its unit alone."""
     if figure.kind == "money":
         is_a_price = "rate" in column.words and not column.in_hundredths
-        return (column.kind in (None, "money") or is_a_price) and (column.unit is None or column.unit.dimension == "money")
+        return (column.kind in (None, "money") or is_a_price) and (
+            column.unit is None or column.unit.dimension == "money"
+        )
     if figure.kind == "points":
         return column.kind != "money"
     if figure.unit:
@@ -157,3 +159,8 @@ def _in_the_named_period(spot: Spot, columns: list[Column], naming: Naming) -> l
         naming.periods = []
         return sorted(columns, key=lambda column: column not in chosen)
     return [column for column in columns if column in chosen or not column.heading_date]
+
+
+def is_strange(scene: Scene, word: str) -> bool:
+    """It has a meaning of its own, and we do not know it."""
+    return word not in _LIGHT and word not in CUES and not scene.vocabulary.knows(word)

@@ -65,7 +65,9 @@ def _read(stated: Stated) -> Phrasing:
     phrasing.clause = passage.free_words(range(start, stop))
     if shared := _shared_subject(head):
         phrasing.lead, phrasing.clause = [*shared, *phrasing.lead], [*shared, *phrasing.clause]
-    phrasing.per = _per(passage, range(stated.last + 1, max(stop, min(stated.last + 2, len(passage.tokens))))) or _per(passage, range(start, head.first))
+    phrasing.per = _per(passage, range(stated.last + 1, max(stop, min(stated.last + 2, len(passage.tokens))))) or _per(
+        passage, range(start, head.first)
+    )
     phrasing.cues = passage.cues_in(range(start, stop))
     phrasing.far_cues = passage.all_cues
     _read_role(stated, phrasing, start)
@@ -166,7 +168,12 @@ def _per(passage: Passage, positions: range) -> list[str]:
             pass
         elif key not in ("a", "an", "each", "every") or not following.isalpha():
             continue
-        elif following not in _PERIODS and not (follows_a_figure and passage.key(position - 1)[:1].isalnum() and key != "each" and passage.key(position - 1) not in FUNCTION_WORDS):
+        elif following not in _PERIODS and not (
+            follows_a_figure
+            and passage.key(position - 1)[:1].isalnum()
+            and key != "each"
+            and passage.key(position - 1) not in FUNCTION_WORDS
+        ):
             continue
         if passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
             return passage.free_words(range(position + 1, min(position + 4, positions.stop)))[:2] or [following]
@@ -198,7 +205,11 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         phrasing.is_gap = stated.previous.figure.kind != stated.figure.kind and phrasing_of(stated.previous).is_gap
     elif (previous := stated.previous) and _leaves_out_the_verb(stated, phrasing, start):
         earlier = phrasing_of(previous)
-        phrasing.is_gap, phrasing.direction, phrasing.direction_at = earlier.is_gap, earlier.direction, earlier.direction_at
+        phrasing.is_gap, phrasing.direction, phrasing.direction_at = (
+            earlier.is_gap,
+            earlier.direction,
+            earlier.direction_at,
+        )
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
 
@@ -209,13 +220,22 @@ def _leaves_out_the_verb(stated: Stated, phrasing: Phrasing, start: int) -> bool
     if previous is None or previous.figure.kind != stated.figure.kind or passage.key(start) not in (",", "and"):
         return False
     lead = [word for word in phrasing.lead if word not in ("and", "the")]
-    return start + 1 < stated.first and len(lead) < 3 and FUNCTION_WORDS.isdisjoint(lead) and not any(w.endswith("ed") for w in lead)
+    return (
+        start + 1 < stated.first
+        and len(lead) < 3
+        and FUNCTION_WORDS.isdisjoint(lead)
+        and not any(w.endswith("ed") for w in lead)
+    )
 
 
 def _words_a_gap(passage: Passage, position: int) -> bool:
     """ "20 more", "a 20-point lead", "0.3 s over."."""
     if passage.key(position) in ("over", "under") and position - 1 in passage.figure_at:
-        return passage.key(position + 1) not in _DETERMINERS and position + 1 not in passage.figure_at or bool(passage.cues_at(position))
+        return (
+            passage.key(position + 1) not in _DETERMINERS
+            and position + 1 not in passage.figure_at
+            or bool(passage.cues_at(position))
+        )
     hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
     return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (
         hyphened and passage.key(position) in listed("gap_nouns")

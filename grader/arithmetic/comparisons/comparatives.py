@@ -1,9 +1,10 @@
 """ "Alder shipped more than Birch", "Q2 came in behind Q1"."""
 
+from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from collections.abc import Iterator
 
 from groundrule.grader.arithmetic.binding.owners import Spot, coordinated, owners_of
-from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, span_of
+from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured
 from groundrule.grader.arithmetic.lexicon import listed
@@ -18,23 +19,25 @@ _MAX_GAP = 10
 
 
 def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
-    if passage.all_cues.isdisjoint(_SIGNS) or not passage.mentions:
+    if passage.all_cues.isdisjoint(_SIGNS):
         return
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
     for position, cues in enumerate(passage.cues):
         sign = next((_SIGNS[cue] for cue in cues if cue in _SIGNS), 0)
-        if sign and position not in spoken_for and is_asserted(scene, passage, position):
-            if (other := _object(passage, position)) and (
-                ruling := _rule(scene, passage, position, sign, other, settled)
-            ):
-                yield ruling
+        if not sign or position in spoken_for or not is_asserted(scene, passage, position):
+            continue
+        spot, start = Spot(passage, position, position), _start_of_the_object(passage, position)
+        if start in passage.mention_at:
+            yield from filter(None, [_rule(scene, spot, sign, passage.mention_at[start], settled)])
+        elif start:
+            yield from filter(None, [rule_on_columns(scene, spot, sign, start)])
 
 
-def _object(passage: Passage, position: int) -> Mention | None:
-    """The mention after "than", or straight after a word such as "behind" or "beat"."""
+def _start_of_the_object(passage: Passage, position: int) -> int:
+    """After "than", or straight after a word such as "behind" or "beat". 0 if it has none."""
     word, start = passage.key(position), position + 1
-    if word in ("more", "less") and _judges_quality(passage.key(start)):
-        return None
+    if judges_quality(Spot(passage, position, position)):
+        return 0
     if not passage.cues[position] & {"beats", "loses"} and word not in _RANKING | {"above", "below"}:
         start = next(
             (
@@ -46,17 +49,13 @@ def _object(passage: Passage, position: int) -> Mention | None:
         )
     while start and passage.key(start) in listed("before_a_compared_name"):
         start += 1
-    return passage.mention_at.get(start) if start else None
+    return start
 
 
-def _judges_quality(adjective: str) -> bool:
-    return adjective.endswith(("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly")) and adjective not in listed(
-        "adjectives_of_amount"
-    )
 
 
-def _rule(scene: Scene, passage: Passage, position: int, sign: int, other: Mention, settled: Settled) -> Ruling | None:
-    spot = Spot(passage, position, position, None, None)
+def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled) -> Ruling | None:
+    passage, position = spot.passage, spot.first
     gaps: list[Quantity] = []
     sure = True
     for dimension, rows in other.rows.items():

@@ -1,10 +1,11 @@
 """ "Revenue fell in June", "it rose from 12 to 10", "orders grew every month"."""
 
+from groundrule.text.words import singular, stem
 from collections.abc import Iterator
 from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
-from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, span_of
+from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, says_every_period, span_of
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.partners import Pair, across_periods, in_time, named_pairs
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
@@ -19,19 +20,20 @@ _REACH = 7
 
 
 def check_directions(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
-    if passage.all_cues.isdisjoint(("up", "down")):
+    if passage.all_cues.isdisjoint(("up", "down", "moves")):
         return
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
     for position, cues in enumerate(passage.cues):
-        sign = ("up" in cues) - ("down" in cues)
-        if (
-            sign
-            and position not in spoken_for
-            and _is_a_move(passage, position)
-            and is_asserted(scene, passage, position)
-        ):
-            if ruling := _rule(scene, Spot(passage, position, position, None, None), sign, settled):
-                yield ruling
+        sign = ("up" in cues) - ("down" in cues) or ("moves" in cues and _for_better_or_worse(passage, position))
+        if sign and position not in spoken_for and _is_a_move(passage, position) and is_asserted(scene, passage, position):
+            yield from filter(None, [_rule(scene, Spot(passage, position, position), sign, settled)])
+
+
+def _for_better_or_worse(passage: Passage, position: int) -> int:
+    """Which way "improved" points, where its subject says which way is good."""
+    better = {"improv": 1, "worsen": -1}.get(stem(passage.key(position)), 0)
+    subject = {singular(word) for word in passage.free_words(range(passage.clause(position).start, position))}
+    return better * (-1 if subject & listed("low_is_good") else 1 if subject & listed("high_is_good") else 0)
 
 
 def _is_a_move(passage: Passage, position: int) -> bool:
@@ -130,10 +132,7 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
         return (_moves(own, passage) if own and own.rows and own.measure and not own.operands else []), False
     if any(stated.first in clause for stated in passage.figures):
         return [], False
-    every_step = any(
-        passage.key(n) in ("every", "each") and passage.key(n + 1 + (passage.key(n + 1) == "single")) in _PERIODS
-        for n in clause
-    )
+    every_step = says_every_period(passage, spot.first)
     if every_step and not listed("exceptions").isdisjoint(token.key for token in passage.tokens):
         return [], False
     pairs, sure = [], True
@@ -143,8 +142,9 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
             scene, spot
         ):
             continue
-        sure = sure and measures.sure and not owners.hinted
-        for rows in (*owners.readings, *owners.hinted):
+        hinted = [] if passage.cues_in(clause) & {"total", "whole"} else owners.hinted
+        sure = sure and measures.sure and not hinted
+        for rows in (*owners.readings, *hinted):
             for own in filter(None, (measured(measure, rows) for measure in measures.possible if measure != COUNT)):
                 if every_step:
                     return _steps(own, rows), sure and len(measures.possible) == 1

@@ -1,5 +1,7 @@
 """What a claim with no figure is about: its measures, and the rows that it is held against."""
 
+from groundrule.grader.arithmetic.figures.binding import names_a_row
+from groundrule.text.words import FUNCTION_WORDS
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -11,7 +13,7 @@ from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
-from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
@@ -48,58 +50,70 @@ def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
 
 
 def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Measures:
-    naming = naming_of(scene, spot, _phrasing_at(scene, spot), lambda column: column.table is table)
-    near = quantities_near(spot, settled, in_its_clause=naming.strange_noun or naming.tight)
+    phrasing = _phrasing_at(scene, spot, table)
+    naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
+    near = quantities_near(spot, settled)
     by_figures = [q.measure for q in near if q.measure and q.rows and q.rows.table is table and q.form != "written"]
-    by_figures = [m for m in by_figures if not naming.strange_noun or not m.columns or m.columns[0] in naming.possible]
-    possible = [*map(of_column, naming.best if naming.named or not by_figures else []), *by_figures]
+    vague = naming.strange_noun or judges_quality(spot)
+    if vague:
+        columns = naming.possible
+    else:
+        columns = naming.best if naming.named or not by_figures else []
+    possible = [*by_figures, *map(of_column, columns)] if vague or not naming.tight else [*map(of_column, columns), *by_figures]
     clause = spot.passage.clause(spot.first)
     derived = "per" in map(spot.passage.key, clause) or spot.passage.cues_in(clause) & {"mean", "ratio", "share"}
-    if (derived and not (naming.tight and not naming.best[0].additive)) or (naming.strange_noun and not by_figures):
-        possible += _quotients(table, naming)
+    if vague or (derived and not (naming.tight and not naming.best[0].additive)):
+        possible += _formulas(table, naming, vague)
     if not naming.named and not by_figures:
         possible.append(COUNT)
     possible = list(dict.fromkeys(possible))
     known = naming.named or bool(by_figures) or not naming.strange_noun or len(naming.best) < len(table.measures)
+    known |= spot.passage.key(spot.first) in listed("words_of_amount")
     single = len([measure for measure in possible if measure != COUNT]) == 1
-    return Measures(possible, single and (naming.tight or not naming.strange_noun), naming.named, known)
+    return Measures(possible, single and not vague, naming.named, known)
 
 
-def _phrasing_at(scene: Scene, spot: Spot) -> Phrasing:
+def judges_quality(spot: Spot) -> bool:
+    """ "Most efficient" may be any measure, at either end. "Most popular" is a plain amount."""
+    passage = spot.passage
+    adjective = passage.key(spot.first + 1) if passage.key(spot.first) in ("most", "least", "more", "less") else ""
+    endings = ("ent", "ant", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly", "al")
+    return adjective.endswith(endings) and adjective not in listed("adjectives_of_amount") and not passage.key(spot.first + 2).endswith("s")
+
+
+def _phrasing_at(scene: Scene, spot: Spot, table: Table) -> Phrasing:
     passage = spot.passage
     clause = passage.clause(spot.first)
     noun, end = noun_after(passage, spot.last)
     if passage.key(end + 1) in ("of", "in", "on", "by", "for") and not any(map(scene.vocabulary.knows, noun)):
         noun = [*noun, *noun_after(passage, end + 1)[0]]
-    opening = max(
-        (n for n in range(clause.start, spot.first) if passage.key(n) == "and" and n - 1 not in passage.mention_at),
-        default=clause.start,
-    )
-    return Phrasing(
-        noun=noun,
-        lead=passage.free_words(range(opening, spot.first)),
-        clause=passage.free_words(range(opening, clause.stop)),
-    )
+    noun = [word for word in noun if scene.vocabulary.knows(word) or not names_a_row(word, table)]
+    joints = (n for n in range(clause.start, spot.first) if passage.key(n) == "and" and n - 1 not in passage.mention_at)
+    opening = max(joints, default=clause.start)
+    lead, words = (passage.free_words(range(opening, stop)) for stop in (spot.first, clause.stop))
+    return Phrasing(noun=noun, lead=lead, clause=words)
 
 
-def _quotients(table: Table, naming: Naming) -> Iterator[Measure]:
+def _formulas(table: Table, naming: Naming, vague: bool) -> Iterator[Measure]:
     """Money is divided by counts, and not counts by money."""
     additive = [column for column in table.measures[:8] if column.additive]
     for top, bottom in permutations(additive, 2):
-        named = not naming.tight or top in naming.best or bottom in naming.best
+        named = vague or not naming.tight or top in naming.best or bottom in naming.best
         if named and (bottom.kind != "money" or top.kind == "money") and top in naming.possible:
             yield Measure("quotient", (top, bottom))
+        if vague and top.is_like(bottom) and top.index < bottom.index:
+            yield Measure("difference", (top, bottom))
 
 
-def quantities_near(spot: Spot, settled: Settled, in_its_clause: bool) -> list[Quantity]:
-    """What the figures that go with a claim were found to be: those of its clause, or else the next one."""
+def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:
+    """What the figures that go with a claim were found to be: those of its clause, or one that hangs on it."""
     passage = spot.passage
     clause = passage.clause(spot.first)
     near = [stated for stated in passage.figures if stated.first in clause]
-    following = [stated for stated in passage.figures if stated.first >= clause.stop][:1]
-    if following and not near and following[0].first in passage.clause(clause.stop):
-        opening, gap = passage.key(clause.stop), following[0].first - clause.stop
-        near = following if opening in ("(", ",", ":", "with", "—", "–") and (gap < 4 or not in_its_clause) else []
+    following = next((stated for stated in passage.figures if stated.first >= clause.stop), None)
+    if following and not near:
+        between = passage.free_words(range(clause.stop, following.first))
+        near = [following] if len(between) < 4 and all(w in FUNCTION_WORDS or w in CUES or w.endswith("ing") for w in between) else []
     rulings = (settled.get(stated) for stated in near if stated.figure.kind != "ordinal")
     return [ruling.quantity for ruling in rulings if ruling and ruling.quantity and ruling.status != "review"]
 
@@ -131,3 +145,9 @@ def _groups(dimension: Dimension, date: WrittenDate | None) -> Iterator[tuple[st
 
 def span_of(passage: Passage, first: int, last: int) -> tuple[int, int]:
     return passage.tokens[first].start, passage.tokens[last].end
+
+
+def says_every_period(passage: Passage, position: int) -> bool:
+    """ "Every month", in the clause at this position."""
+    following = (n + 1 + (passage.key(n + 1) == "single") for n in passage.clause(position) if passage.key(n) in ("every", "each"))
+    return any(passage.key(n) in listed("period_words") for n in following)

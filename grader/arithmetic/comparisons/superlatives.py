@@ -1,14 +1,15 @@
 """ "Alder shipped the most", "revenue peaked in July", "the latest is Birch"."""
 
+from groundrule.grader.report import Status
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of
-from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, rivals_of, span_of
+from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
+from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, rivals_of, span_of
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.partners import across_periods, in_time
-from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, row_values
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage
@@ -91,8 +92,8 @@ def _rule(scene: Scene, spot: Spot, settled: Settled) -> Ruling | None:
         f'"{scene.text[start:end]}" does not fit {own.rows.label}: {own.formula} is {exact(round(own.value, 4))}, '
         f"against {exact(round(leader.value, 4))} for {leader.rows.label}."
     )
-    status = "wrong" if sure and len(standings) <= 2 else "review"
-    return Ruling(start, end, status, own, kind="comparison", message=message, marked=_with_names(spot, names))  # type: ignore[arg-type]
+    status: Status = "wrong" if sure and len(standings) <= 2 else "review"
+    return Ruling(start, end, status, own, kind="comparison", message=message, marked=_with_names(spot, names))
 
 
 def _with_names(spot: Spot, names: list[Mention]) -> tuple[int, int]:
@@ -139,15 +140,17 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
         pick = owners.picks[dimension]
         rivals = rivals_of(rows, dimension, pick.choices[0][0].date)
         several = len(pick.choices[0]) > 1 and len(rows) > 1
+        if len(rows) == 1 and _shares_the_claim(spot, pick.choices[0][0]):
+            rivals = [rival for rival in rivals if not _is_named_before(spot, rival)]
         for measure in measures if rivals else ():
             if about_change:
                 yield from _by_change(rows, rivals, measure)
             else:
-                yield from _by_level(passage, spot.first, rows, rivals, measure, several)
+                yield from _by_level(spot, rows, rivals, measure, several)
 
 
 def _by_level(
-    passage: Passage, position: int, rows: Rows, rivals: list[Rows], measure: Measure, several: bool
+    spot: Spot, rows: Rows, rivals: list[Rows], measure: Measure, several: bool
 ) -> Iterator[Standing]:
     own = measured(measure, rows)
     others = [quantity for rival in rivals if (quantity := measured(measure, rival))]
@@ -158,7 +161,7 @@ def _by_level(
     ):
         return
     singles, rival_singles = row_values(measure, rows), [v for rival in rivals for v in row_values(measure, rival)]
-    for sign in _ends(passage, position, own, others):
+    for sign in _ends(spot, own, others):
         leader = max(others, key=lambda other: sign * other.value)
         holds = sign * own.value >= sign * leader.value and not several
         if len(rows) > 1 and singles and rival_singles and measure.recipe != "count":
@@ -170,29 +173,19 @@ def _by_level(
         yield Standing(own, holds, leader)
 
 
-def _ends(passage: Passage, position: int, own: Quantity, others: list[Quantity]) -> list[int]:
+def _ends(spot: Spot, own: Quantity, others: list[Quantity]) -> list[int]:
     """1 for the high end and -1 for the low one, as far as the word and the column tell."""
-    word, cues = passage.key(position), passage.cues[position]
-    column = own.column
-    low_is_good = (
-        column is None
-        or column.low_is_good
-        or (own.rows is not None and own.rows.indexes[0] == 0 and word in listed("good_end"))
-    )
-    if word in listed("good_end"):
-        return [1, -1] if low_is_good else [1]
-    if word in listed("bad_end"):
-        is_last = own.rows is not None and own.rows.indexes[-1] == len(own.rows.table.rows) - 1
-        return [-1, 1] if low_is_good or is_last else [-1]
-    adjective = passage.key(position + 1) if word in ("most", "least") else ""
-    judges_quality = adjective.endswith(
-        ("ent", "ble", "ive", "ed", "ul", "ous", "ate", "tic")
-    ) and adjective not in listed("adjectives_of_amount")
-    if (
-        "extreme" in cues
-        or judges_quality
-        or (min(other.value for other in [own, *others]) < 0 and word in listed("words_of_size"))
-    ):
+    word, cues, column = spot.passage.key(spot.first), spot.passage.cues[spot.first], own.column
+    stored = column is not None and own.measure == of_column(column)
+    if word in ("best", "worst", "strongest", "weakest", "poorest"):
+        good = (column.high_is_good - column.low_is_good) if column and stored else 0
+        return [1, -1] if good < 1 else [1] if word in listed("good_end") else [-1]
+    if word in listed("good_end") | listed("bad_end"):
+        sign, last = (1, 0) if word in listed("good_end") else (-1, len(own.rows.table.rows) - 1 if own.rows else 0)
+        in_order = own.rows is not None and last in own.rows.members
+        return [sign, -sign] if in_order or column is None or column.low_is_good else [sign]
+    by_size = word in listed("words_of_size") and min(other.value for other in [own, *others]) < 0
+    if "extreme" in cues or by_size or judges_quality(spot):
         return [1, -1]
     return [1] if "high" in cues else [-1]
 
@@ -246,3 +239,13 @@ def _in_date_order(rows: Rows, latest: bool) -> Iterator[Standing]:
             yield Standing(
                 own, places[0] == last, Quantity(Decimal(1), "", "rank", table.row(timeline.periods[-1][1][0]))
             )
+
+
+def _shares_the_claim(spot: Spot, subject: Mention) -> bool:
+    """ "Alder (12) and Birch (11) are the highest"."""
+    return spot.passage.key(skip_back(spot.passage, subject.first - 1)) == "and"
+
+
+def _is_named_before(spot: Spot, rival: Rows) -> bool:
+    mentions = (mention for mention in spot.passage.mentions if mention.last < spot.first)
+    return any(rows.table is rival.table and rival.indexes[0] in rows.members and not rows.is_whole for m in mentions for rows in m.rows.values())

@@ -55,12 +55,13 @@ def _is_about_these(passage: Passage, stop: int) -> bool:
 
 def _is_said_of_everything(stated: Stated, quantity: Quantity, scene: Scene) -> bool:
     passage = stated.passage
-    clause = passage.clause(stated.first)
-    rest = [passage.key(n) for n in range(stated.last, clause.stop)]
-    if not _OF_EVERYTHING.isdisjoint(map(passage.key, clause)):
-        is_a_share = quantity.form == "ratio" and not _OF_EVERYTHING.isdisjoint(rest)
-        return _OF_THESE.isdisjoint(rest) if is_a_share else not _is_about_these(passage, clause.stop)
-    return not _is_about_these(passage, len(passage.tokens)) and _is_stated_as_whole(stated, quantity, scene)
+    stop = passage.clause(stated.first).stop
+    sweeping = [n for n in range(stop) if passage.key(n) in _OF_EVERYTHING and n + 1 not in passage.figure_at]
+    if not sweeping:
+        return not _is_about_these(passage, len(passage.tokens)) and _is_stated_as_whole(stated, quantity, scene)
+    if quantity.form == "ratio" and sweeping[-1] > stated.last:
+        return _OF_THESE.isdisjoint(passage.key(n) for n in range(stated.last, stop))
+    return not _is_about_these(passage, min(stop, max(sweeping[-1] + 3, stated.last + 3)))
 
 
 def _spans(quantity: Quantity, table: Table) -> bool:
@@ -78,6 +79,8 @@ def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> boo
     """Where the asker wanted a top few, a plain total is of those. Otherwise it reads as the total of all."""
     passage, question = stated.passage, scene.question
     if stated.figure.hedge in ("over", "at_least") or stated.linked_from == "of" or stated.before in ("all", "the"):
+        return False
+    if any(other.before == "all" and other.figure.step == 1 for other in passage.figures):
         return False
     if quantity.form == "count":
         return (

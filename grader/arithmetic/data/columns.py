@@ -49,6 +49,7 @@ class Column:
     whole_numbers: bool = False
     is_change: bool = False
     low_is_good: bool = False
+    high_is_good: bool = False
     in_hundredths: bool = False
     """A rate that is stored as a percentage."""
     date_part: str | None = None
@@ -92,7 +93,9 @@ class Column:
     def is_like(self, other: "Column") -> bool:
         """Whether the two could be added or subtracted."""
         same_unit = self.unit is other.unit or None in (self.unit, other.unit)
-        return same_unit and (self.kind == other.kind or (None in (self.kind, other.kind) and "rate" not in (self.kind, other.kind)))
+        return same_unit and (
+            self.kind == other.kind or (None in (self.kind, other.kind) and "rate" not in (self.kind, other.kind))
+        )
 
     @property
     def meaning(self) -> str:
@@ -203,6 +206,7 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     )
     column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
     column.low_is_good = bool(named & _LOW_IS_GOOD)
+    column.high_is_good = bool(named & listed("high_is_good")) and not column.low_is_good
 
 
 def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
@@ -222,7 +226,9 @@ def _unit(column: Column, words: list[str], expression: "Expression | None") -> 
             continue
         # "min" leads a name as "minimum", a lone letter needs a word before it, and "month" is a period.
         closes_the_name = 0 < position == len(identifier_words(column.name)) - 1 and word in listed("unit_letters")
-        spelled = (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed("no_units")
+        spelled = (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed(
+            "no_units"
+        )
         if closes_the_name or spelled:
             return UNITS[word]
     return None
@@ -248,4 +254,8 @@ def series(column: Column) -> list[Column]:
     found = sorted([column, *alike.values()], key=lambda other: other.index)
     dates = {other: other.heading_date.parts() for other in found if other.heading_date}
     # With no year, December may come before January, so the columns' own order stands.
-    return sorted(found, key=lambda other: order_of(dates[other])) if all("year" in parts for parts in dates.values()) else found
+    return (
+        sorted(found, key=lambda other: order_of(dates[other]))
+        if all("year" in parts for parts in dates.values())
+        else found
+    )

@@ -109,6 +109,7 @@ class Target:
         """Nobody rounds 2.5 to "three of them"."""
         figure, phrasing = self.stated.figure, self.phrasing
         small = figure.kind == "plain" and figure.step == 1 and abs(figure.value) < 13 and not figure.unit
+        small &= figure.spelled or bool(phrasing.noun)
         return small and not (
             figure.hedge or self.rounded or phrasing.per or phrasing.is_gap or phrasing.cues & {"mean", "each"}
         )
@@ -149,13 +150,18 @@ class Target:
             return [] if column.whole_numbers else [ONE]
         is_named = any(stem(word) in map(stem, column.phrases[0][0]) for word in self.phrasing.lead[-3:])
         may_be_a_rate = (is_named or not column.whole_numbers) and all(abs(value) <= 100 for value in column.numbers)
-        if column.kind != "rate" and column.table.outline and not column.is_change and not may_be_a_rate:
+        says_its_rates = column.table.outline or (not column.heading_date and any(c.kind == "rate" for c in column.table.measures))
+        if column.kind != "rate" and says_its_rates and not column.is_change and not may_be_a_rate:
             return []
         return [factor * per_cent / HUNDRED for factor in column.percent_factors]
 
     def _as_an_amount(self, column: Column, quantity: Quantity) -> list[Decimal]:
         figure = self.stated.figure
-        if quantity.measure and quantity.measure.recipe in ("quotient", "product") and len(quantity.measure.columns) == 2:
+        if (
+            quantity.measure
+            and quantity.measure.recipe in ("quotient", "product")
+            and len(quantity.measure.columns) == 2
+        ):
             return self._as_a_formula(quantity.measure)
         if column.kind == "rate":
             if figure.kind == "money" or figure.unit:
@@ -176,10 +182,20 @@ class Target:
         if measure.recipe == "product":
             own = second if second.unit and not first.unit else first
             factor = first.scale * second.scale * self._conversions(own)[0]
-            return [factor / HUNDRED * rate for rate in second.percent_factors] + [factor] if second.kind == "rate" else [factor]
-        factor = first.scale / second.scale * (ONE if first.unit is second.unit and first.unit else self._conversions(first)[0])
+            return (
+                [factor / HUNDRED * rate for rate in second.percent_factors] + [factor]
+                if second.kind == "rate"
+                else [factor]
+            )
+        factor = (
+            first.scale
+            / second.scale
+            * (ONE if first.unit is second.unit and first.unit else self._conversions(first)[0])
+        )
         found = [factor, *self._per_factors(second, factor)]
-        return found if self.phrasing.per and len(found) > 1 else [*found, factor * HUNDRED, factor * _SCALES[0]]
+        figure = self.stated.figure
+        is_a_count = figure.kind == "plain" and figure.step >= 1 and not figure.unit and not self.phrasing.per
+        return found if is_a_count or len(found) > 1 else [*found, factor * HUNDRED, factor * _SCALES[0]]
 
     def _as_the_figure_before(self, column: Column) -> list[Decimal]:
         """A bare figure keeps the unit and scale of the last one: "seven months, and Birch almost six"."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target
-from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.search import Reading
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
@@ -89,6 +89,9 @@ def _in_another_unit(target: Target, reading: Reading) -> bool:
 def other_owner(target: Target, reading: Reading) -> tuple[Quantity, Decimal] | None:
     """The same measure of other rows, if that is the figure, and what turns it into the figure's unit."""
     quantity = reading.quantity
+    if quantity.form == "gap" and quantity.against.startswith("column") and quantity.rows:
+        columns = tuple(side.column for side in quantity.operands if side.column)
+        quantity = measured(Measure("difference", columns), quantity.rows) or quantity
     own = quantity.operands[0] if quantity.operation == "{} / {}" and quantity.form == "ratio" else quantity
     if own.operands or own.rows is None or own.measure is None or own.rows.is_whole or not reading.factor:
         return None
@@ -107,6 +110,9 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
         cells = (row[column.index] for row in table.rows)
         near = (n for n, cell in enumerate(cells) if not isinstance(cell, int | float) or low <= abs(cell) <= high)
         yield from (table.row(n) for n, _ in zip(near, range(_MAX_RIVALS), strict=False))
+        return
+    if len(rows) == 1:
+        yield from map(table.row, islice(table.whole.indexes, _MAX_RIVALS))
         return
     for dimension in (label for label in table.labels if label in rows.parts):
         for name, found in islice(dimension.rows_by_cell.items(), _MAX_RIVALS):

@@ -1,6 +1,7 @@
 """A figure that no reading gives is either wrong or misread by us. This weighs which."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.blame import accuse, other_owner
@@ -23,8 +24,9 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
         return Ruling(figure.start, figure.end, "wrong", message=message)
     if _is_about_the_text(scene, search):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
-    telling = (reading for reading in search.plainest[:_MAX_SUSPECTS] if other_owner(search.target, reading))
-    reading = sure or next(telling, None) or next((r for r in search.plainest if not search.is_far(r) and not search.spent), search.closest)
+    if not sure and figure.kind in ("fraction", "multiple") and search.too_rough:
+        return Ruling(figure.start, figure.end, "unchecked", reason="it is too rough to check without knowing its rows")
+    reading = sure or _likeliest(search)
     if reading and (named := _of_another_row_named(search, reading, rulings)):
         return named
     ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search, sure))
@@ -46,7 +48,8 @@ def _is_about_the_text(scene: Scene, search: Search) -> bool:
     if sure:
         return not phrasing.is_gap and sure.quantity.form != "count" and search.is_far(sure)
     counted = binding.counts_rows and not figure.unit
-    counted &= binding.owners.named or stated.first == 0 or stated.before in ("all", "are", "were")
+    stands_out = (stated.first == 0 and stated.after != "of") or stated.before in ("all", "are", "were")
+    counted &= binding.owners.named or stands_out
     is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
     return figure.spelled and not counted and not is_the_owners
 
@@ -59,8 +62,6 @@ def _claims_a_rank(stated: Stated) -> bool:
     stands_alone = stated.after in ("with", "at", "on", ",", ".")
     follows_its_subject = stated.first - 1 in passage.mention_at or stated.before in ("is", "was", "comes", "came")
     return bool(passage.cues_at(after) & {"high", "low", "extreme"}) or (follows_its_subject and stands_alone)
-
-
 
 
 def _leaves_doubt(search: Search, sure: Reading) -> bool:
@@ -92,3 +93,11 @@ def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Sta
         return None
     reason = "it is the figure of a row that the sentence names"
     return Ruling(stated.figure.start, stated.figure.end, "loose", rival, factor, reason)
+
+
+def _likeliest(search: Search) -> Reading | None:
+    """The reading to report: one that shows whose figure it is, or else one that comes near it."""
+    plain = [] if search.spent else search.plainest[:_MAX_SUSPECTS]
+    telling = (reading for reading in plain if other_owner(search.target, reading))
+    near = (reading for reading in plain if not search.is_far(reading))
+    return next(chain(telling, near, filter(None, [search.closest]), plain), None)

@@ -50,7 +50,11 @@ def _said(binding: Binding) -> Iterator[Measure]:
 
 
 def _alike(column: Column) -> list[Column]:
-    return [other for other in column.table.measures if other is not column and other.is_like(column) and not other.is_change]
+    return [
+        other
+        for other in column.table.measures
+        if other is not column and other.is_like(column) and not other.is_change
+    ]
 
 
 def _divisors(binding: Binding) -> list[Column]:
@@ -69,6 +73,8 @@ def _allowed(binding: Binding) -> Iterator[Measure]:
     table, naming, phrasing = binding.table, binding.naming, binding.phrasing
     yield from _constant_sums(binding)
     yield from map(of_column, (*binding.columns, *binding.other_columns))
+    if phrasing.is_whole:
+        yield from (of_column(column) for column in table.measures if column in naming.possible)
     if phrasing.is_baseline:
         yield from (of_column(c) for c in table.measures if c.heading_date or c.words & listed("earlier_columns"))
     if not naming.tight:
@@ -76,18 +82,30 @@ def _allowed(binding: Binding) -> Iterator[Measure]:
     if not binding.is_plain or not naming.named:
         yield from _across(binding, _span_of_periods(binding))
         yield from _across(binding, [column for column in binding.columns if column.additive])
-    if len(table.measures) <= _FEW_COLUMNS and not (binding.is_plain and naming.named) and not _is_a_stored_rate(binding):
+    if (
+        len(table.measures) <= _FEW_COLUMNS
+        and not (binding.is_plain and naming.named)
+        and not _is_a_stored_rate(binding)
+    ):
         yield from _formulas(binding, table.measures)
-    elif phrasing.per or phrasing.cues & {"mean", "ratio"} or (binding.is_a_proportion and not _is_a_stored_rate(binding)):
+    elif (
+        phrasing.per
+        or phrasing.cues & {"mean", "ratio"}
+        or (binding.is_a_proportion and not _is_a_stored_rate(binding))
+    ):
         yield from _quotients(binding, binding.columns)
-    if binding.may_count and (binding.counts_rows or not (naming.tight or (binding.is_a_proportion and table.measures))):
+    if binding.may_count and (
+        binding.counts_rows or not (naming.tight or (binding.is_a_proportion and table.measures))
+    ):
         yield COUNT
 
 
 def _not_ruled_out(binding: Binding) -> Iterator[Measure]:
     table, naming = binding.table, binding.naming
     if naming.modified:
-        yield from (measure for measure in _sums(binding, table.measures) if set(measure.columns) & set(binding.columns))
+        yield from (
+            measure for measure in _sums(binding, table.measures) if set(measure.columns) & set(binding.columns)
+        )
     if binding.is_plain and naming.tight:
         yield from _sums(binding, [*binding.columns, *binding.other_columns])
         return
@@ -107,7 +125,7 @@ def _is_a_stored_rate(binding: Binding) -> bool:
 
 def _formulas(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     """Where a noun names the column, only those that take it in."""
-    needed = set(binding.columns) if binding.naming.tight and binding.phrasing.noun else set(columns)
+    needed = {*binding.columns, *binding.other_columns} if binding.naming.tight and binding.phrasing.noun else set(columns)
     formulas = (*_quotients(binding, columns), *_sums(binding, columns), *_products(binding, columns))
     return (measure for measure in formulas if not needed.isdisjoint(measure.columns))
 

@@ -27,7 +27,11 @@ def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -
     before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
     far = _operands(before[:_MAX_OPERANDS], rulings)
     latest = islice(reversed(rulings.keys()), _MAX_REPEATS)
-    said = _operands([other for other in latest if other.figure.start < stated.figure.start], rulings) if slack % 2 == 0 else []
+    said = (
+        _operands([other for other in latest if other.figure.start < stated.figure.start], rulings)
+        if slack % 2 == 0
+        else []
+    )
     if slack == 2:
         yield from _combined(target, [pair for pair in combinations(near, 2) if pair[1] not in near[:3]])
         yield from _sum_of_all(target, near)

@@ -16,7 +16,12 @@ from groundrule.text.units import UNITS
 from groundrule.text.words import singular, stem
 
 MAX_MEMBERS = 60
-_PERIOD_FACTORS = {"day": (7, 30, 31, 28, 365), "week": (7, 4, 13, 52), "month": (12, 3, 6, 30), "year": (12, 4, 52, 365)}
+_PERIOD_FACTORS = {
+    "day": (7, 30, 31, 28, 365),
+    "week": (7, 4, 13, 52),
+    "month": (12, 3, 6, 30),
+    "year": (12, 4, 52, 365),
+}
 
 Derive = Callable[[Binding, Quantity, int], Iterator[Quantity]]
 """From the bound rows' measure, the quantities at exactly this slack."""
@@ -157,7 +162,10 @@ def _share_cost(binding: Binding) -> int | None:
 
 def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
-    if own.form not in ("amount", "count") or (own.column and not own.column.additive):
+    if own.form not in ("amount", "count"):
+        return
+    if own.column and not own.column.additive:
+        yield from _share_of_averages(own) if slack == 1 and own.column.kind != "rate" else ()
         return
     table = rows.table
     parents = [table.overlap({d: p for d, p in rows.parts.items() if d is not dropped}) for dropped in rows.parts]
@@ -173,6 +181,14 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     for against, whole in wholes:
         if (whole.value and whole.value != own.value) or (whole.value and len(rows) < len(whole.rows or ())):
             yield _combine(own.value / whole.value, "{} / {}", "ratio", Pair(own, whole, against, False))
+
+
+def _share_of_averages(own: Quantity) -> Iterator[Quantity]:
+    """The days' averages add up to a typical week."""
+    rows, measure = _rows_and_measure(own)
+    part, whole = (Quantity(sum(row_values(measure, r), Decimal(0)), "sum", "amount", r, measure) for r in (rows, rows.table.whole))
+    if whole.value and not rows.is_whole:
+        yield _combine(part.value / whole.value, "{} / {}", "ratio", Pair(part, whole, "0", False))
 
 
 def _complement_cost(binding: Binding) -> int | None:
@@ -216,7 +232,12 @@ def _difference(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
         if kind == "points" and form == "gap" and own.column and own.column.additive and own.rows and own.measure:
             whole = measured(own.measure, own.rows.table.whole)  # the gap between two shares
             if whole and whole.value:
-                yield _combine((pair.subject.value - pair.other.value) / whole.value, f"({{}} - {{}}) / {whole.value}", "ratio", pair)
+                yield _combine(
+                    (pair.subject.value - pair.other.value) / whole.value,
+                    f"({{}} - {{}}) / {whole.value}",
+                    "ratio",
+                    pair,
+                )
         yield _combine(pair.subject.value - pair.other.value, "{} - {}", form, pair)
 
 
@@ -225,7 +246,8 @@ def _percent_change(binding: Binding, own: Quantity, slack: int) -> Iterator[Qua
     if figure.kind not in ("percent", "fraction") and not (figure.kind == "plain" and "share" in binding.phrasing.cues):
         return
     found = list(pairs(binding, own, slack))
-    unordered = [pair for pair in found if not pair.directed]
+    over_time = binding.table.timelines and binding.phrasing.cues & {"up", "down"}
+    unordered = [pair for pair in found if not pair.directed and not over_time]
     if slack and "differs" in binding.phrasing.cues:  # "a third faster" does not say which is the base
         unordered += pairs(binding, own, slack - 1)
     for pair in [*found, *(Pair(p.other, p.subject, f"{p.against}, reversed", False) for p in unordered)]:

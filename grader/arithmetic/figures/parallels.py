@@ -19,7 +19,12 @@ def as_their_fellows(
     """For each figure that is out of step with most of its fellows, the reading that theirs share."""
     places: defaultdict[Hashable, list[Stated]] = defaultdict(list)
     for stated, search in searches.items():
-        if search.bindings and search.bindings[0].owners.named and not search.spent and not stated.passage.all_cues & {"total", "whole"}:
+        if (
+            search.bindings
+            and search.bindings[0].owners.named
+            and not search.spent
+            and not stated.passage.all_cues & {"total", "whole"}
+        ):
             places[_place(stated, search)].append(stated)
     for fellows in (fellows for fellows in places.values() if len(fellows) > 2):
         recipes = {s: ruling.quantity.recipe for s in fellows if (ruling := rulings[s]).holds and ruling.quantity}

@@ -32,8 +32,15 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     passage, cues = binding.stated.passage, binding.phrasing.far_cues
     named = [*named_pairs(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
     outright = [*named_pairs(own, [passage], binding.compared_with)] if binding.compared_with else []
-    if (other := binding.compared_column) and own.rows and own.column is not other and own.measure == of_column(own.column or other):
-        outright = [Pair(own, quantity, f"column {other}") for quantity in filter(None, [measured(of_column(other), own.rows)])]
+    if (
+        (other := binding.compared_column)
+        and own.rows
+        and own.column is not other
+        and own.measure == of_column(own.column or other)
+    ):
+        outright = [
+            Pair(own, quantity, f"column {other}") for quantity in filter(None, [measured(of_column(other), own.rows)])
+        ]
     if slack == 0:
         yield from outright or named or [*in_time(own, cues), *across_periods(own)][:1]
     elif outright:
@@ -41,6 +48,7 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     elif slack == 1:
         yield from in_time(own, cues)
         yield from across_periods(own)
+        yield from _rows_beside(own) if "earlier" in cues and not binding.table.timelines else ()
         yield from named_pairs(own, [*passage.earlier(1), *passage.above[:1]])
         yield from _other_columns(own, binding.named_nearby)
         if binding.phrasing.cues.isdisjoint(("up", "down")) or not (
@@ -206,3 +214,11 @@ def _steps(own: Quantity) -> Iterator[Pair]:
         for before, after in zip(singles, singles[1:], strict=False):
             if before and after:
                 yield Pair(after, before, "step", directed=False)
+
+
+def _rows_beside(own: Quantity) -> Iterator[Pair]:
+    """ "The one before", where no dates say which way the rows run."""
+    rows = own.rows
+    if rows is not None and len(rows) == 1:
+        for row in (row for row in (rows.indexes[0] - 1, rows.indexes[0] + 1) if 0 <= row < len(rows.table.rows)):
+            yield from _pair(own, rows.table.row(row), "beside")

@@ -6,19 +6,19 @@ counts against the later ones, and a rough figure runs out of readings sooner th
 
 from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, product
 from decimal import Decimal
 from typing import NamedTuple
 
-from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
+from groundrule.grader.arithmetic.binding.naming import can_hold, is_strange, naming_of
 from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
-from groundrule.grader.arithmetic.figures.quantities import Quantity, measured
+from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -93,11 +93,19 @@ def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quant
         left = slack - binding.slack
         for for_operation in range(left + 1):
             operations = _operations_at(binding, for_operation)
-            for own in binding.borrowed if left - for_operation == 1 else ():
+            for own in binding.borrowed if left == for_operation > 0 else ():
                 derived = (q for op, more in operations if op.name != "value" for q in op.derive(binding, own, more))
                 yield from ((quantity, binding) for quantity in derived)
             for for_rows in range(min(left - for_operation, 2) + 1) if operations else ():
                 yield from _derived(binding, operations, for_rows, left - for_operation - for_rows)
+
+
+def _from_the_borrowed(bindings: Sequence[Binding]) -> Iterator[tuple[Quantity, Binding]]:
+    """What the words ask for, of what the figures beside this one measure. It is as plain as a reading can be."""
+    for binding in (binding for binding in bindings if not binding.is_plain):
+        for own, (operation, slack) in product(binding.borrowed, _operations_at(binding, 0)):
+            if operation.name != "value" or own.measure != of_column(own.column or binding.table.columns[0]):
+                yield from ((quantity, binding) for quantity in operation.derive(binding, own, slack))
 
 
 def _operations_at(binding: Binding, slack: int) -> list[tuple[Operation, int]]:
@@ -141,20 +149,29 @@ class Search:
                 self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), 0, binding))
         return None
 
-    def loosen(self, stated_already: Collection[Quantity]) -> None:
+    def loosen(self, beside: Mapping[Stated, Quantity]) -> None:
         """Call it after `plain_match` has found nothing, with what the figures beside this one were found to be."""
-        known = {(abs(quantity.value), quantity.measure) for quantity in stated_already}
-        self.spent = any((abs(r.quantity.value), r.quantity.measure) in known for r in self.plainest)
-        if self.spent or all(map(self.is_far, self.plainest)):
-            loosened = [replace(b, free_rows=self.spent, free_measure=True, choices={}) for b in self.bindings]
-            for binding in loosened:
-                binding.siblings = loosened
-            self.bindings = loosened
+        if not self.bindings:
+            return
+        known = {(abs(quantity.value), quantity.measure) for quantity in beside.values()}
+        used = [(abs(reading.quantity.value), reading.quantity.measure) in known for reading in self.plainest]
+        first = self.bindings[0]
+        self.spent = (bool(used) and all(used)) or _has_another_owner(first, beside)
+        names_its_column = first.naming.tight and first.phrasing.noun and first.stated.figure.step >= 1
+        far = not names_its_column and all(self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used)
+        if self.spent or far:
+            free_rows = self.spent or first.is_a_proportion
+            self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
+            for binding in self.bindings:
+                binding.siblings = self.bindings
 
     def wider_match(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Reading | None:
         sure = self.sure_reading
         against_a_sure_one = sure is not None and not self.is_far(sure)
         limit = _CHANCE_AGAINST_A_SURE_READING if against_a_sure_one else _CHANCE_OTHERWISE
+        for quantity, binding in _from_the_borrowed(self.bindings):
+            if match := self._match(quantity, self.target.factors(quantity), 1, binding):
+                return match
         for quantity, binding, slack in islice(self._wider(from_other_figures), MAX_READINGS):
             if (against_a_sure_one or slack > 1) and self._chance() > limit:
                 self.too_rough = True
@@ -164,7 +181,9 @@ class Search:
                 return match
         return None
 
-    def _wider(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Iterator[tuple[Quantity, Binding | None, int]]:
+    def _wider(
+        self, from_other_figures: Callable[[int], Iterable[Quantity]]
+    ) -> Iterator[tuple[Quantity, Binding | None, int]]:
         for slack in range(1, MAX_SLACK + 1):
             yield from ((quantity, binding, slack) for quantity, binding in readings_at(self.bindings, slack))
             yield from ((quantity, None, slack) for quantity in from_other_figures(slack))
@@ -189,7 +208,9 @@ class Search:
             if size / _NEAR <= (value := abs(quantity.value * factor)) <= size * _NEAR:
                 self._near.add(value)
                 closest = self.closest
-                if slack < 2 and (closest is None or abs(value - size) < abs(abs(closest.quantity.value * closest.factor) - size)):
+                if slack < 2 and (
+                    closest is None or abs(value - size) < abs(abs(closest.quantity.value * closest.factor) - size)
+                ):
                     self.closest = Reading(quantity, factor, slack, binding)
         return None
 
@@ -207,26 +228,43 @@ class Search:
         return (len(self._near) + 1) * float((high - low) / size) / _NEAR_WIDTH if size else 1.0
 
 
+def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:
+    """Its owner has a like figure already, and it comes with words that we do not know: "and 26% in high school"."""
+    stated, previous = binding.stated, binding.stated.previous
+    if previous not in beside or previous.figure.kind != stated.figure.kind or binding.naming.tight and binding.phrasing.noun:
+        return False
+    rows = beside[previous].rows
+    same_owner = rows is not None and not rows.is_whole and rows.indexes == binding.owners.readings[0].indexes
+    return same_owner and any(is_strange(binding.scene, word) for word in binding.phrasing.clause)
+
+
 def is_firm(reading: Reading) -> bool:
     """Whether the words leave no doubt about the rows, the column and the arithmetic."""
     binding = reading.binding
-    return binding is not None and all(test(binding, reading.quantity) for test in (_firm_rows, _firm_column, _firm_arithmetic))
+    return binding is not None and all(
+        test(binding, reading.quantity) for test in (_firm_rows, _firm_column, _firm_arithmetic)
+    )
 
 
 def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
     owners, phrasing, stated = binding.owners, binding.phrasing, binding.stated
     if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
         return False
-    if stated.after in ("of", "out") and stated.figure.kind == "plain" and not (stated.figure.link and binding.naming.named):
+    if (
+        stated.after in ("of", "out")
+        and stated.figure.kind == "plain"
+        and not (stated.figure.link and binding.naming.named)
+    ):
         return len(binding.described) == 1 and binding.described[0].condition is not None  # It is a part, but which?
     whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
     whole_is_meant = (whole_is_meant or binding.says_which_member) and not owners.hinted
-    return owners.named or len(binding.described) == 1 or whole_is_meant
+    is_described = len(binding.described) == 1 and quantity.rows is not None and quantity.rows.indexes == binding.described[0].indexes
+    return owners.named or is_described or whole_is_meant
 
 
 def _firm_column(binding: Binding, quantity: Quantity) -> bool:
     naming, phrasing = binding.naming, binding.phrasing
-    if naming.modified and not phrasing.is_gap:
+    if (naming.modified and not phrasing.is_gap) or (phrasing.is_whole and len(binding.table.measures) > 1):
         return False
     only_choice = len(naming.best) == 1 and not naming.strange_noun and not (naming.others and phrasing.noun)
     return naming.tight or only_choice or (quantity.form == "count" and binding.counts_rows)
@@ -236,7 +274,9 @@ def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:
     phrasing, column = binding.phrasing, quantity.column
     if quantity.form == "ratio" and not phrasing.is_gap and binding.stated.figure.kind != "multiple":
         says_share = phrasing.noun_is_base or "share" in phrasing.cues
-        return says_share and (len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause)
+        return says_share and (
+            len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause
+        )
     if quantity.operands or quantity.form != "amount" or column is None:
         return True
     if binding.is_a_proportion:

@@ -19,7 +19,9 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     if not actual or not figure.value or (figure.is_bound and not said):
         return
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
-        if phrasing.direction_at is not None and _may_point_either_way(stated.passage.key(phrasing.direction_at), reading):
+        if phrasing.direction_at is not None and _may_point_either_way(
+            stated.passage.key(phrasing.direction_at), reading
+        ):
             return
         ruling.status = "wrong" if reading.slack == 0 or quantity.form == "written" else "review"
         ruling.kind = "comparison"
@@ -31,7 +33,12 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
             ruling.marked = (min(word.start, figure.start), max(word.end, figure.end))
         else:
             ruling.right = _signed(scene, target, reading)
-    elif quantity.form == "amount" and not quantity.operands and _is_a_column(reading) and _has_the_wrong_sign(target, reading, actual):
+    elif (
+        quantity.form == "amount"
+        and not quantity.operands
+        and _is_a_column(reading)
+        and _has_the_wrong_sign(target, reading, actual)
+    ):
         ruling.status = "wrong" if figure.signed and reading.slack == 0 else "review"
         ruling.right = _signed(scene, target, reading)
         ruling.message = f"The rows have {ruling.right}, not {written}."

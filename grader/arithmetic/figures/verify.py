@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
@@ -28,6 +29,7 @@ from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.grader.report import Status
 
 _UNTOLD = Told()
+_MAX_RECENT = 12
 
 
 @dataclass
@@ -124,13 +126,15 @@ class FigureChecker:
             return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
         beside = [other for cell in stated.passage.beside or [stated.passage] for other in cell.figures]
         settled = {other: r.quantity for other in beside if (r := self.rulings.get(other)) and r.holds and r.quantity}
-        search.loosen([quantity for other, quantity in settled.items() if not other.figure.is_bound])
+        search.loosen({other: quantity for other, quantity in settled.items() if not other.figure.is_bound})
         sure = search.sure_reading
         if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
             return _set_aside(stated, "exempt", excuse)
-        _borrow(search, [q for other, q in settled.items() if other in (stated.previous, stated.following) or other.passage is not stated.passage])
+        _borrow(search, self.rulings)
         is_plain = bool(sure and search.bindings[0].is_plain)
-        if reading := search.wider_match((lambda _: ()) if is_plain else partial(from_neighbours, search.target, self.rulings)):
+        if reading := search.wider_match(
+            (lambda _: ()) if is_plain else partial(from_neighbours, search.target, self.rulings)
+        ):
             return self._uphold(stated, reading)
         return self._without_arithmetic(stated, sure is not None) or weigh(self.scene, search, self.rulings)
 
@@ -205,11 +209,18 @@ def _only_selects(stated: Stated, bindings: list[Binding]) -> bool:
     )
 
 
-def _borrow(search: Search, beside: list[Quantity]) -> None:
-    """A figure may be a share or a change of what the next one measures, or the same measure of its own rows."""
-    for quantity in beside:
-        leaf = next(quantity.leaves(), None)
+def _borrow(search: Search, settled: dict[Stated, Ruling]) -> None:
+    """A figure may be worked out from the one beside it, or by a formula that the answer has used for other rows."""
+    stated = search.target.stated
+    beside = [stated.previous, stated.following, *(other for cell in stated.passage.beside for other in cell.figures)]
+    recent = list(islice(reversed(settled), _MAX_RECENT))
+    for other in dict.fromkeys((*beside, *recent)):
+        ruling = settled.get(other) if other else None
+        leaf = next(ruling.quantity.leaves(), None) if ruling and ruling.holds and ruling.quantity else None
         if leaf is None or leaf.rows is None or leaf.measure is None or leaf.form == "written":
             continue
         for binding in (binding for binding in search.bindings if binding.table is leaf.rows.table):
-            binding.borrowed += filter(None, [measured(leaf.measure, leaf.rows)])
+            sets = [leaf.rows] if other in beside and leaf.measure.recipe in ("column", "count") else []
+            sets += binding.owners.readings[:1] if len(leaf.measure.columns) > 1 and not binding.naming.tight else []
+            found = (measured(leaf.measure, rows) for rows in sets)
+            binding.borrowed += [quantity for quantity in found if quantity and quantity not in binding.borrowed]

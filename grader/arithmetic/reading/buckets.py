@@ -28,7 +28,9 @@ class Buckets:
         """Turns the figures that are a band's name into mentions."""
         for stated in list(passage.figures) if self._bands else ():
             following = stated.following if stated.figure.link in ("dash", "between", "to") else None
-            band = _band(stated.figure, following and following.figure) or self._decade(stated.figure, passage.key(stated.last))
+            band = _band(stated.figure, following and following.figure) or self._decade(
+                stated.figure, passage.key(stated.last)
+            )
             if band in self._bands and stated in passage.figures:
                 column, cell = self._bands[band]
                 rows = column.table.some(column.rows_by_cell[cell], cell)
@@ -47,7 +49,11 @@ def _band(first: Figure | None = None, second: Figure | None = None) -> Band | N
     if first is None:
         return None
     if second is not None:
-        return (first.value, abs(second.value)) if first.link in ("dash", "between", "to") and first.value < abs(second.value) else None
+        return (
+            (first.value, abs(second.value))
+            if first.link in ("dash", "between", "to") and first.value < abs(second.value)
+            else None
+        )
     if first.hedge in ("over", "at_least"):
         return first.value, None
     return (None, first.value) if first.is_bound else None

@@ -42,7 +42,12 @@ def read_ratios(passage: Passage) -> None:
         whole, figure = stated.following, stated.figure
         if whole is None or stated.after != "in" or whole.first != stated.last + 2 or whole.figure.kind != "plain":
             continue
-        if figure.kind == "plain" and figure.step == 1 and 0 < figure.value < min(10, whole.figure.value) and not whole.figure.unit:
+        if (
+            figure.kind == "plain"
+            and figure.step == 1
+            and 0 < figure.value < min(10, whole.figure.value)
+            and not whole.figure.unit
+        ):
             figure.value, figure.step = figure.value / whole.figure.value, 1 / whole.figure.value
             figure.kind, figure.spelled = "fraction", True
             figure.end = figure.unit_end = whole.figure.end

@@ -69,7 +69,9 @@ class Passage:
     def drop(self, figures: list[Stated]) -> None:
         """They turned out to be parts of something else."""
         self.figures = [stated for stated in self.figures if stated not in figures]
-        for previous, stated, following in zip([None, *self.figures], self.figures, [*self.figures[1:], None], strict=False):
+        for previous, stated, following in zip(
+            [None, *self.figures], self.figures, [*self.figures[1:], None], strict=False
+        ):
             stated.figure.link = stated.figure.link if stated.following is following else None
             stated.previous, stated.following = previous, following
 
@@ -93,6 +95,8 @@ class Passage:
             cues = CUES.get(f"{token.key} {self.key(position + 1)}") or CUES.get(token.key, _NO_CUES)
             if "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ()) or position in self.mention_at:
                 cues = _NO_CUES
+            elif cues and (stated := self.figure_at.get(position)) and stated.figure.unit and stated.last == position:
+                cues = _NO_CUES  # "min"
             found.append(cues)
         for position in (n for n, cues in enumerate(found) if "up" in cues or "down" in cues):
             self._cancel_opposites(found, position)

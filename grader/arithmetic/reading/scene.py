@@ -85,7 +85,6 @@ class Scene:
                 implied.read_points(passage)
         return passage
 
-
     def _is_an_amount(self, passage: Passage, mention: Mention) -> bool:
         """Four digits are a year if the data, the question or the calendar makes them likely."""
         if not mention.date or not mention.date.doubtful:
