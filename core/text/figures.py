@@ -78,6 +78,7 @@ _HEDGE = re.compile(rf"(?:(?<!\w)|(?=\W))({_any_of(_HEDGES)})(?: (?:a|an|the))?\
 _HEDGE_AFTER = re.compile(rf"(?:(?: [a-z]+)? (?=or |and ))?({_any_of(_HEDGES_AFTER)})(?![\w$])(?! than)")
 _HEDGE_ENDINGS = tuple({phrase.split()[-1] for phrase in _HEDGES} | {" a", " an", " the"})
 _AFTER_ID = re.compile(r"(?:[^\W\d]-|\b[nN]o\. ?|#)$")
+_NO_ID_PREFIXES = ("top-", "bottom-", "sub-", "under-", "over-", "-of-", "-for-", "-to-", "-in-")
 _LINKS: dict[str, Link] = {gap: link for link, gaps in _LISTS["links"].items() for gap in gaps}
 
 
@@ -157,7 +158,7 @@ def _from_digits(match: re.Match[str], locale: str) -> Figure | None:
 
 def _is_inside_an_id(text: str, start: int) -> bool:
     before = text[max(0, start - 8) : start]
-    return _AFTER_ID.search(before) is not None and not before.lower().endswith(("top-", "bottom-", "sub-", "under-"))
+    return _AFTER_ID.search(before) is not None and not before.lower().endswith(_NO_ID_PREFIXES)
 
 
 def _from_clock(match: re.Match[str]) -> Figure | None:
@@ -217,6 +218,8 @@ def _add(figures: list[Figure], figure: Figure, text: str) -> None:
         hedge := _HEDGE.search(text, window, figure.start)
     ):
         figure.hedge, figure.lead = _HEDGES.get(hedge[1].lower()), hedge.start()
+        if figure.is_bound and figures and figures[-1].kind != "plain" and hedge.start() - figures[-1].unit_end < 2:
+            figure.hedge, figure.lead = None, figure.start  # "11% above the 500 of last year" compares, and bounds nothing.
     elif hedge := _HEDGE_AFTER.match(text, figure.end):
         figure.hedge = _HEDGES_AFTER[hedge[1]]
     figure.bracketed = text[figure.start - 1 : figure.start] == "(" and text[figure.end : figure.end + 1] == ")"

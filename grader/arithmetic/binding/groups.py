@@ -23,6 +23,8 @@ def selection(stated: Stated) -> str | None:
     figure, passage = stated.figure, stated.passage
     if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 2:
         return None
+    if figure.link == "of" and stated.after == "-" or passage.key(stated.first - 2) == "-":
+        return None
     before = passage.key(stated.first - 2) if stated.before == "-" else stated.before
     if before in ("other", "remaining") or (before in _POINTING and stated.after in ("other", "remaining", "others")):
         return "rest"
@@ -155,7 +157,7 @@ def by_category(words: Sequence[str], among: Rows) -> Iterator[Rows]:
                 yield table.some(rows, f"{column} {kind}")
 
 
-def by_sign(table: Table) -> Iterator[Rows]:
+def by_sign(table: Table, named: Sequence[Column]) -> Iterator[Rows]:
     """Rows at zero, below it, or above another column: "out of stock", "made a loss", "beat their target"."""
     columns = table.measures[:6] if len(table.rows) <= _MAX_SORTED_ROWS else []
     for column in columns:
@@ -164,7 +166,7 @@ def by_sign(table: Table) -> Iterator[Rows]:
         if any(value < 0 for value, _ in cells):
             yield table.some((row for value, row in cells if value < 0), f"{column} < 0")
             yield table.some((row for value, row in cells if value > 0), f"{column} > 0")
-    for one, other in (pair for pair in permutations(columns, 2) if pair[0].is_like(pair[1])):
+    for one, other in (pair for pair in permutations(columns if len(columns) < 4 else named, 2) if pair[0].is_like(pair[1])):
         pairs = ((one.values[row], other.values[row], row) for row in table.whole.indexes)
         above = [row for a, b, row in pairs if a is not None and b is not None and a > b]
         if len(above) < len(table.whole):

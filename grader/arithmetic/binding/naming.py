@@ -63,12 +63,16 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     columns = _in_the_named_period(spot, naming.possible, naming)
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
+    by_complement = [] if naming.tight else _named_by(vocabulary.scores(phrasing.complement), columns)
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
         bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
         counts_others = naming.strange_noun and spot.stated and spot.stated.figure.spelled
         naming.tight = not (phrasing.noun_is_base or bare_rate or counts_others) and _leads_straight_to_it(scene, lead)
-    scores = vocabulary.scores(phrasing.clause if len(phrasing.clause) > len(noun) else noun)
+    if by_complement and set(by_complement).isdisjoint(anchored):
+        anchored, naming.tight = [*by_complement, *anchored], False
+    its_own = [*lead, *noun, *phrasing.complement] if naming.tight and noun else phrasing.clause
+    scores = vocabulary.scores(its_own if len(its_own) > len(noun) else noun)
     anchored = anchored or _named_by(scores, columns)
     if not anchored:
         naming.best = _by_context(scene, spot, columns, scores)
@@ -78,6 +82,9 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         top[column.table] = max(top[column.table], scores.get(column, 0))
     floor = max(top.values()) - _TIE_ACROSS_RESULTS
     naming.best = [column for column in anchored if scores.get(column, 0) >= max(top[column.table] - _TIE, floor)]
+    nearest = _named_by(vocabulary.scores(_last_known(scene, lead)), anchored) if not noun else []
+    if nearest and set(nearest).isdisjoint(naming.best):  # In "these samples fail twice as often", the verb says what.
+        naming.best += nearest
     naming.others = [
         column for column in (anchored if naming.tight else [*anchored, *columns]) if column not in naming.best
     ]
@@ -164,3 +171,7 @@ def _in_the_named_period(spot: Spot, columns: list[Column], naming: Naming) -> l
 def is_strange(scene: Scene, word: str) -> bool:
     """It has a meaning of its own, and we do not know it."""
     return word not in _LIGHT and word not in CUES and not scene.vocabulary.knows(word)
+
+
+def _last_known(scene: Scene, words: list[str]) -> list[str]:
+    return [word for word in words if scene.vocabulary.knows(word)][-1:]

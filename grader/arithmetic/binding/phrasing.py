@@ -25,6 +25,8 @@ class Phrasing:
     """The position of the last token that belongs to the figure and its noun."""
     noun_is_base: bool = False
     """The noun is what a share is of: "36% of orders"."""
+    complement: list[str] = field(default_factory=list)
+    """What a preposition hangs on it: the "print" of "62,700 for print"."""
     lead: list[str] = field(default_factory=list)
     """What comes before it in its clause."""
     clause: list[str] = field(default_factory=list)
@@ -53,6 +55,8 @@ def _read(stated: Stated) -> Phrasing:
     passage = stated.passage
     phrasing = Phrasing(is_whole=stated.linked_from == "of")
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
+    if stated.after in listed("attaching_prepositions") and not phrasing.noun_is_base:
+        phrasing.complement = noun_after(passage, stated.last + 1)[0]
     head, tail = stated, stated
     while head.previous and _runs_on(head.previous):
         head = head.previous
@@ -65,9 +69,9 @@ def _read(stated: Stated) -> Phrasing:
     phrasing.clause = passage.free_words(range(start, stop))
     if shared := _shared_subject(head):
         phrasing.lead, phrasing.clause = [*shared, *phrasing.lead], [*shared, *phrasing.clause]
-    phrasing.per = _per(passage, range(stated.last + 1, max(stop, min(stated.last + 2, len(passage.tokens))))) or _per(
-        passage, range(start, head.first)
-    )
+    after = range(stated.last + 1, max(stop, min(stated.last + 2, len(passage.tokens))))
+    is_an_aside = head.previous is not None and head.before == "("
+    phrasing.per = _per(passage, after) or ([] if is_an_aside else _per(passage, range(start, head.first)))
     phrasing.cues = passage.cues_in(range(start, stop))
     phrasing.far_cues = passage.all_cues
     _read_role(stated, phrasing, start)
@@ -79,6 +83,14 @@ def _read(stated: Stated) -> Phrasing:
 def _runs_on(stated: Stated) -> bool:
     """Whether the next figure is of the same thing, as in "from 10 to 12", and unlike "up 20% to 12"."""
     is_a_move = stated.before == "by" or bool(stated.passage.cues_at(stated.first - 1) & _MOVES)
+    following = stated.following
+    if (
+        following
+        and stated.after == "and"
+        and following.first == stated.last + 2
+        and following.figure.kind == stated.figure.kind
+    ):
+        return not _noun(following)[0]
     return stated.figure.link in ("dash", "between", "versus") or (stated.figure.link == "to" and not is_a_move)
 
 
@@ -187,16 +199,24 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         before -= 1
     word = passage.key(before)
     after = [n for n in range(stated.last + 1, phrasing.noun_end + 2) if n not in passage.figure_at]
-    worded_after = next((n for n in after if _words_a_gap(passage, n)), None)
+    worded_after = next(
+        (n for n in after if _words_a_gap(passage, n) and not passage.key(n).startswith("exceed")), None
+    )
     if worded_after is not None:
         phrasing.is_gap = True
         _read_direction(passage, phrasing, [worded_after])
     elif word == "by" or passage.cues_at(before) & _MOVES:
-        phrasing.is_gap = word != "by" or bool(passage.all_cues & (_MOVES | _COMPARES | {"beats", "loses", "high"}))
+        compares = passage.all_cues & (_MOVES | _COMPARES | {"beats", "loses", "high"})
+        is_an_amount = (stated.figure.unit or not phrasing.noun) and passage.key(before - 1) not in (
+            "followed",
+            "multiplied",
+            "divided",
+        )
+        phrasing.is_gap = word != "by" or bool(compares or is_an_amount)
         _read_direction(passage, phrasing, range(before, max(start, before - 6) - 1, -1))
     elif word in _BEFORE_A_LEVEL or stated.linked_from in ("to", "of", "versus") or stated.figure.link == "to":
         pass
-    elif "gap" in passage.cues_in(range(start, stated.first)):
+    elif "gap" in passage.cues_in(range(_past_a_lead_in(passage, start, stated.first), stated.first)):
         phrasing.is_gap = True
         _read_direction(passage, phrasing, range(before, max(start, before - 2) - 1, -1) if word == "of" else [])
     elif stated.figure.signed or stated.figure.kind == "points":
@@ -212,6 +232,12 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         )
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
+
+
+def _past_a_lead_in(passage: Passage, start: int, first: int) -> int:
+    """ "Change: 20" labels its figure, and "January made the difference: its 20" does not."""
+    opening = passage.clause(first).start
+    return opening if passage.key(opening) == ":" and first - opening > 1 else start
 
 
 def _leaves_out_the_verb(stated: Stated, phrasing: Phrasing, start: int) -> bool:
@@ -252,8 +278,9 @@ def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:
     ):
         return False  # "12 from 61 tries"
     compared = word in ("with", "to") and passage.key(before - 1) in ("compared", "relative")
+    looks_back = "earlier" in phrasing.cues and ("before" not in phrasing.clause or phrasing.clause[-1] == "before")
     linked = stated.figure.link == "to" or stated.linked_from == "versus"
-    return word in _BEFORE_A_BASELINE or compared or linked or "earlier" in phrasing.cues
+    return word in _BEFORE_A_BASELINE or compared or linked or looks_back
 
 
 def _read_direction(passage: Passage, phrasing: Phrasing, positions: range | list[int]) -> None:

@@ -25,7 +25,9 @@ def rule_on_columns(scene: Scene, spot: Spot, sign: int, object_at: int) -> Ruli
         other = _the_column(scene, [passage.key(object_at)], table.measures)
         alike = [column for column in table.measures if other and column is not other and column.is_like(other)]
         alike = [column for column in alike if not column.is_change]
-        subject = _the_column(scene, passage.free_words(range(clause.start, spot.first)), alike) or (len(alike) == 1 and alike[0])
+        subject = _the_column(scene, passage.free_words(range(clause.start, spot.first)), alike) or (
+            len(alike) == 1 and alike[0]
+        )
         if other and subject and (gaps := _gaps(subject, other, _rows(spot, table))):
             return _ruling(scene, spot, sign, gaps)
     return None
@@ -45,7 +47,11 @@ def _rows(spot: Spot, table: Table) -> list[Rows]:
         return []
     if says_every_period(passage, spot.first) or (owners.named and len(owners.readings) > 1):
         rows = owners.readings[0].indexes
-        return [table.row(row) for row in rows] if len(rows) <= _MAX_ROWS and len(table.labels) + len(table.timelines) < 2 else []
+        return (
+            [table.row(row) for row in rows]
+            if len(rows) <= _MAX_ROWS and len(table.labels) + len(table.timelines) < 2
+            else []
+        )
     return owners.readings if owners.close or (not owners.picks and len(table.rows) == 1) else []
 
 

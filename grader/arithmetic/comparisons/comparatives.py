@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from groundrule.grader.arithmetic.binding.owners import Spot, coordinated, owners_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage
@@ -14,22 +14,23 @@ from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
 
 _SIGNS = {"more": 1, "beats": 1, "less": -1, "loses": -1}
+_OF_TIME = {"slower": 1, "faster": -1, "quicker": -1}
 _RANKING = listed("ranking_words")
 _MAX_GAP = 10
 
 
 def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
-    if passage.all_cues.isdisjoint(_SIGNS):
+    if passage.all_cues.isdisjoint((*_SIGNS, "differs")):
         return
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
     for position, cues in enumerate(passage.cues):
-        sign = next((_SIGNS[cue] for cue in cues if cue in _SIGNS), 0)
+        sign = next((_SIGNS[cue] for cue in cues if cue in _SIGNS), _OF_TIME.get(passage.key(position), 0))
         if not sign or position in spoken_for or not is_asserted(scene, passage, position):
             continue
         spot, start = Spot(passage, position, position), _start_of_the_object(passage, position)
-        if start in passage.mention_at:
+        if start and start in passage.mention_at:
             yield from filter(None, [_rule(scene, spot, sign, passage.mention_at[start], settled)])
-        elif start:
+        elif start and passage.key(position) not in _OF_TIME:
             yield from filter(None, [rule_on_columns(scene, spot, sign, start)])
 
 
@@ -52,8 +53,6 @@ def _start_of_the_object(passage: Passage, position: int) -> int:
     return start
 
 
-
-
 def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled) -> Ruling | None:
     passage, position = spot.passage, spot.first
     gaps: list[Quantity] = []
@@ -66,7 +65,11 @@ def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled)
             for m in measures.possible
             if (gap := _gap(m, *pair))
         ]
-        if found and not measures.known:
+        if passage.key(position) in _OF_TIME:
+            found = [
+                gap for gap in found if gap.column and gap.column.is_a_time and gap.measure == of_column(gap.column)
+            ]
+        elif found and not measures.known:
             return None
         gaps += found
         sure = sure and (measures.sure or not found)
@@ -76,7 +79,7 @@ def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled)
     ranking = passage.key(position) in _RANKING or bool(passage.cues[position] & {"beats", "loses"})
     for gap in gaps:
         column = gap.column
-        either_way = ranking and column is not None and column.low_is_good
+        either_way = ranking and column is not None and (column.low_is_good or column.is_a_time)
         by_size = all(side.value < 0 for side in gap.operands)
         if gap.value * sign > 0 or (gap.value and (either_way or by_size)):
             return Ruling(start, end, "verified" if sure else "loose", gap)
@@ -95,16 +98,15 @@ def _sides(spot: Spot, table: Table, dimension: Dimension, other: Mention) -> It
     pick = owners.picks.get(dimension)
     if pick is None or not pick.firm:
         return
-    listed_with = next(
-        group
-        for group in coordinated(spot.passage, [m for m in spot.passage.mentions if dimension in m.rows])
-        if other in group
-    )
+    against = other.rows[dimension]
+    if "total" in spot.passage.cues_in(range(other.last, len(spot.passage.tokens))):  # "than Birch and Cedar together"
+        later = [m.rows[dimension] for m in spot.passage.mentions if m.first >= other.first and dimension in m.rows]
+        against = table.some(
+            {row for rows in later for row in rows.indexes}, " and ".join(rows.label for rows in later)
+        )
     for rows in (*owners.readings, *owners.hinted):
-        if dimension in rows.parts and rows.parts[dimension].members.isdisjoint(other.rows[dimension].indexes):
-            yield rows, table.overlap({**rows.parts, dimension: other.rows[dimension]})
-            if len(listed_with) > 1:
-                return
+        if dimension in rows.parts and rows.parts[dimension].members.isdisjoint(against.indexes):
+            yield rows, table.overlap({**rows.parts, dimension: against})
 
 
 def _gap(measure: Measure, subject: Rows, other: Rows) -> Quantity | None:

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
-from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, measures_at, says_every_period, span_of
-from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.arithmetic.comparisons.subjects import (
+    Settled,
+    is_asserted,
+    measures_at,
+    says_every_period,
+    span_of,
+)
+from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.partners import Pair, across_periods, in_time, named_pairs
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
 from groundrule.grader.arithmetic.lexicon import listed
@@ -25,7 +31,12 @@ def check_directions(scene: Scene, passage: Passage, settled: Settled) -> Iterat
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
     for position, cues in enumerate(passage.cues):
         sign = ("up" in cues) - ("down" in cues) or ("moves" in cues and _for_better_or_worse(passage, position))
-        if sign and position not in spoken_for and _is_a_move(passage, position) and is_asserted(scene, passage, position):
+        if (
+            sign
+            and position not in spoken_for
+            and _is_a_move(passage, position)
+            and is_asserted(scene, passage, position)
+        ):
             yield from filter(None, [_rule(scene, Spot(passage, position, position), sign, settled)])
 
 
@@ -45,7 +56,7 @@ def _is_a_move(passage: Passage, position: int) -> bool:
 
 def _rule(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
     passage = spot.passage
-    pairs, sure = _written_pair(spot, settled), True
+    pairs, sure = ([] if says_every_period(passage, spot.first) else _written_pair(spot, settled)), True
     if not pairs:
         pairs, sure = _pairs_in_the_rows(scene, spot, settled)
     if not pairs:
@@ -136,7 +147,7 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
     if every_step and not listed("exceptions").isdisjoint(token.key for token in passage.tokens):
         return [], False
     pairs, sure = [], True
-    for table in (table for table in scene.filled if table.timelines or table.dated_measures):
+    for table in (t for t in scene.filled if t.timelines or t.dated_measures or (every_step and _runs_in_time(t))):
         measures, owners = measures_at(scene, spot, table, settled), owners_of(spot, table)
         if (not measures.named and len(table.measures) > 1 and not table.dated_measures) or not _has_a_plain_subject(
             scene, spot
@@ -188,4 +199,10 @@ def _steps(own: Quantity, rows: Rows) -> list[Pair]:
         periods = (rows.table.overlap({**rows.parts, timeline: timeline.rows_between(n, n)}) for n in places)
         levels = [level for period in periods if (level := measured(own.measure, period))]
         return [Pair(new, old, "every step") for old, new in pairwise(levels)][::-1]
-    return []
+    singles = (measured(own.measure, rows.table.row(row)) for row in rows.indexes[:400] if _runs_in_time(rows.table))
+    return [Pair(new, old, "every step") for old, new in pairwise(filter(None, singles))][::-1]
+
+
+def _runs_in_time(table: Table) -> bool:
+    """Its rows are numbered periods, in order: day 1, day 2."""
+    return any(key.words & _PERIODS and key.numbers == sorted(set(key.numbers)) for key in table.keys)

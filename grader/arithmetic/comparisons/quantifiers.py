@@ -1,5 +1,6 @@
 """ "Every depot shipped over 500", "only Birch is late", "none fell below 10", "here are all the depots"."""
 
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -73,7 +74,9 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     stop = min(passage.clause(stop).stop, position + _REACH) if passage.key(stop) == "with" else stop
     bound = next((s for s in passage.figures if position < s.first < stop and (s.figure.is_bound or is_range(s))), None)
     label = _label_said_of_them(passage, position, stop, quantifier, table)
-    if bound is None and label is None:
+    if (bound is None and label is None) or (
+        bound and (phrasing_of(bound).is_gap or bound.figure.spelled and bound.figure.step < 1)
+    ):
         return None
     spot = Spot(passage, bound.first if bound else position, bound.last if bound else position, None, None)
     owners = owners_of(spot, table, ignoring=None if bound else passage.mention_at[label[0]])  # type: ignore[index]

@@ -59,7 +59,11 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
         columns = naming.possible
     else:
         columns = naming.best if naming.named or not by_figures else []
-    possible = [*by_figures, *map(of_column, columns)] if vague or not naming.tight else [*map(of_column, columns), *by_figures]
+    possible = (
+        [*by_figures, *map(of_column, columns)]
+        if vague or not naming.tight
+        else [*map(of_column, columns), *by_figures]
+    )
     clause = spot.passage.clause(spot.first)
     derived = "per" in map(spot.passage.key, clause) or spot.passage.cues_in(clause) & {"mean", "ratio", "share"}
     if vague or (derived and not (naming.tight and not naming.best[0].additive)):
@@ -68,7 +72,9 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
         possible.append(COUNT)
     possible = list(dict.fromkeys(possible))
     known = naming.named or bool(by_figures) or not naming.strange_noun or len(naming.best) < len(table.measures)
-    known |= spot.passage.key(spot.first) in listed("words_of_amount")
+    known |= spot.passage.key(spot.first) in listed("words_of_amount") or (
+        judges_quality(spot) and len(table.measures) == 1
+    )
     single = len([measure for measure in possible if measure != COUNT]) == 1
     return Measures(possible, single and not vague, naming.named, known)
 
@@ -78,7 +84,11 @@ def judges_quality(spot: Spot) -> bool:
     passage = spot.passage
     adjective = passage.key(spot.first + 1) if passage.key(spot.first) in ("most", "least", "more", "less") else ""
     endings = ("ent", "ant", "ble", "ive", "ed", "ul", "ous", "ate", "tic", "ly", "al")
-    return adjective.endswith(endings) and adjective not in listed("adjectives_of_amount") and not passage.key(spot.first + 2).endswith("s")
+    return (
+        adjective.endswith(endings)
+        and adjective not in listed("adjectives_of_amount")
+        and not passage.key(spot.first + 2).endswith("s")
+    )
 
 
 def _phrasing_at(scene: Scene, spot: Spot, table: Table) -> Phrasing:
@@ -113,7 +123,11 @@ def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:
     following = next((stated for stated in passage.figures if stated.first >= clause.stop), None)
     if following and not near:
         between = passage.free_words(range(clause.stop, following.first))
-        near = [following] if len(between) < 4 and all(w in FUNCTION_WORDS or w in CUES or w.endswith("ing") for w in between) else []
+        near = (
+            [following]
+            if len(between) < 4 and all(w in FUNCTION_WORDS or w in CUES or w.endswith("ing") for w in between)
+            else []
+        )
     rulings = (settled.get(stated) for stated in near if stated.figure.kind != "ordinal")
     return [ruling.quantity for ruling in rulings if ruling and ruling.quantity and ruling.status != "review"]
 
@@ -149,5 +163,9 @@ def span_of(passage: Passage, first: int, last: int) -> tuple[int, int]:
 
 def says_every_period(passage: Passage, position: int) -> bool:
     """ "Every month", in the clause at this position."""
-    following = (n + 1 + (passage.key(n + 1) == "single") for n in passage.clause(position) if passage.key(n) in ("every", "each"))
+    following = (
+        n + 1 + (passage.key(n + 1) == "single")
+        for n in passage.clause(position)
+        if passage.key(n) in ("every", "each")
+    )
     return any(passage.key(n) in listed("period_words") for n in following)

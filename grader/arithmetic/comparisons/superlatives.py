@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
-from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, rivals_of, span_of
+from groundrule.grader.arithmetic.comparisons.subjects import (
+    Settled,
+    is_asserted,
+    judges_quality,
+    measures_at,
+    rivals_of,
+    span_of,
+)
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.partners import across_periods, in_time
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
@@ -149,9 +156,7 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
                 yield from _by_level(spot, rows, rivals, measure, several)
 
 
-def _by_level(
-    spot: Spot, rows: Rows, rivals: list[Rows], measure: Measure, several: bool
-) -> Iterator[Standing]:
+def _by_level(spot: Spot, rows: Rows, rivals: list[Rows], measure: Measure, several: bool) -> Iterator[Standing]:
     own = measured(measure, rows)
     others = [quantity for rival in rivals if (quantity := measured(measure, rival))]
     if (
@@ -248,4 +253,8 @@ def _shares_the_claim(spot: Spot, subject: Mention) -> bool:
 
 def _is_named_before(spot: Spot, rival: Rows) -> bool:
     mentions = (mention for mention in spot.passage.mentions if mention.last < spot.first)
-    return any(rows.table is rival.table and rival.indexes[0] in rows.members and not rows.is_whole for m in mentions for rows in m.rows.values())
+    return any(
+        rows.table is rival.table and rival.indexes[0] in rows.members and not rows.is_whole
+        for m in mentions
+        for rows in m.rows.values()
+    )

@@ -24,6 +24,7 @@ _MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed(
 _NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
 _LOW_IS_GOOD = listed("low_is_good")
 _SCALES = {"thousand": 3, "k": 3, "000": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9}
+_CURRENCIES = {"dollars": "$", "euros": "€", "gbp": "£", "jpy": "¥", "inr": "₹"}
 _DATE_PARTS = {
     "year": (listed("year_columns"), range(1000, 2100)),
     "quarter": (listed("quarter_columns"), range(1, 5)),
@@ -52,6 +53,8 @@ class Column:
     high_is_good: bool = False
     in_hundredths: bool = False
     """A rate that is stored as a percentage."""
+    in_basis_points: bool = False
+    currency: str | None = None
     date_part: str | None = None
     """What its integers are, in a date column."""
     heading_date: WrittenDate | None = None
@@ -98,6 +101,10 @@ class Column:
         )
 
     @property
+    def is_a_time(self) -> bool:
+        return self.unit is not None and self.unit.dimension == "time"
+
+    @property
     def meaning(self) -> str:
         """In words, for a judge."""
         return " ".join(dict.fromkeys(word for phrase, _ in self.phrases for word in phrase))
@@ -124,12 +131,13 @@ class Column:
             figure and figure.kind == "ordinal" for figure in written
         )
 
-    @property
-    def percent_factors(self) -> Sequence[int]:
+    @cached_property
+    def percent_factors(self) -> Sequence[Decimal]:
         """What turns its values into percentages."""
-        if self.in_hundredths:
-            return (1,)
-        return (100, 1) if all(abs(value) <= 2 for value in self.numbers) else (1,)
+        if self.in_basis_points:
+            return (Decimal("0.01"),)
+        may_be_fractions = not self.in_hundredths and all(abs(value) <= 2 for value in self.numbers)
+        return (Decimal(100), Decimal(1)) if may_be_fractions else (Decimal(1),)
 
 
 def profile(column: Column, description: str, unit: str, expression: "Expression | None", caption: str) -> None:
@@ -198,7 +206,17 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
         column.kind = "money"
     elif named & _COUNT and not column.unit and not divides:
         column.kind = "count"
-    column.additive = not (
+    elif (
+        not column.unit
+        and not column.whole_numbers
+        and len(column.numbers) > 1
+        and all(0 <= v <= 1 for v in column.numbers)
+    ):
+        column.kind = "rate"
+    column.in_basis_points = "bps" in words
+    column.kind = "rate" if column.in_basis_points else column.kind
+    column.currency = next((sign for word, sign in _CURRENCIES.items() if word in words), None)
+    column.additive = (column.kind == "rate" and _adds_up_to_a_whole(column.numbers)) or not (
         column.kind == "rate"
         or named & _NOT_ADDITIVE
         or aggregate in ("average", "median", "minimum", "maximum")
@@ -207,6 +225,10 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
     column.low_is_good = bool(named & _LOW_IS_GOOD)
     column.high_is_good = bool(named & listed("high_is_good")) and not column.low_is_good
+
+
+def _adds_up_to_a_whole(shares: list[Decimal]) -> bool:
+    return len(shares) > 2 and any(abs(sum(shares) / whole - 1) < 0.006 for whole in (Decimal(1), Decimal(100)))
 
 
 def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
@@ -222,7 +244,8 @@ def _unit(column: Column, words: list[str], expression: "Expression | None") -> 
         words = [*words, *(word for word in expression.words if word in UNITS and word not in listed("period_words"))]
     for position, word in enumerate(words):
         before = words[position - 1] if position else ""
-        if word not in UNITS or before in listed("before_no_unit") or before.isdigit():
+        counts_periods = before.isdigit() and word not in ("s", "ms")  # `sales_30d`, and not `p95_s`
+        if word not in UNITS or before in listed("before_no_unit") or counts_periods:
             continue
         # "min" leads a name as "minimum", a lone letter needs a word before it, and "month" is a period.
         closes_the_name = 0 < position == len(identifier_words(column.name)) - 1 and word in listed("unit_letters")

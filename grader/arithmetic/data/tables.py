@@ -65,6 +65,8 @@ class Table:
                 expressions[column.index] if len(expressions) == len(self.columns) else None,
                 caption,
             )
+        if _numbers_its_rows(self.columns):
+            self.columns[0].role = "key"
         self.measures = [column for column in self.columns if column.role == "measure"]
         self.keys = [column for column in self.columns if column.role == "key"]
         self.labels = [column for column in self.columns if column.role == "label"]
@@ -128,6 +130,19 @@ class Table:
         unique = next(([column] for column in varied if len(set(map(str, column.sample))) == len(column.sample)), None)
         cells = [self.rows[index][column.index] for column in unique or varied[:2]]
         return ", ".join(str(cell) for cell in cells if cell is not None) or f"row {index + 1}"
+
+
+def _numbers_its_rows(columns: list[Column]) -> bool:
+    """Small whole numbers that climb down the first column name the rows, where nothing else does."""
+    if len(columns) < 2 or any(column.role != "measure" for column in columns) or len(columns[0].numbers) < 3:
+        return False
+    first = columns[0]
+    return (
+        first.whole_numbers
+        and first.kind is None
+        and first.numbers == sorted(set(first.numbers))
+        and first.numbers[-1] < 1000
+    )
 
 
 def _timelines(columns: list[Column]) -> list[Timeline]:

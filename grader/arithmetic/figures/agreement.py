@@ -150,7 +150,9 @@ class Target:
             return [] if column.whole_numbers else [ONE]
         is_named = any(stem(word) in map(stem, column.phrases[0][0]) for word in self.phrasing.lead[-3:])
         may_be_a_rate = (is_named or not column.whole_numbers) and all(abs(value) <= 100 for value in column.numbers)
-        says_its_rates = column.table.outline or (not column.heading_date and any(c.kind == "rate" for c in column.table.measures))
+        says_its_rates = column.table.outline or (
+            not column.heading_date and any(c.kind == "rate" for c in column.table.measures)
+        )
         if column.kind != "rate" and says_its_rates and not column.is_change and not may_be_a_rate:
             return []
         return [factor * per_cent / HUNDRED for factor in column.percent_factors]
@@ -166,7 +168,7 @@ class Target:
         if column.kind == "rate":
             if figure.kind == "money" or figure.unit:
                 return [ONE] if not column.in_hundredths and "rate" in column.words else []
-            factors = [Decimal(factor) for factor in dict.fromkeys((*column.percent_factors, 1))]
+            factors = list(dict.fromkeys((*column.percent_factors, ONE)))
             return [*factors, *(factors[0] * factor for factor in self._as_the_figure_before(column))]
         factors = [column.scale * conversion for conversion in self._conversions(column)]
         if column.scale != 1 and figure.scale == 1:
@@ -195,7 +197,11 @@ class Target:
         found = [factor, *self._per_factors(second, factor)]
         figure = self.stated.figure
         is_a_count = figure.kind == "plain" and figure.step >= 1 and not figure.unit and not self.phrasing.per
-        return found if is_a_count or len(found) > 1 else [*found, factor * HUNDRED, factor * _SCALES[0]]
+        return (
+            found
+            if is_a_count or (len(found) > 1 and self.phrasing.per)
+            else [*found, factor * HUNDRED, factor * _SCALES[0]]
+        )
 
     def _as_the_figure_before(self, column: Column) -> list[Decimal]:
         """A bare figure keeps the unit and scale of the last one: "seven months, and Birch almost six"."""
@@ -226,8 +232,14 @@ class Target:
 
     def _per_factors(self, divisor: Column, factor: Decimal) -> list[Decimal]:
         """ "Per 1,000 visits", "per hour" of a column in minutes, or a bare percentage."""
-        following = self.stated.following
-        found = [factor * following.figure.value] if following and following.before in ("per", "/") else []
+        passage = self.stated.passage
+        around = (
+            other
+            for place in (passage, passage.header, *passage.earlier(1), *passage.above[:1])
+            if place
+            for other in place.figures
+        )
+        found = [factor * other.figure.value for other in around if other.before in ("per", "/")][:1]
         unit = next((UNITS[word] for word in self.phrasing.per if word in UNITS), None)
         if unit and divisor.unit and unit.dimension == divisor.unit.dimension:
             found.append(factor * unit.size / divisor.unit.size)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from groundrule.grader.arithmetic.binding import groups
-from groundrule.grader.arithmetic.binding.naming import Naming
+from groundrule.grader.arithmetic.binding.naming import Naming, is_strange
 from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.data.columns import Column
@@ -23,7 +23,7 @@ from groundrule.text.words import abbreviates, stem
 PROPORTIONS = ("percent", "fraction", "points", "multiple")
 
 _ROW_WORDS = frozenset(stem(word) for word in listed("row_words"))
-_COMPARING = frozenset(["more", "less", "differs"])
+_COMPARING = frozenset(["more", "less", "differs", "up", "down"])
 
 
 @dataclass(eq=False)
@@ -102,9 +102,31 @@ class Binding:
         position = self._compared_at
         if position is None or position - 1 <= self.stated.last or len(self.table.measures) < 2:
             return None
+        if self.stated.passage.key(position - 1) in ("more", "fewer", "less", "extra", "additional"):
+            return None  # "nine more orders" are orders
         scores = self.scene.vocabulary.scores([self.stated.passage.key(position)])
         named = [column for column in self.table.measures if scores.get(column, 0) >= 0.8 and not column.is_change]
         return named[0] if len(named) == 1 else None
+
+    @cached_property
+    def compared_cues(self) -> frozenset[str]:
+        """Of "20% below the peak" or "above the five-year average"."""
+        position, passage = self._compared_at, self.stated.passage
+        if position is None or position - 1 <= self.stated.last or not passage.key(position)[:1].isalnum():
+            return frozenset()
+        return passage.cues_in(range(position, min(position + 4, passage.clause(position).stop))) & {
+            "high",
+            "low",
+            "mean",
+        }
+
+    @property
+    def compares_with_a_stranger(self) -> bool:
+        """ "44 cm above normal"."""
+        position, passage = self._compared_at, self.stated.passage
+        if position is None or position - 1 <= self.phrasing.noun_end or position in passage.mention_at:
+            return False
+        return passage.key(position).isalpha() and is_strange(self.scene, passage.key(position)) and not self.compared_cues
 
     @cached_property
     def named_nearby(self) -> list[Column] | None:

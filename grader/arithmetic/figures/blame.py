@@ -13,6 +13,7 @@ from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.rewriting import rewrite
 
 _MAX_RIVALS = 500
+_MAX_MARKED_TOKENS = 16
 _SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
 
 
@@ -33,7 +34,7 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     if not figure.is_bound and (other := _other_column(target, reading)):
         ruling.kind, ruling.marked = "unit", through_the_noun
         ruling.message = f"{opening}; {written} is the figure for {other}."
-    elif _in_another_unit(target, reading):
+    elif in_another_unit(target, reading):
         ruling.kind, ruling.marked = "unit", through_the_noun
         ruling.message = f"{opening}; {written} has the right digits in the wrong unit."
     elif (owner := other_owner(target, reading)) and owner[0].rows:
@@ -44,6 +45,11 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     if figure.is_bound:
         ruling.right = None
     return ruling
+
+
+def explains(target: Target, reading: Reading) -> bool:
+    """Whether the figure is this reading's value in another unit, or another row's."""
+    return in_another_unit(target, reading) or other_owner(target, reading) is not None
 
 
 def in_writers_format(scene: Scene, target: Target, reading: Reading) -> str:
@@ -79,7 +85,7 @@ def _other_column(target: Target, reading: Reading) -> str | None:
     return next((column.name for column in others if _fits(target, measured(of_column(column), rows))), None)
 
 
-def _in_another_unit(target: Target, reading: Reading) -> bool:
+def in_another_unit(target: Target, reading: Reading) -> bool:
     if len(target.stated.figure.value.normalize().as_tuple().digits) < 2 or target.stated.figure.is_bound:
         return False
     factors = (Decimal(1), *(reading.factor * slip for slip in _SLIPS))
@@ -111,7 +117,7 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
         near = (n for n, cell in enumerate(cells) if not isinstance(cell, int | float) or low <= abs(cell) <= high)
         yield from (table.row(n) for n, _ in zip(near, range(_MAX_RIVALS), strict=False))
         return
-    if len(rows) == 1:
+    if len(rows) == 1 and column:
         yield from map(table.row, islice(table.whole.indexes, _MAX_RIVALS))
         return
     for dimension in (label for label in table.labels if label in rows.parts):
@@ -120,13 +126,13 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
 
 
 def _from_the_name(target: Target, reading: Reading) -> tuple[int, int] | None:
-    """Either the name or the figure is wrong, so the mark covers both, if no other figure stands between them."""
+    """Either the name or the figure is wrong, so the mark covers both, if they stand near each other."""
     stated, passage = target.stated, target.stated.passage
     picks = reading.binding.owners.picks.values() if reading.binding else ()
     names = [m for pick in picks if pick.firm and pick.passage is passage for m in pick.choices[0]]
     if not names:
         return None
     first, last = min(stated.first, *(m.first for m in names)), max(stated.last, *(m.last for m in names))
-    if any(other is not stated and first <= other.first <= last for other in passage.figures):
+    if last - first > _MAX_MARKED_TOKENS:
         return None
     return passage.tokens[first].start, passage.tokens[last].end

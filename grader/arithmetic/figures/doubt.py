@@ -1,10 +1,11 @@
 """A figure that no reading gives is either wrong or misread by us. This weighs which."""
 
-from collections.abc import Mapping
+from groundrule.grader.arithmetic.figures.quantities import measured, of_column
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from groundrule.grader.arithmetic.figures.agreement import Target
-from groundrule.grader.arithmetic.figures.blame import accuse, other_owner
+from groundrule.grader.arithmetic.figures.blame import accuse, explains, other_owner
 from groundrule.grader.arithmetic.figures.search import Reading, Search
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -24,10 +25,10 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
         return Ruling(figure.start, figure.end, "wrong", message=message)
     if _is_about_the_text(scene, search):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
-    if not sure and figure.kind in ("fraction", "multiple") and search.too_rough:
+    if not sure and figure.kind in ("fraction", "multiple") and figure.spelled and search.too_rough:
         return Ruling(figure.start, figure.end, "unchecked", reason="it is too rough to check without knowing its rows")
     reading = sure or _likeliest(search)
-    if reading and (named := _of_another_row_named(search, reading, rulings)):
+    if reading and reading.slack == 0 and (named := _of_another_row_named(search, reading, rulings)):
         return named
     ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search, sure))
     ruling.candidates = search.bindings[0].owners.candidates if search.bindings else []
@@ -88,6 +89,9 @@ def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Sta
         rows.table is rival.rows.table and not rows.is_whole and rival.rows.members <= rows.members for rows in named
     ):
         return None
+    own = reading.quantity.rows.parts.values() if reading.quantity.rows else ()
+    if sum(not rival.rows.members <= part.members for part in own) > 1:
+        return None
     others = (rulings.get(other) for other in stated.passage.figures if other is not stated)
     if any(ruling and ruling.status == "wrong" for ruling in others):
         return None
@@ -96,8 +100,19 @@ def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Sta
 
 
 def _likeliest(search: Search) -> Reading | None:
-    """The reading to report: one that shows whose figure it is, or else one that comes near it."""
+    """The reading to report: one that shows what the figure really is, or else one that comes near it."""
     plain = [] if search.spent else search.plainest[:_MAX_SUSPECTS]
-    telling = (reading for reading in plain if other_owner(search.target, reading))
+    telling = (reading for reading in chain(plain, _of_other_columns(search)) if explains(search.target, reading))
     near = (reading for reading in plain if not search.is_far(reading))
     return next(chain(telling, near, filter(None, [search.closest]), plain), None)
+
+
+def _of_other_columns(search: Search) -> Iterator[Reading]:
+    """A figure of three digits or more does not stand in a cell by chance."""
+    figure = search.target.stated.figure
+    for binding in search.bindings[:1] if abs(figure.value) >= 100 * figure.step else ():
+        for column in binding.table.measures[:_MAX_SUSPECTS] if binding.owners.named else ():
+            quantity = measured(of_column(column), binding.owners.readings[0])
+            yield from (
+                (Reading(quantity, f, 1, binding) for f in search.target.factors(quantity)[:1]) if quantity else ()
+            )

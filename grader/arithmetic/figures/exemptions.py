@@ -50,7 +50,7 @@ def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
         if passage.key(n) in (";", "but", "because", "since", "given", "although") or _ends_an_opinion(passage, n)
     ]
     clause = passage.clause(position)
-    if "will" in passage.cues_in(range(stops[-1] if stops else 0, max(position + 1, min(clause.stop, position + 4)))):
+    if "will" in passage.cues_in(range(stops[-1] if stops else 0, max(position + 1, min(clause.stop, position + 6)))):
         return True
     labels = [passage.header, *passage.beside[:1], *passage.above[:1]]
     hints = [(passage, n) for n in clause] + [
@@ -92,6 +92,8 @@ class Excuses:
         by_a_bar = "threshold" in passage.cues_in(range(stated.first - 3, stated.last + 3)) and not phrasing.is_gap
         if (figure.is_bound or by_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
             return ECHO
+        if self._is_in_a_heading(stated, phrasing):
+            return "part of a column's name"
         if by_a_bar and not surely_bound and _is_round(figure):
             return "a threshold"
         return None
@@ -101,6 +103,19 @@ class Excuses:
         before = stated.passage.key(stated.first - 1 - (stated.before in ("of", "is", "was", "(", ":")))
         words = [] if phrasing.is_gap else [before, *phrasing.noun[:2], stated.after]
         return any(word in listed("aims") and not self._scene.vocabulary.knows(word) for word in words)
+
+    def _is_in_a_heading(self, stated: Stated, phrasing: Phrasing) -> bool:
+        """The 7 of "day 7" for a column called `d7`, or of "7-day downloads"."""
+        digits = f"{stated.figure.value:f}"
+        labels = stated.figure.unit or not phrasing.noun or stated.after == "-"
+        columns = (column for table in self._scene.tables for column in table.measures)
+        return (
+            bool(labels)
+            and any(digits in column.phrases[0][0] for column in columns)
+            and not self._scene.vocabulary.knows(
+                stated.passage.key(stated.last + 2) if stated.after == "-" and not stated.figure.spelled else ""
+            )
+        )
 
     def _is_a_key(self, figure: Figure) -> bool:
         return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)
@@ -114,12 +129,12 @@ class Excuses:
 
     @cached_property
     def _given(self) -> set[Decimal]:
-        """The figures in the question, the SQL, and the names of the results and their columns."""
+        """The figures in the question, the SQL, and the names of the results."""
         scene = self._scene
         texts = [scene.case.question]
         for table in scene.tables:
             result = table.result
-            texts += [result.name, *(" ".join(identifier_words(name)) for name in result.columns)]
+            texts.append(result.name)
             texts += [str(result.parameters or ""), *(table.outline.literals if table.outline else ())]
         return {value for text in texts if text for value in _values_in(text, scene.case.settings.locale)}
 

@@ -31,10 +31,10 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
 def _where_to_look(figure: Figure, binding: Binding) -> list[Rows]:
     """In the rows that the figure is about. A small whole number stands somewhere in any long stretch of text."""
     owners, table = binding.owners, binding.table
+    is_common = figure.kind in ("plain", "multiple") and figure.step >= 1 and abs(figure.value) < 100 and not figure.unit
     narrow = owners.close and (table.measures or len(owners.readings[0]) == 1)
-    sets = owners.readings if narrow else [*owners.readings, table.whole]
-    is_common = figure.kind in ("plain", "multiple") and figure.step >= 1 and abs(figure.value) < 30 and not figure.unit
-    return [rows for rows in sets if len(rows) <= _FEW_ROWS or not is_common or not binding.phrasing.noun]
+    sets = owners.readings if narrow or (is_common and owners.named) else [*owners.readings, table.whole]
+    return [rows for rows in sets if len(rows) <= _FEW_ROWS or not is_common]
 
 
 def _holds(cell: str, figure: Figure, written: str) -> bool:

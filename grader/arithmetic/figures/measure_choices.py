@@ -73,6 +73,8 @@ def _allowed(binding: Binding) -> Iterator[Measure]:
     table, naming, phrasing = binding.table, binding.naming, binding.phrasing
     yield from _constant_sums(binding)
     yield from map(of_column, (*binding.columns, *binding.other_columns))
+    if binding.free_measure and not phrasing.noun:  # It may leave unsaid what the figure before it said.
+        yield from (quantity.measure for quantity in binding.borrowed[:1] if quantity.measure)
     if phrasing.is_whole:
         yield from (of_column(column) for column in table.measures if column in naming.possible)
     if phrasing.is_baseline:
@@ -102,10 +104,6 @@ def _allowed(binding: Binding) -> Iterator[Measure]:
 
 def _not_ruled_out(binding: Binding) -> Iterator[Measure]:
     table, naming = binding.table, binding.naming
-    if naming.modified:
-        yield from (
-            measure for measure in _sums(binding, table.measures) if set(measure.columns) & set(binding.columns)
-        )
     if binding.is_plain and naming.tight:
         yield from _sums(binding, [*binding.columns, *binding.other_columns])
         return
@@ -125,7 +123,15 @@ def _is_a_stored_rate(binding: Binding) -> bool:
 
 def _formulas(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     """Where a noun names the column, only those that take it in."""
-    needed = {*binding.columns, *binding.other_columns} if binding.naming.tight and binding.phrasing.noun else set(columns)
+    figure, phrasing = binding.stated.figure, binding.phrasing
+    counts_its_noun = binding.naming.tight and phrasing.noun and figure.kind == "plain" and figure.step == 1 and not figure.unit
+    if counts_its_noun and not (phrasing.per or phrasing.cues & {"each", "mean"} or figure.hedge):
+        named = {*binding.columns, *binding.other_columns}
+        sums = (measure for measure in _sums(binding, columns) if measure.recipe == "difference" or named.issuperset(measure.columns))
+        return (measure for measure in (*sums, *_products(binding, columns)) if not named.isdisjoint(measure.columns))
+    needed = (
+        {*binding.columns, *binding.other_columns} if binding.naming.tight and binding.phrasing.noun else set(columns)
+    )
     formulas = (*_quotients(binding, columns), *_sums(binding, columns), *_products(binding, columns))
     return (measure for measure in formulas if not needed.isdisjoint(measure.columns))
 

@@ -23,6 +23,7 @@ def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -
     near = _operands(same_place[:_MAX_OPERANDS], rulings)
     if slack == 1:
         yield from _combined(target, list(combinations(near[:3], 2)))
+        yield from _as_a_percentage(target, rulings)
         return
     before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
     far = _operands(before[:_MAX_OPERANDS], rulings)
@@ -113,3 +114,14 @@ def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
     if len(alike) > 2:
         total = sum((quantity.value for quantity in alike), Decimal(0))
         yield Quantity(total, " + ".join("{}" for _ in alike), "written", operands=alike)
+
+
+def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterator[Quantity]:
+    """ "4.2 kg, or 12%": the gap just given, against where it started."""
+    stated = target.stated
+    ruling = rulings.get(stated.previous) if stated.previous and stated.figure.kind == "percent" else None
+    gap = ruling.quantity if ruling and ruling.holds else None
+    if gap and gap.form == "gap" and len(gap.operands) == 2 and (base := gap.operands[1].value):
+        yield Quantity(
+            gap.value / abs(base) * HUNDRED, "({0} - {1}) / {1} × 100", "written", gap.rows, gap.measure, gap.operands
+        )

@@ -76,6 +76,8 @@ def _value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
 def _statistic(name: str, compute: Callable[[list[Decimal]], Decimal]) -> Derive:
     def derive(_: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
         rows, measure = _rows_and_measure(own)
+        if name == "sum" and own.form != "amount":
+            return
         if len(rows) > 1 and measure != COUNT and (values := row_values(measure, rows)):
             if (name, measure) not in rows.computed:
                 rows.computed[name, measure] = Quantity(compute(values), name, own.form, rows, measure)
@@ -106,7 +108,7 @@ def _member(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
     if binding.phrasing.is_whole and binding.owners.close and rows not in binding.owners.readings:
         return
-    if rows in binding.owners.readings and binding.says_which_member:
+    if binding.says_which_member:
         return
     if 1 < len(rows) <= MAX_MEMBERS and measure != COUNT and slack == int(binding.phrasing.is_gap):
         yield from filter(None, (measured(measure, rows.table.row(row)) for row in rows.indexes))
@@ -122,7 +124,7 @@ def _weighted_mean(binding: Binding, own: Quantity, slack: int) -> Iterator[Quan
     rows, measure = _rows_and_measure(own)
     if len(rows) > 1 and measure.recipe == "column" and (column := own.column):
         for other in (other for other in rows.table.measures[:8] if other.additive and other is not column):
-            if not column.additive or column.role == "key":
+            if not column.additive or column.role == "key" or column.kind == "rate":
                 yield from filter(None, [measured(Measure("weighted", (column, other)), rows)])
 
 
@@ -186,7 +188,9 @@ def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
 def _share_of_averages(own: Quantity) -> Iterator[Quantity]:
     """The days' averages add up to a typical week."""
     rows, measure = _rows_and_measure(own)
-    part, whole = (Quantity(sum(row_values(measure, r), Decimal(0)), "sum", "amount", r, measure) for r in (rows, rows.table.whole))
+    part, whole = (
+        Quantity(sum(row_values(measure, r), Decimal(0)), "sum", "amount", r, measure) for r in (rows, rows.table.whole)
+    )
     if whole.value and not rows.is_whole:
         yield _combine(part.value / whole.value, "{} / {}", "ratio", Pair(part, whole, "0", False))
 
@@ -348,7 +352,8 @@ def _rank(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
     if len(rows) > 1 or measure == COUNT:
         return
-    if not binding.naming.named and own.column not in binding.columns[:1] and own not in binding.borrowed:
+    is_said = binding.naming.named and own.column in binding.columns and measure.recipe == "column"
+    if not is_said and own not in binding.borrowed and not (slack == 0 and measure.columns == (*binding.columns[:1],)):
         return
     table = rows.table
     fields = [table.whole, *(part for part in rows.parts.values() if len(part) > 1)]

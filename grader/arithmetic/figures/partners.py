@@ -1,6 +1,9 @@
 """What a quantity may be compared with: another row, an earlier period, another column or another result."""
 
+from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding import groups
@@ -41,24 +44,27 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         outright = [
             Pair(own, quantity, f"column {other}") for quantity in filter(None, [measured(of_column(other), own.rows)])
         ]
+    over_time = binding.phrasing.cues & {"up", "down"} and (binding.table.timelines or binding.table.dated_measures)
+    if not outright and (said := binding.compared_cues):
+        wanted = {{"high": "top", "low": "bottom", "mean": "mean"}[cue] for cue in said}
+        outright = [pair for pair in _by_rank(own, said) if pair.against in wanted]
     if slack == 0:
         yield from outright or named or [*in_time(own, cues), *across_periods(own)][:1]
     elif outright:
-        yield from named if slack == 2 else ()
+        yield from named if slack == 2 else _given(binding, own)
     elif slack == 1:
         yield from in_time(own, cues)
         yield from across_periods(own)
         yield from _rows_beside(own) if "earlier" in cues and not binding.table.timelines else ()
         yield from named_pairs(own, [*passage.earlier(1), *passage.above[:1]])
         yield from _other_columns(own, binding.named_nearby)
-        if binding.phrasing.cues.isdisjoint(("up", "down")) or not (
-            binding.table.timelines or binding.table.dated_measures
-        ):
+        yield from _given(binding, own)
+        if not over_time:
             yield from _by_rank(own, cues)
         yield from _other_tables(binding, own, alike=True)
     else:
         yield from named_pairs(own, [*passage.earlier(3), *filter(None, [binding.scene.question])])
-        yield from _by_rank(own, frozenset(["mean", "rest"]))
+        yield from () if over_time else _by_rank(own, frozenset(["mean", "rest"]))
         yield from _other_columns(own, None)
         yield from _other_tables(binding, own, alike=False)
         yield from _steps(own)
@@ -174,7 +180,7 @@ def _by_rank(own: Quantity, cues: frozenset[str]) -> Iterator[Pair]:
             yield Pair(singles[0], singles[-1], "extremes", directed=False)
             yield Pair(singles[0], singles[1], "leaders", directed=False)
     if not rows.is_whole and cues & {"mean", "whole"} and (values := row_values(measure, table.whole)):
-        yield Pair(own, Quantity(sum(values) / len(values), "mean", own.form, table.whole, measure), "mean")  # type: ignore[arg-type]
+        yield Pair(own, Quantity(sum(values, Decimal(0)) / len(values), "mean", own.form, table.whole, measure), "mean")
     if not rows.is_whole and cues & {"rest", "whole", "those"}:
         yield from _pair(own, groups.rest_of(rows), "rest")
         yield from _pair(own, table.whole, "whole")
@@ -222,3 +228,16 @@ def _rows_beside(own: Quantity) -> Iterator[Pair]:
     if rows is not None and len(rows) == 1:
         for row in (row for row in (rows.indexes[0] - 1, rows.indexes[0] + 1) if 0 <= row < len(rows.table.rows)):
             yield from _pair(own, rows.table.row(row), "beside")
+
+
+def _given(binding: Binding, own: Quantity) -> Iterator[Pair]:
+    """Against a bar that the question sets: "it missed by 42 seconds"."""
+    question = binding.scene.question
+    for stated in question.figures[:3] if question and own.form in ("amount", "quotient") else ():
+        for factor in Target(stated, phrasing_of(stated)).factors(own)[:1]:
+            bar = Quantity(
+                stated.figure.value / factor,
+                stated.passage.quote(stated.first, stated.last, binding.scene.case.question or ""),
+                "written",
+            )
+            yield Pair(own, bar, "given", directed=False)

@@ -12,6 +12,7 @@ from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
 
 MAX_NAMESAKES = 4
 _MAX_RUN_ROWS = 400
+_FEW_ROWS = 12
 
 
 def rows_at(binding: Binding, slack: int) -> list[Rows]:
@@ -31,7 +32,8 @@ def _said(binding: Binding) -> Iterator[Rows]:
     if not owners.named and "whole" not in binding.phrasing.cues:
         yield from owners.hinted
     if not described or (owners.named and not described[0].condition):
-        yield from owners.readings
+        together = "total" in binding.phrasing.cues and len(owners.readings[0]) > 1
+        yield from owners.readings[:1] if together else owners.readings
 
 
 def _allowed(binding: Binding) -> Iterator[Rows]:
@@ -49,8 +51,12 @@ def _allowed(binding: Binding) -> Iterator[Rows]:
         yield table.whole
         yield from groups.named_in([stated.passage], table)
         yield from map(table.row, table.total_rows)
+    if binding.is_a_proportion and (not owners.named or binding.free_rows) and 1 < len(table.whole) <= _FEW_ROWS:
+        yield from (
+            map(table.row, table.whole.indexes) if len(table.measures) < 3 and not binding.phrasing.is_gap else ()
+        )
     if binding.counts_rows and binding.may_count:
-        yield from groups.by_sign(table)
+        yield from groups.by_sign(table, binding.named_nearby or [])
 
 
 def _not_ruled_out(binding: Binding) -> Iterator[Rows]:
@@ -61,7 +67,7 @@ def _not_ruled_out(binding: Binding) -> Iterator[Rows]:
     yield from around
     yield from (rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table)
     yield from groups.unlabelled(table)
-    yield from groups.by_sign(table) if binding.may_count else ()
+    yield from groups.by_sign(table, binding.named_nearby or []) if binding.may_count else ()
     yield from map(groups.rest_of, around[:2])
     if not (binding.phrasing.cues & {"whole", "total"} or binding.phrasing.per):
         yield from _runs(table)

@@ -8,7 +8,7 @@ from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import chain, islice, product
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -140,6 +140,7 @@ class Search:
     spent: bool = False
     """Another figure in the sentence has stated the plain reading."""
     _near: set[Decimal] = field(default_factory=set)
+    _last_slack: int = MAX_SLACK
 
     def plain_match(self) -> Reading | None:
         for quantity, binding in readings_at(self.bindings, 0):
@@ -158,7 +159,9 @@ class Search:
         first = self.bindings[0]
         self.spent = (bool(used) and all(used)) or _has_another_owner(first, beside)
         names_its_column = first.naming.tight and first.phrasing.noun and first.stated.figure.step >= 1
-        far = not names_its_column and all(self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used)
+        far = not names_its_column and all(
+            self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
+        )
         if self.spent or far:
             free_rows = self.spent or first.is_a_proportion
             self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
@@ -166,20 +169,30 @@ class Search:
                 binding.siblings = self.bindings
 
     def wider_match(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Reading | None:
-        sure = self.sure_reading
-        against_a_sure_one = sure is not None and not self.is_far(sure)
+        """Within one slack, a value that is the figure exactly outranks one that rounds to it."""
+        matches = self._matches(from_other_figures)
+        first = next(matches, None)
+        figure = self.target.stated.figure
+        if first is None or figure.kind != "plain" or figure.step != 1 or figure.hedge:
+            return first
+        self._last_slack = first.slack
+        return next(
+            (m for m in chain([first], matches) if abs(m.quantity.value * m.factor) == abs(figure.value)), first
+        )
+
+    def _matches(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Iterator[Reading]:
+        against_a_sure_one = self.sure_reading is not None and not self.bindings[0].free_measure
         limit = _CHANCE_AGAINST_A_SURE_READING if against_a_sure_one else _CHANCE_OTHERWISE
-        for quantity, binding in _from_the_borrowed(self.bindings):
-            if match := self._match(quantity, self.target.factors(quantity), 1, binding):
-                return match
+        for quantity, lender in _from_the_borrowed(self.bindings):
+            yield from filter(None, [self._match(quantity, self.target.factors(quantity), 1, lender)])
         for quantity, binding, slack in islice(self._wider(from_other_figures), MAX_READINGS):
+            if slack > self._last_slack:
+                return
             if (against_a_sure_one or slack > 1) and self._chance() > limit:
                 self.too_rough = True
-                return None
-            factors = self.target.factors(quantity)
-            if factors and (match := self._match(quantity, factors, slack, binding)):
-                return match
-        return None
+                return
+            if (factors := self.target.factors(quantity)) and (match := self._match(quantity, factors, slack, binding)):
+                yield match
 
     def _wider(
         self, from_other_figures: Callable[[int], Iterable[Quantity]]
@@ -231,7 +244,12 @@ class Search:
 def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:
     """Its owner has a like figure already, and it comes with words that we do not know: "and 26% in high school"."""
     stated, previous = binding.stated, binding.stated.previous
-    if previous not in beside or previous.figure.kind != stated.figure.kind or binding.naming.tight and binding.phrasing.noun:
+    if (
+        previous not in beside
+        or previous.figure.kind != stated.figure.kind
+        or binding.naming.tight
+        and binding.phrasing.noun
+    ):
         return False
     rows = beside[previous].rows
     same_owner = rows is not None and not rows.is_whole and rows.indexes == binding.owners.readings[0].indexes
@@ -248,6 +266,8 @@ def is_firm(reading: Reading) -> bool:
 
 def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
     owners, phrasing, stated = binding.owners, binding.phrasing, binding.stated
+    if any(binding.compared_with in pick.choices[0] for pick in owners.picks.values()):
+        return False
     if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
         return False
     if (
@@ -258,7 +278,11 @@ def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
         return len(binding.described) == 1 and binding.described[0].condition is not None  # It is a part, but which?
     whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
     whole_is_meant = (whole_is_meant or binding.says_which_member) and not owners.hinted
-    is_described = len(binding.described) == 1 and quantity.rows is not None and quantity.rows.indexes == binding.described[0].indexes
+    is_described = (
+        len(binding.described) == 1
+        and quantity.rows is not None
+        and quantity.rows.indexes == binding.described[0].indexes
+    )
     return owners.named or is_described or whole_is_meant
 
 
@@ -266,17 +290,26 @@ def _firm_column(binding: Binding, quantity: Quantity) -> bool:
     naming, phrasing = binding.naming, binding.phrasing
     if (naming.modified and not phrasing.is_gap) or (phrasing.is_whole and len(binding.table.measures) > 1):
         return False
-    only_choice = len(naming.best) == 1 and not naming.strange_noun and not (naming.others and phrasing.noun)
+    only_choice = (
+        len(naming.best) == 1
+        and (not naming.strange_noun or phrasing.noun_is_base)
+        and not (naming.others and phrasing.noun)
+    )
     return naming.tight or only_choice or (quantity.form == "count" and binding.counts_rows)
 
 
 def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:
     phrasing, column = binding.phrasing, quantity.column
     if quantity.form == "ratio" and not phrasing.is_gap and binding.stated.figure.kind != "multiple":
+        passage = binding.stated.passage
+        if any(binding.stated.last < mention.first <= phrasing.noun_end + 1 for mention in passage.mentions if not mention.date):
+            return False  # It may be a share of those rows.
         says_share = phrasing.noun_is_base or "share" in phrasing.cues
         return says_share and (
             len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause
         )
+    if binding.compares_with_a_stranger:
+        return False
     if quantity.operands or quantity.form != "amount" or column is None:
         return True
     if binding.is_a_proportion:

@@ -95,8 +95,7 @@ def _may_point_either_way(word: str, reading: Reading) -> bool:
     if between_rows and not binding.owners.named:
         return True
     unnamed = not binding.naming.named and len(binding.columns) > 1
-    is_a_time = column.unit is not None and column.unit.dimension == "time"
-    return word in listed("ranking_words") and (column.low_is_good or unnamed or is_a_time)
+    return word in listed("ranking_words") and (column.low_is_good or unnamed or column.is_a_time)
 
 
 def _is_a_column(reading: Reading) -> bool:

@@ -21,6 +21,8 @@ def check_owner(reading: Reading, ruling: Ruling) -> None:
     scene, passage = binding.scene, binding.stated.passage
     if len(rows.table.whole) < 2 or not rows.table.labels or not rows.table.labels[0].holds_short_names:
         return
+    if all(str(cell).isupper() for cell in rows.table.labels[0].sample):
+        return  # A code may stand for any name.
     if (stranger := stranger_before(binding)) and not _is_named_anywhere(scene, rows.table, rows.indexes[0]):
         name = passage.quote(*stranger, scene.text)
         ruling.status, ruling.kind = "review", "entity"

@@ -1,5 +1,6 @@
 """Ruling on every figure of an answer."""
 
+from groundrule.grader.arithmetic.figures.units import check_unit
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,7 @@ from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_thre
 from groundrule.grader.arithmetic.figures import couples
 from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.blame import accuse
+from groundrule.grader.arithmetic.figures.blame import accuse, in_another_unit
 from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.doubt import weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
@@ -130,6 +131,8 @@ class FigureChecker:
         sure = search.sure_reading
         if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
             return _set_aside(stated, "exempt", excuse)
+        if sure and stated.figure.kind == "percent" and in_another_unit(search.target, sure):
+            return accuse(self.scene, search.target, sure, sure=True)
         _borrow(search, self.rulings)
         is_plain = bool(sure and search.bindings[0].is_plain)
         if reading := search.wider_match(
@@ -184,6 +187,7 @@ class FigureChecker:
                     max(figure.end, stated.passage.tokens[missing.last].end),
                 )
         check_owner(reading, ruling)
+        check_unit(target, reading, ruling)
         check_sign(self.scene, target, reading, ruling)
         return ruling
 
@@ -221,6 +225,14 @@ def _borrow(search: Search, settled: dict[Stated, Ruling]) -> None:
             continue
         for binding in (binding for binding in search.bindings if binding.table is leaf.rows.table):
             sets = [leaf.rows] if other in beside and leaf.measure.recipe in ("column", "count") else []
-            sets += binding.owners.readings[:1] if len(leaf.measure.columns) > 1 and not binding.naming.tight else []
+            is_a_formula = len(leaf.measure.columns) > 1
+            sets += [leaf.rows] if other in beside and is_a_formula else []
+            sets += (
+                binding.owners.readings[:1]
+                if is_a_formula and not (binding.naming.tight and binding.phrasing.noun)
+                else []
+            )
+            few = binding.free_rows and other is stated.previous and len(binding.table.rows) <= _MAX_RECENT
+            sets += map(binding.table.row, binding.table.whole.indexes) if few and is_a_formula else []
             found = (measured(leaf.measure, rows) for rows in sets)
             binding.borrowed += [quantity for quantity in found if quantity and quantity not in binding.borrowed]

@@ -1,5 +1,6 @@
 """What a figure means in its place, beyond its own digits: a unit from its heading, an "a" that counts."""
 
+from groundrule.text.words import FUNCTION_WORDS
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
@@ -34,13 +35,21 @@ def read_points(passage: Passage) -> None:
         figure, word = stated.figure, stated.last + 1 + (stated.after == "-")
         if figure.kind == "plain" and not figure.unit and passage.key(word) in listed("point_words"):
             figure.kind, figure.unit_end, stated.last = "points", passage.tokens[word].end, word
+        elif figure.kind == "plain" and figure.step < 1 and stated.previous and stated.previous.figure.kind == "points":
+            is_bare = not figure.unit and (not stated.after.isalpha() or stated.after in FUNCTION_WORDS)
+            figure.kind = "points" if is_bare and stated.previous.figure.scale == 1 else "plain"
 
 
 def read_ratios(passage: Passage) -> None:
     """ "1 in 75" is one figure, as "one in four" is."""
     for stated in passage.figures:
         whole, figure = stated.following, stated.figure
-        if whole is None or stated.after != "in" or whole.first != stated.last + 2 or whole.figure.kind != "plain":
+        if (
+            whole is None
+            or whole.before != "in"
+            or whole.first - stated.last > (3 if figure.value == 1 else 2)
+            or whole.figure.kind != "plain"
+        ):
             continue
         if (
             figure.kind == "plain"

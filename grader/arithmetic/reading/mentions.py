@@ -1,6 +1,7 @@
 """Words that point at rows: names, dates and numbered keys."""
 
 import re
+from groundrule.text.number_words import CARDINALS, ORDINALS
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,10 +14,12 @@ from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
 from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.text.dates import WrittenDate
 from groundrule.text.names import NameIndex, NameMatch, spoken_words
-from groundrule.text.words import FUNCTION_WORDS, Token, fold, word_keys
+from groundrule.text.words import FUNCTION_WORDS, Token, fold, singular, stem, word_keys
 
 _ORDINARY = listed("ordinary_words")
 _FEW_NAMES = 300
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
+_YES_AND_NO = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _DAYS = {"weekend": range(5, 7), "weekends": range(5, 7), "weekday": range(5), "weekdays": range(5)}
 _VERSION = re.compile(r"[vV]?\d+(?:\.\d+){2}")
 _SEPARATORS = str.maketrans(dict.fromkeys("-_/,.()&:@#'\"", " "))
@@ -52,6 +55,31 @@ class MentionReader:
     def _versions(self) -> list[Column]:
         labels = (column for table in self._tables for column in table.labels)
         return [column for column in labels if column.sample and _VERSION.fullmatch(str(column.sample[0]))]
+
+    @cached_property
+    def _flags(self) -> dict[str, Column]:
+        """Columns of yes and no, by the last word of their names."""
+        labels = (column for table in self._tables for column in table.labels if column.sample)
+        flags = (column for column in labels if all(str(cell).lower() in _YES_AND_NO for cell in column.sample))
+        return {stem(word): column for column in flags for word in column.phrases[0][0][-1:]}
+
+    def _flagged(self, tokens: Sequence[Token], position: int) -> Mention | None:
+        """ "Metered", "unmetered", "not metered"."""
+        word = tokens[position].key
+        bare = word if stem(word) in self._flags else word.removeprefix("un").removeprefix("non").removeprefix("in")
+        if (column := self._flags.get(stem(bare))) is None:
+            return None
+        denied = bare != word or any(
+            token.key in ("not", "non", "no", "without") for token in tokens[max(position - 2, 0) : position]
+        )
+        cells = column.rows_by_cell.items()
+        rows = [
+            row
+            for cell, found in cells
+            if _YES_AND_NO.get(str(cell).lower()) is not denied and cell is not None
+            for row in found
+        ]
+        return Mention(position, position, {column: column.table.some(rows, word)}, firm=False) if rows else None
 
     def _days(self, tokens: Sequence[Token], position: int) -> Mention | None:
         """ "The weekend", "weekdays"."""
@@ -99,6 +127,8 @@ class MentionReader:
             taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
         mentions += [days for n, token in enumerate(tokens) if token.key in _DAYS and (days := self._days(tokens, n))]
+        if self._flags:
+            mentions += [flagged for n in range(len(tokens)) if (flagged := self._flagged(tokens, n))]
         if self._versions:
             taken = {n for mention in mentions for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._versioned(tokens, n))]
@@ -161,13 +191,15 @@ class MentionReader:
 
     def _keyed(self, tokens: Sequence[Token], position: int) -> Mention | None:
         """ "#50423", "store 12", "5-star"."""
-        digits = tokens[position].key
-        if not re.fullmatch(r"[0-9]{1,18}", digits):
+        word = tokens[position].key
+        is_ordinal = word in ORDINALS or _ORDINAL.fullmatch(word) is not None
+        digits = str(ORDINALS.get(word) or CARDINALS.get(word) or (word[:-2] if is_ordinal else word))
+        if not (digits.isascii() and digits.isdigit() and len(digits) < 19):
             return None
         opening = _start_of_list(tokens, position)
         before = tokens[opening - 1].key if opening else ""
         after = [token.key for token in tokens[position + 1 : position + 3]]
-        hyphened = after[1] if len(after) == 2 and after[0] == "-" else ""
+        hyphened = after[1] if len(after) == 2 and after[0] == "-" else after[0] if after and is_ordinal else ""
         mention = Mention(position, position)
         for column in self._numbering:
             named = self._vocabulary.scores([before, hyphened] if before and hyphened else [before or hyphened or "-"])

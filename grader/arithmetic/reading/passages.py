@@ -95,8 +95,8 @@ class Passage:
             cues = CUES.get(f"{token.key} {self.key(position + 1)}") or CUES.get(token.key, _NO_CUES)
             if "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ()) or position in self.mention_at:
                 cues = _NO_CUES
-            elif cues and (stated := self.figure_at.get(position)) and stated.figure.unit and stated.last == position:
-                cues = _NO_CUES  # "min"
+            elif cues and (stated := self.figure_at.get(position)) and stated.figure.end <= token.end:
+                cues = _NO_CUES  # Its own "%" or "min" says nothing more.
             found.append(cues)
         for position in (n for n, cues in enumerate(found) if "up" in cues or "down" in cues):
             self._cancel_opposites(found, position)
