@@ -44,5 +44,4 @@ def _placeholder(found: re.Match[str]) -> str:
     """Drivers' marks `%s`, `%(name)s` and `?1`, in the spelling that every dialect parses."""
     if found[0].startswith("'"):
         return found[0]
-    name = found[1] or found[2]
-    return f":{name}" if name else "?"
+    return f":{found[1]}" if found[1] else f":_{found[2]}" if found[2] else "?"

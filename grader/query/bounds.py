@@ -20,6 +20,8 @@ class Bound:
     text: str
     exact: bool
     """Whether the words settle if the figure itself is in: "at least" does, and "over" hardly."""
+    ranged: bool
+    """It is one end of "between"."""
     nouns: tuple[str, ...]
     """The words after the figure, which say what is counted."""
     nearby: tuple[str, ...]
@@ -39,13 +41,13 @@ def find_bounds(asked: Asked) -> list[Bound]:
                 comparison, cue = named, " ".join(asked.before(figure.start, 2))
         if comparison and figure.kind in ("plain", "money", "percent") and cue not in LISTS["unsure_bounds"]:
             exact = not ranged and cue not in LISTS["loose_bounds"]
-            bounds.append(_bound(asked, figure, comparison, exact))
+            bounds.append(_bound(asked, figure, comparison, exact, ranged))
     return bounds
 
 
-def _bound(asked: Asked, figure: Figure, comparison: str, exact: bool) -> Bound:
+def _bound(asked: Asked, figure: Figure, comparison: str, exact: bool, ranged: bool) -> Bound:
     following = re.split(r"[,.;:?!)]", asked.text[figure.end : figure.end + 60], maxsplit=1)[0]
     nouns = tuple(word for word in word_keys(following)[:3] if word not in FUNCTION_WORDS)
     nearby = (*nouns, *(word for word in asked.before(figure.lead, 4) if word not in FUNCTION_WORDS))
     amount = asked.text[figure.start : max(figure.end, figure.unit_end)]
-    return Bound(figure, comparison, f"{IN_WORDS[comparison]} {amount}", exact, nouns, nearby)
+    return Bound(figure, comparison, f"{IN_WORDS[comparison]} {amount}", exact, ranged, nouns, nearby)

@@ -48,7 +48,7 @@ def check_query(case: Case) -> Inquiry:
     for result in succeeded:
         plan = read_plan(result.sql or "", dialect, case.today, result.parameters)
         if plan is None:
-            why = f"its SQL could not be read as {dialect}, or is past the limits of size"
+            why = f"its SQL could not be read as {dialect}, or is past the limits of size and nesting"
             return _concluded(Outcome(skipped=[f"The query was not checked: {why}."]))
         queries.append(Query(result, plan, case.rules))
     asked = Asked(question, case)

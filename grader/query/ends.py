@@ -66,13 +66,8 @@ def _end_by_merit(sense: str, term: Term, kinds: set[str], spoken_of: bool) -> E
     return End(favoured, wanted) if wanted or "usually_higher_is_better" in kinds else End()
 
 
-def _shown(term: Term, query: Query) -> object:
-    position = query.position_of(term)
-    return None if position is None else query.sample(position)
-
-
 def _is_a_date(term: Term, query: Query) -> bool:
-    shown = _shown(term, query)
+    shown = query.shown(term)
     if shown is not None and as_date(shown):
         return True
     elapsed = isinstance(shown, int | float) or any_listed(query.words_for(term), "measures", "duration")
@@ -80,7 +75,7 @@ def _is_a_date(term: Term, query: Query) -> bool:
 
 
 def is_a_name(term: Term, query: Query) -> bool:
-    shown = _shown(term, query)
+    shown = query.shown(term)
     graded = any_listed(query.words_for(term), "measures", "rank")
     return isinstance(shown, str) and not any(map(str.isdigit, shown)) and not graded and not term.aggregates
 

@@ -45,7 +45,9 @@ def examine_strays(asked: Asked, query: Query, strays: list[Label]) -> Judgement
     if any(token.text.isupper() and token.key[0] == label.words[0][0] for token in spare):
         return Fit.UNKNOWN
     beside = [token for token in spare if any_akin(asked.after(token.end, 1), column | tables)]
-    words = [token.text for token in beside[-1:] or spare[:4]]
+    # "Water damage claims" are about more than damage.
+    before = [token for token in spare if beside and token.end + 1 == beside[-1].start and token.text.islower()]
+    words = [" ".join(token.text for token in (*before, beside[-1]))] if beside else [token.text for token in spare[:4]]
     says = f"The question says “{', '.join(words)}”"
     message = f"{says}, but the query keeps {label}, which neither it nor the answer mentions."
     likely = not label.is_code and (beside or not label.value.islower())

@@ -60,7 +60,9 @@ class Label:
 
 
 def telling_words(words: Phrase) -> list[str]:
-    return [word for word in words if word not in listed("titles") and word not in FUNCTION_WORDS] or list(words)
+    telling = [word for word in words if word not in listed("titles") and word not in FUNCTION_WORDS]
+    # The last word of "Ward A" is no article.
+    return [*telling, "a"] if words[-1] == "a" else telling or list(words)
 
 
 def labels_of(query: Query) -> list[Label]:

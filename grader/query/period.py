@@ -117,7 +117,9 @@ def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[
     window = min(windows, key=lambda window: (window.days ^ wanted).bit_count())
     if not window.days:
         return Fit.UNKNOWN
-    slip = min((window.days ^ between(*reading)).bit_count() for reading in readings)
+    # What is still to come has no rows, so an open end is no slip.
+    so_far = between(None, asked.case.today) if readings[0].last == asked.case.today else EVERY_DAY
+    slip = min((window.days & so_far ^ between(*reading)).bit_count() for reading in readings)
     rolling = len(readings) > 2 and wanted.bit_count() > 6
     start, end = ends(window.days)
     covers = window.days & wanted == wanted

@@ -49,6 +49,11 @@ class Query:
         return [test for test in self.plan.tests if test.place == "filter" and test.operator != "join"]
 
     @property
+    def is_one_total(self) -> bool:
+        outputs = self.plan.outputs
+        return len(self.result.rows) == 1 and not self.plan.star and all(term.aggregates for term in outputs)
+
+    @property
     def terms(self) -> list[Term]:
         return [*self.plan.outputs, *(test.term for test in self.plan.tests)]
 
@@ -72,6 +77,11 @@ class Query:
 
     def sample(self, position: int) -> Any:
         return next((row[position] for row in self.result.rows[:20] if row[position] is not None), None)
+
+    def shown(self, term: Term) -> Any:
+        """One of the term's values, if the rows have any."""
+        position = self.position_of(term)
+        return None if position is None else self.sample(position)
 
     def drops_rows(self, cut: Cut) -> bool:
         return cut.limit is not None and (not cut.outermost or len(self.result.rows) >= cut.limit)

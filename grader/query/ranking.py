@@ -83,13 +83,11 @@ def _examine_count(count: int, words: str, query: Query) -> Judgement:
         rf"(?<![\w'.-]){count}(?![\w'-])", re.sub(r"(?i)(group|order) by [\d, ]+|, ?\d\)", "", query.text)
     ):
         return Fit.FITS
-    rows = len(query.result.rows)
-    one_total = rows == 1 and not query.plan.star and all(term.aggregates for term in query.plan.outputs)
     if len(cuts) != 1:
-        return Fit.SILENT if one_total else Fit.UNKNOWN
+        return Fit.SILENT if query.is_one_total else Fit.UNKNOWN
     cut = cuts[0]
     assert cut.limit is not None
-    if (cut.limit < count and query.drops_rows(cut)) or (one_total and not cut.outermost):
+    if (cut.limit < count and query.drops_rows(cut)) or (query.is_one_total and not cut.outermost):
         # "Which of the top 10 grew most?" rightly ends in LIMIT 1.
         return Doubt(f"{asks}, but the query takes {cut.limit}.", "fail" if cut.limit > 1 else "review")
     return Fit.FITS

@@ -46,6 +46,10 @@ def _examine(asked: Asked, bound: Bound, query: Query) -> Judgement:
         return next((verdict for verdict in verdicts if isinstance(verdict, Fit)), verdicts[0])
     spoken = {size for figure in asked.figures for size in (figure.value, figure.value / 100, figure.value * 100)}
     others = [test for test in tests if test.values[0] not in spoken and test.values[0] != 0]
+    # The figure itself, on a column that is kept in another unit: "2 hours" as `minutes > 2`.
+    unconverted = [test for test in tests if test.values[0] == bound.figure.value and bound.figure.unit]
+    if unconverted and _is_about(bound, unconverted[0].term, query):
+        return _doubt(bound, unconverted[0], sure=False)
     related = [test for test in others if _is_about(bound, test.term, query)]
     if related or (len(others) == 1 and others[0].operator[0] == bound.operator[0] and not asked.wants_yes_or_no):
         return _at_another_size(asked, bound, (related or others)[0], query, sure=len(related) == 1)
@@ -99,7 +103,7 @@ def _at_the_same_size(asked: Asked, bound: Bound, test: Test, size: Decimal, que
     if "=" in test.operator and (shown := _rows_pick_out(asked, bound, test.term, size, query)) is not None:
         return shown
     # On money and other fine scales, next to nothing lies on the bound itself.
-    if not bound.exact and (bound.figure.kind != "plain" or bound.figure.link == "between" or test.place != "filter"):
+    if not bound.exact and (bound.figure.kind != "plain" or bound.ranged or test.place != "filter"):
         return Fit.FITS if bound.figure.kind == "percent" or "=" in bound.operator else _doubt(bound, test, sure=False)
     return _doubt(bound, test, sure=bound.exact)
 
@@ -143,7 +147,7 @@ def _is_about(bound: Bound, term: Term, query: Query) -> bool:
 def _rows_pick_out(asked: Asked, bound: Bound, term: Term, size: Decimal, query: Query) -> Judgement | None:
     """None if the rows do not show the measure. If they do, the answer must still leave out those that miss."""
     position = query.position_of(term)
-    if position is None:
+    if position is None or query.is_one_total:
         return None
     rows = query.result.rows[:MAX_ROWS_READ]
     outside = [
@@ -189,10 +193,8 @@ def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
     ):
         return Fit.UNKNOWN
     shown = [term for term in query.plan.outputs if not term.constant and _is_about(bound, term, query)]
-    one_total = (
-        len(query.result.rows) == 1 and all(term.aggregates for term in query.plan.outputs) and not query.plan.star
-    )
-    if shown and not one_total:
+    shown = [term for term in shown if not isinstance(query.shown(term), str)]
+    if shown and not query.is_one_total:
         size = _sizes(bound, shown[0], query)[0]
         plain = bound.figure.kind != "percent" and shown[0].scale == 1 and len(shown) == 1
         return (_rows_pick_out(asked, bound, shown[0], size, query) if plain else None) or Fit.FITS
@@ -200,10 +202,8 @@ def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
     measures = [
         term for term in query.plan.outputs if term.aggregates & {"sum", "count", "distinct"} or not term.aggregates
     ]
-    numeric = any(
-        isinstance(query.sample(at), int | Decimal) for term in measures if (at := query.position_of(term)) is not None
-    )
-    if query.plan.star or (not one_total and (numeric or not counted)):
+    numeric = any(isinstance(query.shown(term), int | Decimal) for term in measures)
+    if query.plan.star or (not query.is_one_total and (numeric or not counted)):
         return Fit.UNKNOWN
     message = f"The question asks for {bound.text}, but the query has no such limit, and its rows do not show it."
     return Doubt(message, "review", Referral("limits", "limits", {"words": bound.text}))

@@ -18,7 +18,7 @@ from groundrule.sql import parse_query
 MAX_SELECTS = 300
 """Counted at each use, since a CTE is read anew wherever it is named."""
 MAX_SLICES = 2_000
-MAX_COLUMN_READS = 50_000
+MAX_TERMS = 25_000
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -65,7 +65,7 @@ class _Reader:
         self.tree = tree
         self.now = datetime.combine(today, time(12)) if today else None
         self.parameters = parameters
-        self.column_reads = 0
+        self.terms = 0
         self._selects = 0
 
     def query(self, node: exp.Expr, ctes: Mapping[str, Any], outer: "_Select | None", place: Place) -> _Relation:
@@ -104,11 +104,12 @@ class _Reader:
 
     def bound(self, node: exp.Expr) -> Term:
         name = node.name
+        number = name.removeprefix("_")
         try:
             if isinstance(self.parameters, Mapping):
                 value = self.parameters[name]
             else:
-                value = (self.parameters or ())[int(name) - 1 if name.isdigit() else self._positions[id(node)]]
+                value = (self.parameters or ())[int(number) - 1 if number.isdigit() else self._positions[id(node)]]
         except LookupError:
             return Term(scale=None)
         return constant(moment(value) if isinstance(value, date) else value)
@@ -216,6 +217,11 @@ class _Select:
         value = read_term(amount, self).value if amount else None
         return int(value) if isinstance(value, Decimal) and value >= 0 else None
 
+    def count_term(self) -> None:
+        self._reader.terms += 1
+        if self._reader.terms > MAX_TERMS:
+            raise _TooInvolvedError
+
     def now(self) -> datetime | None:
         return self._reader.now
 
@@ -223,9 +229,6 @@ class _Select:
         return self._reader.bound(node)
 
     def column(self, node: exp.Column) -> Term:
-        self._reader.column_reads += 1
-        if self._reader.column_reads > MAX_COLUMN_READS:
-            raise _TooInvolvedError
         name, qualifier = node.name.lower(), node.table.lower()
         if qualifier and qualifier not in self._sources and self._outer:
             return self._outer.column(node)

@@ -44,6 +44,7 @@ _GRAINS = (None, "day", "week", "month", "quarter", "year")
 class Context(Protocol):
     """What an expression needs from the SELECT that it stands in."""
 
+    def count_term(self) -> None: ...
     def now(self) -> datetime | None: ...
     def column(self, node: exp.Column) -> Term: ...
     def parameter(self, node: exp.Expr) -> Term: ...
@@ -74,6 +75,7 @@ def blend(parts: Sequence[Term], *, aggregate: str | None = None, dated: bool = 
 
 
 def read_term(node: exp.Expr, context: Context) -> Term:
+    context.count_term()
     if isinstance(node, exp.Column):
         return context.column(node)
     if isinstance(node, exp.Literal):
@@ -140,11 +142,18 @@ def _case(node: exp.Expr, context: Context) -> Term:
     parts = []
     for arm in node.args.get("ifs") or [node]:
         subject = node.this if isinstance(node, exp.Case) else None
-        test = context.branch(exp.EQ(this=subject.copy(), expression=arm.this.copy()) if subject else arm.this)
+        test = context.branch(_equality(subject, arm.this) if subject else arm.this)
         parts += [Term(dated=test.dated), read_term(arm.args["true"], context)]
     if otherwise := node.args.get("default") or node.args.get("false"):
         parts.append(read_term(otherwise, context))
     return blend(parts)
+
+
+def _equality(left: exp.Expr, right: exp.Expr) -> exp.EQ:
+    """The constructor would take both sides out of the shared tree."""
+    node = exp.EQ()
+    node.args.update(this=left, expression=right)
+    return node
 
 
 def _coalesce(node: exp.Expr, context: Context) -> Term:
