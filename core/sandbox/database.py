@@ -110,6 +110,18 @@ def _open_data_file(path: Path, config: dict[str, Any], lock: dict[str, Any]) ->
     name = re.sub(r"\W+", "_", path.stem).strip("_").lower() or "data"
     reader = "read_csv(?, sample_size = -1)" if path.suffix.lower() in _TEXT_ENDINGS else "read_parquet(?)"
     connection.execute(f'CREATE TABLE "{name}" AS FROM {reader}', [literal_path(path)])
+    if path.suffix.lower() in _TEXT_ENDINGS and _was_misread(connection, name):
+        connection.close()
+        raise UsageError(f"{path.name}: the first line must name the columns, and every other line must match it.")
     for setting, value in {**lock, "lock_configuration": True}.items():
         connection.execute(f"SET GLOBAL {setting} = {value}")
     return connection
+
+
+def _was_misread(connection: duckdb.DuckDBPyConnection, table: str) -> bool:
+    """DuckDB takes a title for the header, and reads a file with one uneven line as a single column."""
+    first, *others = connection.table(f'"{table}"').columns
+    if not others:
+        return any(delimiter in first for delimiter in ",;\t")
+    unnamed = [re.fullmatch(r"column\d+", name) for name in (first, *others)]
+    return not unnamed[0] and len(others) > 1 and all(unnamed[1:])

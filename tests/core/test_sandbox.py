@@ -148,3 +148,12 @@ def test_a_missing_or_foreign_file_is_named_and_left_alone(tmp_path):
     with pytest.raises(UsageError, match="cannot be opened"):
         Sandbox(tmp_path / "notes.db")
     assert [path.name for path in tmp_path.iterdir()] == ["notes.db"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Loads,,\ndepot,day,crates\nAlder,2,1200\n", "depot,crates\nAlder,1200\n  \nBirch,800\n"]
+)
+def test_a_csv_file_that_would_be_misread_is_refused(tmp_path, text):
+    (tmp_path / "loads.csv").write_text(text)
+    with pytest.raises(UsageError, match="first line must name the columns"):
+        Sandbox(tmp_path / "loads.csv")
