@@ -102,12 +102,19 @@ def test_a_checkpoint_spares_calls_only_for_the_same_record_and_job(tmp_path):
 
 
 def test_calls_under_way_at_an_early_stop_are_saved(tmp_path):
-    job = judged(lambda state, _: time.sleep(0 if "0?" in state["test"] else 0.1) or True)
+    together = threading.Barrier(4, timeout=20)
+
+    def reply(state, _):
+        together.wait()
+        time.sleep(0 if "0?" in state["test"] else 0.3)
+        return True
+
+    job = judged(reply)
     with closing(Checkpoint(tmp_path / "c", job)) as checkpoint, ThreadPoolExecutor(4) as pool:
-        outcomes = grade_entries(entries(8), job, pool, in_flight=4, checkpoint=checkpoint)
+        outcomes = grade_entries(entries(4), job, pool, in_flight=4, checkpoint=checkpoint)
         next(outcomes)
         outcomes.close()
-    assert len(job.judge.calls) + calls_made(judged(), tmp_path / "c", entries(8))[0] == 8
+    assert (len(job.judge.calls), calls_made(judged(), tmp_path / "c", entries(8))[0]) == (4, 4)
 
 
 def test_another_file_is_never_taken_for_a_checkpoint(tmp_path):
