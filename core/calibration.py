@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
@@ -21,9 +21,11 @@ class Calibration(BaseModel):
     part: str
     judge: str
     question_version: str
-    thresholds: dict[str, FiniteFloat]
+    thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]]
     temperature: FiniteFloat = Field(default=1.0, gt=0)
     note: str = ""
+    made_from: dict[str, str] = {}
+    """The exact model, and hashes of the inputs and labels. For people: nothing is checked against it."""
 
 
 CalibrationLike: TypeAlias = Calibration | str | PathLike[str] | None

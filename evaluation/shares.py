@@ -24,7 +24,7 @@ class Share:
         """Ten errors planted in one answer say less than one in each of ten."""
         filled = [group for group in groups if group.n]
         hits, n = sum(group.hits for group in filled), sum(group.n for group in filled)
-        if hits in (0, n) or len(filled) < 2:
+        if hits in (0, n) or len(filled) in (1, n):
             return cls(hits, n, len(filled))
         p = hits / n
         variance = sum((group.hits - p * group.n) ** 2 for group in filled) / n**2 * len(filled) / (len(filled) - 1)

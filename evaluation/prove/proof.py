@@ -85,7 +85,7 @@ class Proof:
     @property
     def failures(self) -> int:
         """Answers and plants that an outage kept from being graded in full. They are in no measure."""
-        return self.answers["incomplete"] + self.answers["error"] + self._total("failures")
+        return self.answers["incomplete"] + self.answers["error"] + sum(trial.failures for trial in self._trials)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -185,5 +185,5 @@ def _try(grader: Grader, per_answer: int, seed: int, numbered: tuple[int, Record
 def _miss(name: str | int, kind: str, record: Record, plant: Plant, report: Report) -> Miss:
     end = plant.start + len(plant.text)
     claim = next((claim for claim in report.claims if claim.start < end and plant.start < claim.end), None)
-    excuse = claim and f"{claim.status}: {claim.receipt.formula if claim.receipt else claim.reason}"
+    excuse = f"{claim.status}: {claim.receipt.formula if claim.receipt else claim.reason}" if claim else None
     return Miss(name, kind, record.answer[plant.start : plant.end], report.answer, plant.start, end, excuse)

@@ -127,7 +127,7 @@ def documented(takes: type[BaseModel] | None, gives: Any, *statuses: int, stream
             "required": True,
             "content": {"application/json": {"schema": takes.model_json_schema()}},
         }
-    success = {"model": gives} | ({"content": {"text/event-stream": {}}} if streams else {})
+    success: dict[str, Any] = {"model": gives} | ({"content": {"text/event-stream": {}}} if streams else {})
     return {"responses": {200: success, **responses}, "openapi_extra": extra, "response_model": None}
 
 
