@@ -27,7 +27,7 @@ def _not_a_flag(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
+    return [] if value is None else [value] if isinstance(value, str | int | float) else value
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_not_a_flag)]
@@ -82,7 +82,7 @@ class DefaultMinimum(_Rule):
 
 
 class HouseRules(_Rule):
-    format: Literal[1] = 1
+    format: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)] = 1
     columns: dict[Text, ColumnRule] = {}
     aliases: dict[Text, Text] = {}
     """What people call a thing, and the name that it has in the data."""

@@ -50,6 +50,14 @@ def test_an_empty_file_or_section_holds_no_rules(text, tmp_path):
     assert load_house_rules(tmp_path / "rules.yaml") == HouseRules()
 
 
+def test_a_quoted_format_a_code_without_words_and_a_unit_as_typed(tmp_path):
+    (tmp_path / "rules.yaml").write_text('format: "1"\ncolumns:\n  span: {unit: " Minutes."}\n  size: {codes: {S: }}')
+    rules = load_house_rules(tmp_path / "rules.yaml")
+    assert rules.columns["size"].codes == {"S": ()}
+    question, sql = "How many loads took more than 2 hours?", "SELECT count(*) FROM loads WHERE span > {}".format
+    assert [grade(question, sql(size), rules=rules).verdict for size in (120, 7200)] == ["pass", "review"]
+
+
 def test_codes_may_be_a_plain_list():
     assert load_house_rules({"columns": {"size": {"codes": ["S", 2]}}}).columns["size"].codes == {"S": (), "2": ()}
 

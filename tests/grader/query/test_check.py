@@ -1,6 +1,7 @@
 """The check as a whole: its settings, bound parameters, what it leaves unchecked, and its limits."""
 
 from datetime import date
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from groundrule import Grader
 from groundrule.grader.query.check import MAX_QUERIES, MAX_QUESTION_CHARACTERS
+from groundrule.grader.query.queries import MAX_ROWS_READ
 from groundrule.sql import MAX_SQL_CHARACTERS, MAX_SQL_NESTING
 from tests.grader.query.support import ASKED_AT, grade, outcome, result
 from tests.grader.query.test_pairs import PAIRS
@@ -190,3 +192,20 @@ def test_no_question_or_altered_query_breaks_the_check(one, other, random, today
     question = random.choice([one.question, other.question, f"{other.question} {one.question}"])
     report = grade(question, unparsed(" ".join(words)), asked_at=today, dialect=one.dialect)
     assert report.error is None
+
+
+def test_rows_and_lists_too_long_to_search_are_taken_to_hold_the_name():
+    question, by_depot = "How many crates did Alder ship?", "SELECT depot, crates FROM loads"
+    rows = [["Birch", 1]] * MAX_ROWS_READ + [["Alder", 2]]
+    assert outcome(grade(question, result(by_depot, rows), answer="Alder shipped 2.")) == "pass"
+    others = ", ".join(f"'Birch {letter}{other}'" for letter in ascii_lowercase for other in ascii_lowercase)
+    assert outcome(grade("How many loads went to Ward A?", f"{by_depot} WHERE depot IN ({others}, 'Ward B')")) == "pass"
+
+
+def test_the_columns_behind_a_star_are_found_by_name():
+    rows = {
+        "sql": "SELECT * FROM players WHERE attempts >= 10",
+        "columns": ["player", "attempts"],
+        "rows": [["Ana", 40]],
+    }
+    assert outcome(grade("Which players have at least 30 attempts?", rows)) == "pass"
