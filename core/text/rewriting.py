@@ -27,7 +27,7 @@ def rewrite(written: str, figure: Figure, value: Decimal, locale: str = "en_US")
     if figure.kind == "ordinal":
         after = _ordinal_ending(int(value))
     sign = _SIGN.search(before)
-    if value < 0 and not figure.bracketed:
+    if value < 0 and (sign or not figure.bracketed):
         before = before if sign and sign[0] != "+" else "-" + _SIGN.sub("", before)
     elif sign:
         before = (

@@ -1,5 +1,6 @@
 """The arithmetic check, from a case to its claims and findings."""
 
+from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_period
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,8 @@ COMPARISONS: tuple[Callable[[Scene, Passage, Settled], Iterator[Ruling]], ...] =
     check_quantifiers,
     check_pairings,
     check_truncation,
+    check_stated_period,
+    check_list_length,
 )
 
 

@@ -166,7 +166,9 @@ def by_sign(table: Table, named: Sequence[Column]) -> Iterator[Rows]:
         if any(value < 0 for value, _ in cells):
             yield table.some((row for value, row in cells if value < 0), f"{column} < 0")
             yield table.some((row for value, row in cells if value > 0), f"{column} > 0")
-    for one, other in (pair for pair in permutations(columns if len(columns) < 4 else named, 2) if pair[0].is_like(pair[1])):
+    for one, other in (
+        pair for pair in permutations(columns if len(columns) < 4 else named, 2) if pair[0].is_like(pair[1])
+    ):
         pairs = ((one.values[row], other.values[row], row) for row in table.whole.indexes)
         above = [row for a, b, row in pairs if a is not None and b is not None and a > b]
         if len(above) < len(table.whole):

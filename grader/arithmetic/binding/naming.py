@@ -15,6 +15,7 @@ from groundrule.text.words import FUNCTION_WORDS, singular
 _LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
 _LIGHT |= listed("adjectives_of_amount")
 _TIE = 0.1
+_BY_ITS_SQL = 0.75
 _TIE_ACROSS_RESULTS = 0.3
 
 
@@ -81,7 +82,8 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     for column in anchored:
         top[column.table] = max(top[column.table], scores.get(column, 0))
     floor = max(top.values()) - _TIE_ACROSS_RESULTS
-    naming.best = [column for column in anchored if scores.get(column, 0) >= max(top[column.table] - _TIE, floor)]
+    tie = _TIE if max(top.values()) > _BY_ITS_SQL else _TIE_ACROSS_RESULTS
+    naming.best = [column for column in anchored if scores.get(column, 0) >= max(top[column.table] - tie, floor)]
     nearest = _named_by(vocabulary.scores(_last_known(scene, lead)), anchored) if not noun else []
     if nearest and set(nearest).isdisjoint(naming.best):  # In "these samples fail twice as often", the verb says what.
         naming.best += nearest

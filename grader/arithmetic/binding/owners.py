@@ -76,7 +76,7 @@ def owners_of(spot: Spot, table: Table, ignoring: Mention | None = None) -> Owne
             continue
         if any(mention.rows[dimension] for choice in pick.choices for mention in choice):
             owners.picks[dimension] = pick
-        elif pick.firm and pick.passage is spot.passage and len(table.timelines) == 1:
+        elif pick.firm and pick.passage in (spot.passage, *spot.passage.beside) and len(table.timelines) == 1:
             owners.missing = pick.choices[0][0]
     firm = {dimension: pick for dimension, pick in owners.picks.items() if pick.firm}
     owners.readings = _readings(table, firm) or _readings_of_the_nearest(table, firm) or [table.whole]
@@ -341,9 +341,12 @@ def _pick_from_context(spot: Spot, belongs: Callable[[Mention], bool]) -> Pick |
         choices = [choice for group in [*groups[:2], *groups[2:][-1:]] for choice in _with_members(group)]
         alone = len(found) == 1 and found[0].firm
         is_person = bool(pronouns & _PERSONAL) and all(mention.firm and not mention.date for mention in found)
-        is_subject = source is passage.previous and alone and not found[0].date and passage.key(0) in pronouns
+        is_subject = (
+            source is passage.previous and alone and not found[0].date and _opens_with_a_pronoun(passage, spot.first)
+        )
         is_scope = source in passage.above and alone and source.sentence.kind != "prose"
-        firm = (source is not spot.question and is_person) or is_subject or is_scope
+        is_the_topic = source is spot.question and alone and not found[0].date and bool(pronouns & {"it", *_PERSONAL})
+        firm = (source is not spot.question and is_person) or is_subject or is_scope or is_the_topic
         return Pick(
             choices, firm=firm, close=firm and alone and not is_scope and bool(pronouns & _PERSONAL), passage=source
         )
@@ -355,3 +358,12 @@ def skip_back(passage: Passage, position: int) -> int:
     while passage.key(position) in _SKIPPED:
         position -= 1
     return position
+
+
+def _opens_with_a_pronoun(passage: Passage, stop: int) -> bool:
+    """Before any name: "It shipped", or "Per 100 trips it carried"."""
+    first_name = min((mention.first for mention in passage.mentions if mention.firm and not mention.date), default=stop)
+    clause = range(passage.clause(stop).start, min(stop, first_name))
+    return passage.key(0) in _PRONOUNS or any(
+        passage.key(n) == "it" and passage.key(n + 1) not in ("is", "was", "'s", "takes") for n in clause
+    )

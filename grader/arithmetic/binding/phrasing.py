@@ -176,7 +176,11 @@ def _per(passage: Passage, positions: range) -> list[str]:
     for position in positions:
         key, following = passage.key(position), passage.key(position + 1)
         follows_a_figure = position - 1 in passage.figure_at or position - 2 in passage.figure_at
-        if key == "per" or (key == "/" and (following.isalpha() or passage.key(position - 1).isalpha())):
+        if (
+            key == "per"
+            or (key in ("each", "every") and passage.key(position - 1) == "for")
+            or (key == "/" and (following.isalpha() or passage.key(position - 1).isalpha()))
+        ):
             pass
         elif key not in ("a", "an", "each", "every") or not following.isalpha():
             continue
@@ -230,6 +234,7 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
             earlier.direction,
             earlier.direction_at,
         )
+        phrasing.cues, phrasing.per = phrasing.cues | (earlier.cues & {"mean", "each"}), phrasing.per or earlier.per
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
 

@@ -154,8 +154,15 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
         ):
             continue
         hinted = [] if passage.cues_in(clause) & {"total", "whole"} else owners.hinted
-        sure = sure and measures.sure and not hinted
-        for rows in (*owners.readings, *hinted):
+        said = [
+            m
+            for pick in owners.picks.values()
+            if pick.passage is passage
+            for m in pick.choices[0]
+            if m.date and m.firm and m.first in clause
+        ]
+        sure = sure and measures.sure and (not hinted or bool(said))
+        for rows in hinted if said and hinted else (*owners.readings, *hinted):
             for own in filter(None, (measured(measure, rows) for measure in measures.possible if measure != COUNT)):
                 if every_step:
                     return _steps(own, rows), sure and len(measures.possible) == 1
@@ -189,7 +196,15 @@ def _moves(own: Quantity, passage: Passage) -> list[Pair]:
     previous = [
         pair for pair in implied if pair.against != "first" or "since" in passage.words or "whole" in passage.all_cues
     ]
-    return [*previous, *named]
+    rows = own.rows
+    is_a_stretch = (
+        rows is not None and len(rows) > 1 and any(pair.against == "ends" for pair in implied) and not rows.is_whole
+    )
+    return (
+        [pair for pair in implied if pair.against == "ends"]
+        if is_a_stretch and "to" in passage.words
+        else [*previous, *named]
+    )
 
 
 def _steps(own: Quantity, rows: Rows) -> list[Pair]:

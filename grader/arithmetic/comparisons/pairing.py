@@ -59,6 +59,8 @@ def _is_definite(mention: Mention, passage: Passage) -> bool:
     if mention.date is None:
         said = [token for token in passage.tokens[mention.first : mention.last + 1] if token.is_word]
         columns = [dimension for dimension in mention.rows if isinstance(dimension, Column)]
+        if any(column.role == "key" for column in columns):
+            return True
         is_a_name = any(token.text[0].isupper() for token in said) or len(said) > 1 or passage.sentence.kind == "cell"
         is_a_name |= said[0].key.isalpha() and not any(
             str(cell)[:1].isupper() for c in columns for cell in c.sample[:3]

@@ -184,7 +184,10 @@ def _ends(spot: Spot, own: Quantity, others: list[Quantity]) -> list[int]:
     stored = column is not None and own.measure == of_column(column)
     if word in ("best", "worst", "strongest", "weakest", "poorest"):
         good = (column.high_is_good - column.low_is_good) if column and stored else 0
-        return [1, -1] if good < 1 else [1] if word in listed("good_end") else [-1]
+        good = 0 if good < 0 and column and column.kind != "rate" else good  # More hours may be good or bad.
+        return [1, -1] if not good else [good] if word in listed("good_end") else [-good]
+    if word in ("fastest", "quickest", "slowest") and stored and column and column.is_a_time:
+        return [1] if word == "slowest" else [-1]
     if word in listed("good_end") | listed("bad_end"):
         sign, last = (1, 0) if word in listed("good_end") else (-1, len(own.rows.table.rows) - 1 if own.rows else 0)
         in_order = own.rows is not None and last in own.rows.members

@@ -153,7 +153,8 @@ class Target:
         says_its_rates = column.table.outline or (
             not column.heading_date and any(c.kind == "rate" for c in column.table.measures)
         )
-        if column.kind != "rate" and says_its_rates and not column.is_change and not may_be_a_rate:
+        too_large = not column.heading_date and any(abs(value) > 100 for value in column.numbers)
+        if column.kind != "rate" and (says_its_rates or too_large) and not column.is_change and not may_be_a_rate:
             return []
         return [factor * per_cent / HUNDRED for factor in column.percent_factors]
 

@@ -8,7 +8,7 @@ from typing import Any
 from groundrule.grader.arithmetic.binding import groups
 from groundrule.grader.arithmetic.binding.naming import Naming, is_strange
 from groundrule.grader.arithmetic.binding.owners import Owners
-from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
@@ -87,6 +87,8 @@ class Binding:
         if not (self.phrasing.is_gap or stated.figure.kind == "multiple"):
             return None
         position = stated.last + 1 if passage.cues_at(stated.last + 1) & _COMPARING else self.phrasing.noun_end + 1
+        if passage.key(position) == "as" and passage.key(position + 1) in ("many", "much"):  # "as many crates as"
+            position = noun_after(passage, position + 1)[1] + 1
         while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & _COMPARING:
             position += 1
         return position if position > stated.last + (stated.figure.kind != "multiple") else None
@@ -126,7 +128,9 @@ class Binding:
         position, passage = self._compared_at, self.stated.passage
         if position is None or position - 1 <= self.phrasing.noun_end or position in passage.mention_at:
             return False
-        return passage.key(position).isalpha() and is_strange(self.scene, passage.key(position)) and not self.compared_cues
+        return (
+            passage.key(position).isalpha() and is_strange(self.scene, passage.key(position)) and not self.compared_cues
+        )
 
     @cached_property
     def named_nearby(self) -> list[Column] | None:
@@ -148,6 +152,13 @@ class Binding:
         if phrasing.is_whole or phrasing.is_baseline or phrasing.cues & {"whole", "rest", "those", "range"}:
             return False
         return self.owners.close and not self.free_rows
+
+    @cached_property
+    def keeps_to_its_names(self) -> bool:
+        """It may be a total of more rows than it names, but it is not some other row's own."""
+        phrasing = self.phrasing
+        looks_elsewhere = phrasing.is_whole or phrasing.is_baseline or phrasing.cues & {"rest", "range", "high", "low"}
+        return self.owners.named and not self.free_rows and not looks_elsewhere
 
     @cached_property
     def says_which_member(self) -> bool:

@@ -37,7 +37,7 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     elif in_another_unit(target, reading):
         ruling.kind, ruling.marked = "unit", through_the_noun
         ruling.message = f"{opening}; {written} has the right digits in the wrong unit."
-    elif (owner := other_owner(target, reading)) and owner[0].rows:
+    elif figure.kind != "multiple" and (owner := other_owner(target, reading)) and owner[0].rows:
         ruling.kind, ruling.marked = "entity", _from_the_name(target, reading)
         ruling.message = f"{opening}; {written} is {owner[0].rows.label}'s."
     elif figure.is_bound:
@@ -86,9 +86,13 @@ def _other_column(target: Target, reading: Reading) -> str | None:
 
 
 def in_another_unit(target: Target, reading: Reading) -> bool:
-    if len(target.stated.figure.value.normalize().as_tuple().digits) < 2 or target.stated.figure.is_bound:
-        return False
-    factors = (Decimal(1), *(reading.factor * slip for slip in _SLIPS))
+    figure = target.stated.figure
+    slips = _SLIPS if len(figure.value.normalize().as_tuple().digits) > 1 else ()
+    factors = (
+        ()
+        if figure.is_bound or abs(figure.value) < 10 * figure.step
+        else (Decimal(1), *(reading.factor * slip for slip in slips))
+    )
     return any(target.agrees(reading.quantity, factor) for factor in factors)
 
 

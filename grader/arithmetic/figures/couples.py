@@ -14,6 +14,8 @@ from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.reading.passages import Stated
 
 _MAX_ROWS = 40
+_ONE_HALF_RIGHT = 6
+"""How much further off a pair may be, and still be the likelier, if one of its halves is right."""
 
 
 @dataclass
@@ -33,9 +35,9 @@ def nearest_couple(first: Search, second: Search) -> Couple | None:
     """The pair of cells that both figures match; failing that, the nearest of those that the words point at."""
     written = [search.target.stated.figure.value for search in (first, second)]
 
-    def distance(couple: Couple) -> tuple[int, Decimal]:
+    def distance(couple: Couple) -> tuple[bool, Decimal]:
         gaps = [abs(abs(half.value) - value) for half, value in zip(couple.halves, written, strict=True)]
-        return sum(map(bool, gaps)), gaps[0] + gaps[1]
+        return any(gaps), gaps[0] + gaps[1] + (_ONE_HALF_RIGHT if all(gaps) else 0)
 
     couples = [couple for binding in second.bindings for couple in _couples(binding)]
     return min((couple for couple in couples if couple.meant or not distance(couple)[0]), key=distance, default=None)
@@ -81,7 +83,7 @@ def covers_most(low: Search, high: Search) -> Quantity | None:
     if "range" in last.phrasing.far_cues and first.stated.figure.link != "dash":
         return None  # It claims the two ends.
     for binding in high.bindings:
-        sets = [rows for rows in rows_at(binding, 0) if len(rows) > 1 or not is_a_score(first.stated)]
+        sets = [rows for rows in rows_at(binding, 0) if not is_a_score(first.stated) or (len(rows) > 1 and (binding.naming.named or len(binding.columns) < 4))]
         for measure, rows in ((of_column(column), rows) for column in binding.columns[:4] for rows in sets):
             quantity = measured(measure, rows)
             for factor in last.factors(quantity) if quantity else ():

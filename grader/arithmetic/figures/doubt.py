@@ -25,6 +25,10 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
         return Ruling(figure.start, figure.end, "wrong", message=message)
     if _is_about_the_text(scene, search):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
+    if not scene.tables:
+        return Ruling(
+            figure.start, figure.end, "review", message=f"No query succeeded, so nothing gives {scene.quote(stated)}."
+        )
     if not sure and figure.kind in ("fraction", "multiple") and figure.spelled and search.too_rough:
         return Ruling(figure.start, figure.end, "unchecked", reason="it is too rough to check without knowing its rows")
     reading = sure or _likeliest(search)
@@ -46,6 +50,9 @@ def _is_about_the_text(scene: Scene, search: Search) -> bool:
         return not (binding.owners.close and _claims_a_rank(stated))
     if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
         return False
+    is_its_own_line = stated.passage.sentence.kind != "prose" and len(stated.passage.figures) == 1
+    if binding.owners.close and (is_its_own_line or stated.passage.mention_at.get(stated.last + 1)):
+        return False
     if sure:
         return not phrasing.is_gap and sure.quantity.form != "count" and search.is_far(sure)
     counted = binding.counts_rows and not figure.unit
@@ -66,14 +73,16 @@ def _claims_a_rank(stated: Stated) -> bool:
 
 
 def _leaves_doubt(search: Search, sure: Reading) -> bool:
-    target = search.target
-    figure, binding = target.stated.figure, sure.binding
+    target, binding = search.target, sure.binding
+    figure = target.stated.figure
     looks_rounded = figure.step == 1 and figure.value % 100 == 0
-    if looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor):
+    if binding is None or (
+        looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor)
+    ):
         return True
-    if binding is None or (binding.owners.named and not binding.owners.close and not binding.described):
-        return binding is None or len(binding.owners.readings) > 1 or search.is_far(sure)
-    says_what_it_is = binding.naming.tight and bool(target.phrasing.noun or target.stated.passage.header)
+    if binding.owners.named and not binding.owners.close and not binding.described:
+        return search.is_far(sure)
+    says_what_it_is = binding.naming.tight and not binding.free_measure and not search.bindings[0].free_measure
     return search.is_far(sure) and not says_what_it_is and len(binding.table.measures) > 1
 
 

@@ -37,7 +37,9 @@ def never_a_claim(stated: Stated) -> str | None:
 
 
 def _is_a_pronoun(stated: Stated) -> bool:
-    return stated.before in listed("before_pronoun_one") or (stated.after == "of" and stated.figure.link != "of")
+    return stated.before in listed("before_pronoun_one") or (
+        stated.after == "of" and not (stated.following and stated.following.first - stated.last < 5)
+    )
 
 
 def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
@@ -89,10 +91,14 @@ class Excuses:
         if is_bare(stated) and not phrasing.noun and self._is_a_key(figure) and stated.before in listed("before_a_key"):
             return "names a row"
         passage = stated.passage
-        by_a_bar = "threshold" in passage.cues_in(range(stated.first - 3, stated.last + 3)) and not phrasing.is_gap
+        near = range(stated.first - 3, stated.last + 3)
+        bars = (
+            n for n in near if "threshold" in passage.cues_at(n) and not self._scene.vocabulary.knows(passage.key(n))
+        )
+        by_a_bar = next(bars, None) is not None and not phrasing.is_gap
         if (figure.is_bound or by_a_bar or not surely_bound or stated.after == "-") and self._is_an_echo(figure):
             return ECHO
-        if self._is_in_a_heading(stated, phrasing):
+        if not surely_bound and self._is_in_a_heading(stated):
             return "part of a column's name"
         if by_a_bar and not surely_bound and _is_round(figure):
             return "a threshold"
@@ -104,18 +110,13 @@ class Excuses:
         words = [] if phrasing.is_gap else [before, *phrasing.noun[:2], stated.after]
         return any(word in listed("aims") and not self._scene.vocabulary.knows(word) for word in words)
 
-    def _is_in_a_heading(self, stated: Stated, phrasing: Phrasing) -> bool:
-        """The 7 of "day 7" for a column called `d7`, or of "7-day downloads"."""
-        digits = f"{stated.figure.value:f}"
-        labels = stated.figure.unit or not phrasing.noun or stated.after == "-"
+    def _is_in_a_heading(self, stated: Stated) -> bool:
+        """The 7 of "day 7" or "7-day", for a column called `d7` or `downloads_7d`."""
+        figure, knows = stated.figure, self._scene.vocabulary.knows
+        follows_its_word = stated.before in listed("period_words") or knows(stated.before)
+        hyphened = "-" in (stated.after, stated.passage.key(stated.last - 1)) and figure.link is None and not stated.linked_from
         columns = (column for table in self._scene.tables for column in table.measures)
-        return (
-            bool(labels)
-            and any(digits in column.phrases[0][0] for column in columns)
-            and not self._scene.vocabulary.knows(
-                stated.passage.key(stated.last + 2) if stated.after == "-" and not stated.figure.spelled else ""
-            )
-        )
+        return (follows_its_word or hyphened) and any(f"{figure.value:f}" in column.phrases[0][0] for column in columns)
 
     def _is_a_key(self, figure: Figure) -> bool:
         return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)

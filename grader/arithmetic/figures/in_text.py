@@ -19,6 +19,10 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
     for binding in bindings:
         table = binding.table
         columns = [c for c in table.columns if c.role != "date" and any(isinstance(cell, str) for cell in c.sample)]
+        if abs(figure.value) < 10:  # The digit in a name that the sentence has used is no value.
+            columns = [
+                column for column in columns if column not in binding.owners.picks or not column.holds_short_names
+            ]
         rows = (row for found in _where_to_look(figure, binding) for row in found.indexes)
         for row, column in product(islice(rows, _MAX_ROWS if columns else 0), columns):
             cell = table.rows[row][column.index]
@@ -31,7 +35,9 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
 def _where_to_look(figure: Figure, binding: Binding) -> list[Rows]:
     """In the rows that the figure is about. A small whole number stands somewhere in any long stretch of text."""
     owners, table = binding.owners, binding.table
-    is_common = figure.kind in ("plain", "multiple") and figure.step >= 1 and abs(figure.value) < 100 and not figure.unit
+    is_common = (
+        figure.kind in ("plain", "multiple") and figure.step >= 1 and abs(figure.value) < 100 and not figure.unit
+    )
     narrow = owners.close and (table.measures or len(owners.readings[0]) == 1)
     sets = owners.readings if narrow or (is_common and owners.named) else [*owners.readings, table.whole]
     return [rows for rows in sets if len(rows) <= _FEW_ROWS or not is_common]

@@ -12,6 +12,7 @@ from groundrule.grader.arithmetic.figures.row_choices import MAX_NAMESAKES
 from groundrule.grader.arithmetic.lexicon import listed
 
 _MAX_COMBINED_COLUMNS = 8
+_NEAR_IN_SIZE = 8
 _FEW_COLUMNS = 5
 """A query that picks this few means them to be read together."""
 
@@ -107,7 +108,7 @@ def _not_ruled_out(binding: Binding) -> Iterator[Measure]:
     if binding.is_plain and naming.tight:
         yield from _sums(binding, [*binding.columns, *binding.other_columns])
         return
-    if binding.is_a_proportion:
+    if binding.is_a_proportion and not (naming.tight and binding.phrasing.is_gap):
         yield from map(of_column, table.measures)
     elif not binding.stays_with_its_owner and not naming.tight:
         yield from (of_column(column) for column in table.measures if column in naming.possible)
@@ -124,10 +125,16 @@ def _is_a_stored_rate(binding: Binding) -> bool:
 def _formulas(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     """Where a noun names the column, only those that take it in."""
     figure, phrasing = binding.stated.figure, binding.phrasing
-    counts_its_noun = binding.naming.tight and phrasing.noun and figure.kind == "plain" and figure.step == 1 and not figure.unit
+    counts_its_noun = (
+        binding.naming.tight and phrasing.noun and figure.kind == "plain" and figure.step == 1 and not figure.unit
+    )
     if counts_its_noun and not (phrasing.per or phrasing.cues & {"each", "mean"} or figure.hedge):
         named = {*binding.columns, *binding.other_columns}
-        sums = (measure for measure in _sums(binding, columns) if measure.recipe == "difference" or named.issuperset(measure.columns))
+        sums = (
+            measure
+            for measure in _sums(binding, columns)
+            if measure.recipe == "difference" or named.issuperset(measure.columns)
+        )
         return (measure for measure in (*sums, *_products(binding, columns)) if not named.isdisjoint(measure.columns))
     needed = (
         {*binding.columns, *binding.other_columns} if binding.naming.tight and binding.phrasing.noun else set(columns)
@@ -147,6 +154,8 @@ def _quotients(binding: Binding, named: Sequence[Column]) -> Iterator[Measure]:
 def _may_divide(binding: Binding, top: Column, bottom: Column) -> bool:
     if binding.phrasing.is_gap and bottom.heading_date and (top in series(bottom) or bottom is series(bottom)[-1]):
         return False  # A change over time is an operation, and is measured against the earlier period.
+    if not (top.additive or bottom.additive or top.is_like(bottom) and (top.unit or top.words & bottom.words)):
+        return binding.phrasing.per != []
     if binding.stated.figure.kind == "money":
         return top.kind in (None, "money")
     return bottom.kind != "money" or top.kind == "money" or bool(binding.phrasing.per) or binding.is_a_proportion
@@ -156,7 +165,12 @@ def _products(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     """An amount and what each of it weighs, costs or keeps."""
     for first, second in permutations(columns[:_MAX_COMBINED_COLUMNS], 2):
         in_order = not second.additive or first.index < second.index
-        if first.additive and in_order and not binding.is_a_proportion:
+        if (
+            first.additive
+            and in_order
+            and (not second.additive or second.kind != first.kind or not second.whole_numbers)
+            and not binding.is_a_proportion
+        ):
             yield Measure("product", (first, second))
 
 
@@ -168,7 +182,13 @@ def _sums(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     for lot in (*map(list, combinations(few, 2)), *runs):
         if not all(column.is_like(lot[0]) for column in lot):
             continue
-        if all(column.additive for column in lot):
+        if len({column.additive for column in lot}) > 1 or not (_are_near_in_size(lot) or binding.is_a_proportion):
+            continue
+        if (
+            lot[0].additive
+            and not binding.is_a_proportion
+            and (binding.naming.strange_noun or "total" in binding.phrasing.far_cues or len(lot) > 2)
+        ):
             yield Measure("sum", tuple(lot))
         if all(column.heading_date for column in lot) and lot[0] in series(lot[1]):
             continue  # A change from one period to another has a direction, and is an operation.
@@ -177,6 +197,12 @@ def _sums(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
         if len(lot) == 2:
             yield Measure("difference", tuple(lot))
             yield from (Measure("margin", pair) for pair in permutations(lot) if binding.is_a_proportion)
+
+
+def _are_near_in_size(columns: list[Column]) -> bool:
+    """Nobody adds 1,200 crates to 40 trips. Columns that share a word are alike whatever their size."""
+    sizes = sorted(sum(map(abs, column.numbers)) for column in columns)
+    return len(columns) > 2 or sizes[-1] <= _NEAR_IN_SIZE * sizes[0] or bool(columns[0].words & columns[1].words)
 
 
 def _constant_sums(binding: Binding) -> Iterator[Measure]:

@@ -117,11 +117,12 @@ def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
 
 
 def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterator[Quantity]:
-    """ "4.2 kg, or 12%": the gap just given, against where it started."""
+    """ "4.2 kg, or 12%": the gap just given, against where it started, or against the end that "of" names."""
     stated = target.stated
     ruling = rulings.get(stated.previous) if stated.previous and stated.figure.kind == "percent" else None
     gap = ruling.quantity if ruling and ruling.holds else None
-    if gap and gap.form == "gap" and len(gap.operands) == 2 and (base := gap.operands[1].value):
-        yield Quantity(
-            gap.value / abs(base) * HUNDRED, "({0} - {1}) / {1} × 100", "written", gap.rows, gap.measure, gap.operands
-        )
+    if gap and gap.form in ("gap", "written") and gap.operation in ("{} - {}", "{1} - {0}"):
+        for end in (1, 0) if target.phrasing.noun_is_base or not gap.directed else (1,):
+            if base := gap.operands[end].value:
+                formula = f"({{0}} - {{1}}) / {{{end}}} × 100"
+                yield Quantity(gap.value / abs(base) * HUNDRED, formula, "written", gap.rows, gap.measure, gap.operands)

@@ -64,6 +64,8 @@ def _value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
             return
         may_be_stored = not binding.naming.named or binding.stated.figure.kind == "percent"
         away = 1 if measure.recipe == "difference" or may_be_stored else 3
+    elif "running" in phrasing.cues and len(rows) == 1 and column and column.additive:
+        away = 1
     elif len(rows) > 1 and measure.recipe == "column" and column:
         asks_otherwise = phrasing.cues & {"median", "high", "low", "each", "range"} or phrasing.per
         away = int(
@@ -108,7 +110,9 @@ def _member(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = _rows_and_measure(own)
     if binding.phrasing.is_whole and binding.owners.close and rows not in binding.owners.readings:
         return
-    if binding.says_which_member:
+    if binding.says_which_member or (
+        binding.keeps_to_its_names and not any(rows.members <= own.members for own in binding.owners.readings)
+    ):
         return
     if 1 < len(rows) <= MAX_MEMBERS and measure != COUNT and slack == int(binding.phrasing.is_gap):
         yield from filter(None, (measured(measure, rows.table.row(row)) for row in rows.indexes))
@@ -159,7 +163,7 @@ def _share_cost(binding: Binding) -> int | None:
     if binding.phrasing.is_gap:
         return 2
     stored = binding.naming.named and any(column.kind == "rate" for column in binding.columns)
-    return int((stored or "ratio" in binding.phrasing.cues) and "share" not in binding.phrasing.cues)
+    return int((stored or ("ratio" in binding.phrasing.cues and not binding.phrasing.noun_is_base)) and "share" not in binding.phrasing.cues)
 
 
 def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:

@@ -48,6 +48,11 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     if not outright and (said := binding.compared_cues):
         wanted = {{"high": "top", "low": "bottom", "mean": "mean"}[cue] for cue in said}
         outright = [pair for pair in _by_rank(own, said) if pair.against in wanted]
+    if not outright and _names_both_ends(binding):
+        yield from (
+            [pair for pair in (*named, *in_time(own, cues)) if pair.against in ("time", "ends")] if slack == 0 else ()
+        )
+        return
     if slack == 0:
         yield from outright or named or [*in_time(own, cues), *across_periods(own)][:1]
     elif outright:
@@ -68,6 +73,18 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         yield from _other_columns(own, None)
         yield from _other_tables(binding, own, alike=False)
         yield from _steps(own)
+
+
+def _names_both_ends(binding: Binding) -> bool:
+    """ "It rose 20% from February to March"."""
+    passage = binding.stated.passage
+    picks = (pick for dimension, pick in binding.owners.picks.items() if isinstance(dimension, Timeline))
+    spans = (choice for pick in picks if pick.passage is passage for choice in pick.choices if len(choice) == 2)
+    said = any(
+        passage.key(a.first - 1) in ("from", "between") and a.first in passage.clause(binding.stated.first)
+        for a, _ in spans
+    )
+    return said and binding.phrasing.is_gap and not binding.phrasing.per and "mean" not in binding.phrasing.cues
 
 
 def _pair(own: Quantity, rows: Rows, against: str) -> Iterator[Pair]:

@@ -30,10 +30,15 @@ def _said(binding: Binding) -> Iterator[Rows]:
     owners, described = binding.owners, binding.described
     yield from described
     if not owners.named and "whole" not in binding.phrasing.cues:
-        yield from owners.hinted
+        yield from (rows for rows in owners.hinted if len(rows) > 1 or not _is_a_sum(binding))
     if not described or (owners.named and not described[0].condition):
         together = "total" in binding.phrasing.cues and len(owners.readings[0]) > 1
         yield from owners.readings[:1] if together else owners.readings
+
+
+def _is_a_sum(binding: Binding) -> bool:
+    """ "That makes 2,000 in total" is not about the one row named before."""
+    return "total" in binding.phrasing.cues and not any("total" in column.words for column in binding.columns)
 
 
 def _allowed(binding: Binding) -> Iterator[Rows]:
@@ -64,12 +69,19 @@ def _not_ruled_out(binding: Binding) -> Iterator[Rows]:
         return
     table, passage = binding.table, binding.stated.passage
     around = list(groups.named_around(passage, table, binding.scene.passages))
-    yield from around
-    yield from (rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table)
+    yield from (rows for rows in around if len(rows) > 1 or not binding.keeps_to_its_names)
+    if not binding.keeps_to_its_names:
+        yield from (rows for mention in passage.mentions for rows in mention.rows.values() if rows.table is table)
     yield from groups.unlabelled(table)
     yield from groups.by_sign(table, binding.named_nearby or []) if binding.may_count else ()
-    yield from map(groups.rest_of, around[:2])
-    if not (binding.phrasing.cues & {"whole", "total"} or binding.phrasing.per):
+    yield from map(groups.rest_of, around[:2]) if not binding.keeps_to_its_names else ()
+    if not (
+        binding.owners.named
+        or binding.described
+        or binding.says_which_member
+        or binding.phrasing.cues & {"whole", "total"}
+        or binding.phrasing.per
+    ):
         yield from _runs(table)
 
 

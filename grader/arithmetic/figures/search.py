@@ -6,6 +6,7 @@ counts against the later ones, and a rough figure runs out of readings sooner th
 
 from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, product
@@ -18,17 +19,18 @@ from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
-from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
+from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 
 MAX_SLACK = 5
+_ON_ANY_FORMULA = frozenset(["value", "each", "one of the rows", "maximum", "minimum"])
 _IN_ANOTHER_SENTENCE = 500
 MAX_READINGS = 1_200
 _CHANCE_AGAINST_A_SURE_READING = 0.05
-_CHANCE_OTHERWISE = 0.25
+_CHANCE_BY_SLACK = (math.inf, math.inf, 0.2, 0.12, 0.06, 0.03)
 _FAR = 3
 """A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
 _NEAR = 3
@@ -122,9 +124,26 @@ def _derived(
     for rows in rows_at(binding, for_rows) if measures else ():
         for measure in measures if len(rows) <= 2_000 or for_measure < 2 else ():
             if own := measured(measure, rows):
-                for operation, slack in operations:
+                for operation, slack in (
+                    operations
+                    if for_measure == 0 or len(measure.columns) < 2
+                    else _on_a_guess(binding, measure, operations)
+                ):
                     for quantity in operation.derive(binding, own, slack):
                         yield quantity, binding
+
+
+def _on_a_guess(
+    binding: Binding, measure: Measure, operations: list[tuple[Operation, int]]
+) -> list[tuple[Operation, int]]:
+    """A formula that the words only allow takes no more arithmetic on top, unless they speak of a rate."""
+    phrasing = binding.phrasing
+    speaks_of_a_rate = (
+        phrasing.per or "ratio" in phrasing.far_cues or binding.stated.figure.kind in ("points", "multiple")
+    )
+    if (measure.recipe == "quotient" and speaks_of_a_rate) or measure.columns[0].heading_date:
+        return operations
+    return [(operation, slack) for operation, slack in operations if operation.name in _ON_ANY_FORMULA]
 
 
 @dataclass(eq=False)
@@ -158,7 +177,10 @@ class Search:
         used = [(abs(reading.quantity.value), reading.quantity.measure) in known for reading in self.plainest]
         first = self.bindings[0]
         self.spent = (bool(used) and all(used)) or _has_another_owner(first, beside)
-        names_its_column = first.naming.tight and first.phrasing.noun and first.stated.figure.step >= 1
+        hints_at_a_rate = first.phrasing.per or first.phrasing.cues & {"each", "mean", "ratio"} or first.is_a_proportion
+        hints_at_a_rate = hints_at_a_rate or _is_left_over(first.stated.passage.key(first.phrasing.noun_end + 1))
+        is_a_remark = first.stated.previous is not None and not first.phrasing.noun
+        names_its_column = first.naming.tight and not hints_at_a_rate and not is_a_remark
         far = not names_its_column and all(
             self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
         )
@@ -181,25 +203,32 @@ class Search:
         )
 
     def _matches(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Iterator[Reading]:
-        against_a_sure_one = self.sure_reading is not None and not self.bindings[0].free_measure
-        limit = _CHANCE_AGAINST_A_SURE_READING if against_a_sure_one else _CHANCE_OTHERWISE
+        sure = None if self.bindings and self.bindings[0].free_measure else self.sure_reading
         for quantity, lender in _from_the_borrowed(self.bindings):
             yield from filter(None, [self._match(quantity, self.target.factors(quantity), 1, lender)])
-        for quantity, binding, slack in islice(self._wider(from_other_figures), MAX_READINGS):
+        for quantity, binding, slack in islice(self._wider(from_other_figures, sure), MAX_READINGS):
             if slack > self._last_slack:
                 return
-            if (against_a_sure_one or slack > 1) and self._chance() > limit:
+            if self._chance() > (_CHANCE_AGAINST_A_SURE_READING if sure else _CHANCE_BY_SLACK[slack]):
                 self.too_rough = True
                 return
             if (factors := self.target.factors(quantity)) and (match := self._match(quantity, factors, slack, binding)):
                 yield match
 
     def _wider(
-        self, from_other_figures: Callable[[int], Iterable[Quantity]]
+        self, from_other_figures: Callable[[int], Iterable[Quantity]], sure: Reading | None
     ) -> Iterator[tuple[Quantity, Binding | None, int]]:
-        for slack in range(1, MAX_SLACK + 1):
-            yield from ((quantity, binding, slack) for quantity, binding in readings_at(self.bindings, slack))
-            yield from ((quantity, None, slack) for quantity in from_other_figures(slack))
+        """Writers' slips are mostly other true values, so a sure reading gives way only to the same sum of other rows."""
+        first = self.bindings[0] if sure else None
+        rows_are_said = first is not None and (first.owners.close or first.described or first.says_which_member)
+        for slack in range(1, (1 if rows_are_said else 2 if sure else MAX_SLACK) + 1):
+            if slack == 1:
+                yield from ((quantity, None, 1) for quantity in from_other_figures(1))
+            for quantity, binding in readings_at(self.bindings, slack):
+                if sure is None or binding is not sure.binding or _is_alike(quantity, sure.quantity):
+                    yield quantity, binding, slack
+            if slack > 1:
+                yield from ((quantity, None, slack) for quantity in from_other_figures(slack))
 
     @property
     def sure_reading(self) -> Reading | None:
@@ -241,6 +270,20 @@ class Search:
         return (len(self._near) + 1) * float((high - low) / size) / _NEAR_WIDTH if size else 1.0
 
 
+def _is_left_over(word: str) -> bool:
+    """ "62 seats unused" is one column less another."""
+    return word in listed("left_over") or (word.startswith("un") and word.endswith(("ed", "sold", "paid", "spent")))
+
+
+def _is_alike(quantity: Quantity, sure: Quantity) -> bool:
+    """The same measure and the same arithmetic, or a gap told the other way: in points, or in percent."""
+    if sure.operands or quantity.operands:
+        return quantity.measure == sure.measure and bool(sure.operands and quantity.operands)
+    same_sum = quantity.operation == sure.operation or {quantity.operation, sure.operation} <= {"", "sum"}
+    weighted = quantity.measure is not None and quantity.measure.recipe == "weighted" and quantity.column is sure.column
+    return weighted or (same_sum and quantity.measure == sure.measure)
+
+
 def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:
     """Its owner has a like figure already, and it comes with words that we do not know: "and 26% in high school"."""
     stated, previous = binding.stated, binding.stated.previous
@@ -266,6 +309,8 @@ def is_firm(reading: Reading) -> bool:
 
 def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
     owners, phrasing, stated = binding.owners, binding.phrasing, binding.stated
+    if owners.named and len(owners.readings[0]) == 1 and {"those", "total"} <= phrasing.cues:
+        return False
     if any(binding.compared_with in pick.choices[0] for pick in owners.picks.values()):
         return False
     if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
@@ -277,7 +322,7 @@ def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
     ):
         return len(binding.described) == 1 and binding.described[0].condition is not None  # It is a part, but which?
     whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
-    whole_is_meant = (whole_is_meant or binding.says_which_member) and not owners.hinted
+    whole_is_meant = (whole_is_meant or binding.says_which_member) and all(len(rows) == 1 for rows in owners.hinted)
     is_described = (
         len(binding.described) == 1
         and quantity.rows is not None
@@ -293,22 +338,34 @@ def _firm_column(binding: Binding, quantity: Quantity) -> bool:
     only_choice = (
         len(naming.best) == 1
         and (not naming.strange_noun or phrasing.noun_is_base)
-        and not (naming.others and phrasing.noun)
+        and not (naming.others and phrasing.noun and not phrasing.noun_is_base)
     )
-    return naming.tight or only_choice or (quantity.form == "count" and binding.counts_rows)
+    return (
+        naming.tight
+        or only_choice
+        or (quantity.form == "count" and binding.counts_rows and not binding.stated.figure.unit)
+    )
 
 
 def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:
     phrasing, column = binding.phrasing, quantity.column
     if quantity.form == "ratio" and not phrasing.is_gap and binding.stated.figure.kind != "multiple":
         passage = binding.stated.passage
-        if any(binding.stated.last < mention.first <= phrasing.noun_end + 1 for mention in passage.mentions if not mention.date):
+        if any(
+            binding.stated.last < mention.first <= phrasing.noun_end + 1
+            for mention in passage.mentions
+            if not mention.date
+        ):
             return False  # It may be a share of those rows.
         says_share = phrasing.noun_is_base or "share" in phrasing.cues
         return says_share and (
             len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause
         )
-    if binding.compares_with_a_stranger:
+    in_its_clause = (
+        m for m in binding.stated.passage.mentions if m.first in binding.stated.passage.clause(binding.stated.first)
+    )
+    partner_is_said = binding.compared_with is not None or len(list(in_its_clause)) > 1
+    if binding.compares_with_a_stranger or (quantity.against == "named" and not partner_is_said):
         return False
     if quantity.operands or quantity.form != "amount" or column is None:
         return True

@@ -1,5 +1,6 @@
-"""A figure said of a name that no row has: "Cedar shipped 800", where the 800 is Birch's."""
+"""A figure said of a name or a period that no row has: "Cedar shipped 800", where the 800 is Birch's."""
 
+from groundrule.grader.arithmetic.binding.owners import skip_back
 from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.search import Reading
@@ -30,6 +31,37 @@ def check_owner(reading: Reading, ruling: Ruling) -> None:
             f"No row is called {name}; {scene.quote(binding.stated)} is {rows.table.row(rows.indexes[0]).label}'s."
         )
         ruling.marked = passage.tokens[stranger[0]].start, binding.stated.figure.end
+
+
+def check_period(reading: Reading, ruling: Ruling) -> None:
+    """Changes the ruling if the figure is said of a period that its rows do not cover."""
+    binding, rows = reading.binding, reading.quantity.rows
+    if binding is None or rows is None or (missing := binding.owners.missing) is None:
+        return
+    stated = binding.stated
+    place = next(place for place in (stated.passage, *stated.passage.beside) if missing in place.mentions)
+    apart = place is stated.passage and missing.first not in place.clause(stated.first)
+    is_an_edge = place.key(skip_back(place, missing.first - 1)) in listed("before_an_edge_of_time") | {
+        "vs",
+        "over",
+        "on",
+    }
+    if (
+        apart
+        or (is_an_edge and (len(rows) > 1 or reading.quantity.operands))
+        or reading.quantity.operands
+        or binding.phrasing.is_baseline
+    ):
+        return
+    if missing.columns or any(missing.rows.values()):
+        return  # Another result has it.
+    period = place.quote(missing.first, missing.last, binding.scene.text)
+    ruling.status, ruling.kind = "review", "entity"
+    ruling.message = f"The rows have nothing for {period}; {binding.scene.quote(stated)} is for {rows.label}."
+    ruling.marked = (
+        min(stated.figure.start, place.tokens[missing.first].start),
+        max(stated.figure.end, place.tokens[missing.last].end),
+    )
 
 
 def stranger_before(binding: Binding) -> tuple[int, int] | None:

@@ -22,7 +22,7 @@ from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
 from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, is_firm
 from groundrule.grader.arithmetic.figures.signs import check_sign
-from groundrule.grader.arithmetic.figures.strangers import check_owner
+from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
 from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
@@ -168,24 +168,7 @@ class FigureChecker:
             ruling.reason = "the name fits more than one row"
         elif not firm:
             ruling.reason = "the words allow this reading, but do not single it out"
-        if (
-            binding
-            and (missing := binding.owners.missing)
-            and reading.quantity.rows
-            and len(reading.quantity.rows) == 1
-        ):
-            if (
-                not reading.quantity.operands
-                and not target.phrasing.is_baseline
-                and missing.first in stated.passage.clause(stated.first)
-            ):
-                period = stated.passage.quote(missing.first, missing.last, self.scene.text)
-                ruling.status, ruling.kind = "review", "entity"
-                ruling.message = f"The rows have nothing for {period}; {self.scene.quote(stated)} is for {reading.quantity.rows.label}."
-                ruling.marked = (
-                    min(figure.start, stated.passage.tokens[missing.first].start),
-                    max(figure.end, stated.passage.tokens[missing.last].end),
-                )
+        check_period(reading, ruling)
         check_owner(reading, ruling)
         check_unit(target, reading, ruling)
         check_sign(self.scene, target, reading, ruling)
@@ -232,7 +215,11 @@ def _borrow(search: Search, settled: dict[Stated, Ruling]) -> None:
                 if is_a_formula and not (binding.naming.tight and binding.phrasing.noun)
                 else []
             )
-            few = binding.free_rows and other is stated.previous and len(binding.table.rows) <= _MAX_RECENT
+            few = (
+                (binding.free_rows or not binding.owners.named)
+                and other is stated.previous
+                and len(binding.table.rows) <= _MAX_RECENT
+            )
             sets += map(binding.table.row, binding.table.whole.indexes) if few and is_a_formula else []
             found = (measured(leaf.measure, rows) for rows in sets)
             binding.borrowed += [quantity for quantity in found if quantity and quantity not in binding.borrowed]

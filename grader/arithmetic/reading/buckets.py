@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Table
@@ -25,24 +26,39 @@ class Buckets:
                 self._bands |= bands if len(bands) * 2 > len(cells) else {}
 
     def name_rows(self, passage: Passage) -> None:
-        """Turns the figures that are a band's name into mentions."""
+        """Turns the figures that name a band, or several together, into mentions."""
         for stated in list(passage.figures) if self._bands else ():
             following = stated.following if stated.figure.link in ("dash", "between", "to") else None
-            band = _band(stated.figure, following and following.figure) or self._decade(
+            band = _band(stated.figure, following and following.figure) or _decade(
                 stated.figure, passage.key(stated.last)
             )
-            if band in self._bands and stated in passage.figures:
-                column, cell = self._bands[band]
-                rows = column.table.some(column.rows_by_cell[cell], cell)
-                last = (following or stated).last
-                passage.mentions = [m for m in passage.mentions if m.last < stated.first or m.first > last]
-                passage.mentions.append(Mention(stated.first, last, {column: rows}))
-                passage.mentions.sort(key=lambda mention: mention.first)
+            if band and stated in passage.figures and (cells := self._within(band)):
+                column, last = cells[0][0], (following or stated).last
+                rows = (row for _, cell in cells for row in column.rows_by_cell[cell])
+                mention = Mention(
+                    stated.first, last, {column: column.table.some(rows, " and ".join(c for _, c in cells))}
+                )
+                kept = [other for other in passage.mentions if other.last < stated.first or other.first > last]
+                passage.mentions = sorted([*kept, mention], key=lambda other: other.first)
                 passage.drop([stated, following] if following else [stated])
 
-    def _decade(self, figure: Figure, written: str) -> Band | None:
-        """ "Runners in their 30s"."""
-        return (figure.value, figure.value + 9) if written.endswith("0s") else None
+    def _within(self, band: Band) -> list[tuple[Column, str]]:
+        """ "3 or more" is every band from the one that starts at 3."""
+        low, high = band
+        if band in self._bands or (low is not None and high is not None):
+            return [self._bands[band]] if band in self._bands else []
+        edge, ends = (low, [start for start, _ in self._bands]) if high is None else (high, [*chain(*self._bands)])
+        if edge is None or edge not in ends:
+            return []
+        inside = [
+            cell for (start, _), cell in self._bands.items() if (start is not None and start >= edge) == (high is None)
+        ]
+        return [cell for cell in inside if cell[0] is inside[0][0]]
+
+
+def _decade(figure: Figure, written: str) -> Band | None:
+    """ "Runners in their 30s"."""
+    return (figure.value, figure.value + 9) if written.endswith("0s") else None
 
 
 def _band(first: Figure | None = None, second: Figure | None = None) -> Band | None:

@@ -4,8 +4,10 @@ import re
 from groundrule.text.number_words import CARDINALS, ORDINALS
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -132,7 +134,11 @@ class MentionReader:
         if self._versions:
             taken = {n for mention in mentions for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._versioned(tokens, n))]
-        return sorted(mentions, key=lambda mention: mention.first)
+        mentions.sort(key=lambda mention: mention.first)
+        for one, other in pairwise(mentions):  # An ordinary word is a name where it is listed with one.
+            if other.first == one.last + 2 and tokens[one.last + 1].key == "and" and one.rows.keys() & other.rows.keys():
+                one.firm = other.firm = one.firm or other.firm
+        return mentions
 
     def _named(self, match: NameMatch[tuple[Column, str]], tokens: Sequence[Token]) -> Mention | None:
         said = [token for token in tokens[match.first : match.last + 1] if token.is_word]
@@ -188,6 +194,15 @@ class MentionReader:
                 if column.heading_date and written.year and column.heading_date.parts() == {"year": written.year}
             ]
         return mention
+
+    def during(self, first: int, last: int, since: date, until: date) -> Mention | None:
+        mention = Mention(first, last, firm=False)
+        for table in self._tables:
+            for timeline in table.timelines:
+                days = ((timeline.day(found[0]), found) for _, found in timeline.periods)
+                rows = [row for day, found in days if day and since <= day <= until for row in found]
+                mention.rows |= {timeline: table.some(rows, "")} if rows else {}
+        return mention if mention.rows else None
 
     def _keyed(self, tokens: Sequence[Token], position: int) -> Mention | None:
         """ "#50423", "store 12", "5-star"."""

@@ -93,7 +93,9 @@ class Passage:
         found = []
         for position, token in enumerate(self.tokens):
             cues = CUES.get(f"{token.key} {self.key(position + 1)}") or CUES.get(token.key, _NO_CUES)
-            if "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ()) or position in self.mention_at:
+            in_an_idiom = "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ())
+            opens_one = self.key(position + 1) == "can" and "idiom" in CUES.get(f"can {self.key(position + 2)}", ())
+            if in_an_idiom or opens_one or position in self.mention_at:
                 cues = _NO_CUES
             elif cues and (stated := self.figure_at.get(position)) and stated.figure.end <= token.end:
                 cues = _NO_CUES  # Its own "%" or "min" says nothing more.

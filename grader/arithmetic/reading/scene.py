@@ -1,5 +1,6 @@
 """The answer and its question, read against the tables."""
 
+from groundrule.text.periods import find_periods
 from groundrule.grader.arithmetic.reading import implied
 from groundrule.grader.arithmetic.reading.buckets import Buckets
 from groundrule.text.words import Token
@@ -19,6 +20,8 @@ from groundrule.text.figures import Figure, find_figures
 from groundrule.text.sentences import Sentence, read_markdown
 from groundrule.text.words import identifier_words, stem, tokenize
 
+_RELATIVE = frozenset(["last", "this", "previous", "yesterday", "today"])
+
 MAX_SENTENCE_TOKENS = 250
 """A longer run with no full stop is read in pieces, which keeps the time linear."""
 
@@ -31,6 +34,7 @@ class Scene:
         document = read_markdown(case.answer)
         self.text = document.text
         self._mentions = MentionReader(self.filled, self.vocabulary, f"{self.text} {case.question or ''}", aliases)
+        self._has_timelines = case.today is not None and any(table.timelines for table in self.filled)
         self._buckets = Buckets(self.filled)
         self._has_percentages = "%" in self.text or any(c.kind == "rate" for table in tables for c in table.measures)
         self.passages = [passage for sentence in document.sentences for passage in self._read(self.text, sentence)]
@@ -68,6 +72,8 @@ class Scene:
         start, end = tokens[0].start, tokens[-1].end
         passage = Passage(sentence, tokens, self._mentions.read(tokens, find_dates(text, start, end)))
         passage.mentions = [mention for mention in passage.mentions if not self._is_an_amount(passage, mention)]
+        if self._has_timelines and any(token.key in _RELATIVE for token in tokens):
+            self._add_relative_periods(passage, text)
         for mention in passage.mentions:
             for rows in mention.rows.values():
                 rows.label = rows.label or passage.quote(mention.first, mention.last, text)
@@ -84,6 +90,22 @@ class Scene:
             if self._has_percentages and not self.vocabulary.knows("points"):
                 implied.read_points(passage)
         return passage
+
+    def _add_relative_periods(self, passage: Passage, text: str) -> None:
+        """ "Last month" is a hint only: it may as well mean the last month of the rows."""
+        tokens, start = passage.tokens, passage.tokens[0].start
+        for period in find_periods(text[start : tokens[-1].end], self.case.today, self.case.settings.calendar):
+            inside = [n for n, token in enumerate(tokens) if period.start <= token.start - start < period.end]
+            if (
+                inside
+                and period.first
+                and period.last
+                and not any(inside[0] <= m.last and m.first <= inside[-1] for m in passage.mentions)
+            ):
+                passage.mentions += filter(
+                    None, [self._mentions.during(inside[0], inside[-1], period.first, period.last)]
+                )
+        passage.mentions.sort(key=lambda mention: mention.first)
 
     def _is_an_amount(self, passage: Passage, mention: Mention) -> bool:
         """Four digits are a year if the data, the question or the calendar makes them likely."""

@@ -1,0 +1,67 @@
+"""Reads the files in `cases/`.
+
+    @ name            starts a scene; `@+ name` adds a second result to it
+    sql: ...          question: ...        describe: column = meaning        truncated: yes
+    | a | b           the columns, then a line a row
+    pass | answer     or: `fail number`, `review entity`, `flag unit` (either severity), `no_evidence`
+
+In an answer, `[[...]]` is what the finding must cover, `[[...=>right]]` gives its right value too, and `\\n` breaks the line.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MARK = re.compile(r"\[\[(.*?)(?:=>(.*?))?\]\]")
+
+
+@dataclass
+class Case:
+    name: str
+    expected: list[str]
+    marked: str
+    results: list[dict] = field(repr=False)
+    question: str | None = None
+
+    @property
+    def answer(self):
+        return MARK.sub(r"\1", self.marked)
+
+
+def read_cases():
+    for path in sorted((Path(__file__).parent / "cases").glob("*.txt")):
+        results, question, scene = [], None, ""
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
+            head, _, rest = line.partition(" ")
+            if head == "@":
+                results, question, scene = [{"columns": [], "rows": []}], None, rest
+            elif head == "@+":
+                results.append({"columns": [], "rows": []})
+            elif head == "question:":
+                question = rest
+            elif head.endswith(":") or head == "|":
+                _add(results[-1], head, rest)
+            elif line and head != "#":
+                expected, _, answer = line.partition(" | ")
+                name = f"{path.stem}:{number}:{scene}"
+                yield Case(name, expected.split(), answer.replace("\\n", "\n"), results, question)
+
+
+def _add(result, head, rest):
+    if head == "describe:":
+        column, _, meaning = rest.partition(" = ")
+        result.setdefault("descriptions", {})[column] = meaning
+    elif head != "|":
+        result[head[:-1]] = rest if head != "truncated:" else True
+    elif result["columns"]:
+        result["rows"].append([_cell(cell) for cell in rest.split(" | ")])
+    else:
+        result["columns"] = rest.split(" | ")
+
+
+def _cell(text):
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
