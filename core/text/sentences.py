@@ -32,7 +32,7 @@ _ABBREVIATIONS = frozenset(specs.words("english")["abbreviations"].split())
 class Sentence:
     start: int
     end: int
-    kind: Literal["prose", "heading", "item", "header", "cell"] = "prose"
+    kind: Literal["prose", "heading", "item", "header", "cell", "question"] = "prose"
     block: int = 0
     """The same for the sentences of one paragraph, list or table."""
     line: int = 0

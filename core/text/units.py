@@ -15,7 +15,7 @@ class Unit:
 
 
 UNITS: dict[str, Unit] = {
-    word: unit
+    word.replace("_", " "): unit
     for dimension, sizes in specs.words("figures")["units"].items()
     for names, size in sizes.items()
     for unit in [Unit(names.split()[0], dimension, Decimal(size))]

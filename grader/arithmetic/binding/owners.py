@@ -285,6 +285,8 @@ def _attachment(spot: Spot, mention: Mention) -> str | None:
         return "tight" if spot.stated else "loose"
     if {"and", "but", "while", "than"} & set(gap) or (gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"):
         return None
+    if gap in (["from"], ["between"]) and mention.date and passage.key(mention.last + 1) in ("to", "and"):
+        return "tight"
     if gap[-1] in _ATTACHING and len(gap) < 4 and spot.stated and gap[-1] not in ("from", "of"):
         return "tight"
     return "loose"

@@ -53,7 +53,9 @@ def phrasing_of(stated: Stated) -> Phrasing:
 
 def _read(stated: Stated) -> Phrasing:
     passage = stated.passage
-    phrasing = Phrasing(is_whole=stated.linked_from == "of")
+    phrasing = Phrasing(
+        is_whole=stated.linked_from == "of" or (stated.before == "the" and passage.key(stated.first - 2) == "of")
+    )
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
     if stated.after in listed("attaching_prepositions") and not phrasing.noun_is_base:
         phrasing.complement = noun_after(passage, stated.last + 1)[0]
@@ -145,6 +147,12 @@ def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
     stop = passage.clause(tail.last).stop
     if tail.following and tail.following.first < stop:
         stop = _joint(passage, range(_noun(tail)[1] + 1, tail.following.first), tail.following.first)
+    joints = (
+        n
+        for n in range(_noun(tail)[1] + 1, stop)
+        if passage.key(n) == "and" and passage.key(n + 1) in listed("opens_a_predicate")
+    )
+    stop = next(joints, stop)
     if head.previous and floor > start:
         start = _joint(passage, range(floor, head.first), floor)
     return start, stop
@@ -227,6 +235,7 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         phrasing.is_gap = True
     elif stated.previous and word in ("(", "or") and stated.first - stated.previous.last < 5:
         phrasing.is_gap = stated.previous.figure.kind != stated.figure.kind and phrasing_of(stated.previous).is_gap
+        phrasing.direction = phrasing_of(stated.previous).direction if phrasing.is_gap else 0
     elif (previous := stated.previous) and _leaves_out_the_verb(stated, phrasing, start):
         earlier = phrasing_of(previous)
         phrasing.is_gap, phrasing.direction, phrasing.direction_at = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from groundrule.grader.arithmetic.binding.naming import Naming, naming_of
+from groundrule.grader.arithmetic.binding.naming import Naming, is_strange, naming_of
 from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -54,11 +54,16 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
     near = quantities_near(spot, settled)
     by_figures = [q.measure for q in near if q.measure and q.rows and q.rows.table is table and q.form != "written"]
-    vague = naming.strange_noun or judges_quality(spot)
+    vague = (
+        naming.strange_noun
+        or judges_quality(spot)
+        or any(word.startswith(("un", "non")) and is_strange(scene, word) for word in phrasing.noun)
+    )
     if vague:
         columns = naming.possible
     else:
-        columns = naming.best if naming.named or not by_figures else []
+        by_an_adjective = spot.passage.key(spot.first + 1) in listed("adjectives_of_amount")
+        columns = naming.best if naming.named or by_an_adjective or not by_figures else []
     possible = (
         [*by_figures, *map(of_column, columns)]
         if vague or not naming.tight

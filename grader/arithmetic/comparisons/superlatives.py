@@ -1,5 +1,6 @@
 """ "Alder shipped the most", "revenue peaked in July", "the latest is Birch"."""
 
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.report import Status
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -143,6 +144,9 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
         yield from _in_date_order(rows, latest)
         return
     about_change = bool(passage.cues_in(range(spot.first - 2, spot.first + 4)) & _CHANGES)
+    about_change |= any(
+        phrasing_of(s).is_gap and s.before == "of" for s in passage.figures if s.first in passage.clause(spot.first)
+    )
     for dimension in rows.parts:
         pick = owners.picks[dimension]
         rivals = rivals_of(rows, dimension, pick.choices[0][0].date)

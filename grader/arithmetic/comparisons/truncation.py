@@ -43,7 +43,11 @@ def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled
                 return stated.first
     if _is_about_these(passage, len(passage.tokens)) or len(scene.filled) > 1:
         return None
-    universal = (n for n in range(len(passage.tokens)) if _is_universal(passage, n, table))
+    universal = (
+        n
+        for n in range(len(passage.tokens))
+        if _is_universal(passage, n, table) or _is_an_extreme_of_all(passage, n, table)
+    )
     return next((n for n in universal if not is_speculative(passage, n, scene)), None)
 
 
@@ -69,6 +73,7 @@ def _spans(quantity: Quantity, table: Table) -> bool:
         leaf.rows is not None
         and leaf.rows.table is table
         and leaf.rows.is_whole
+        and not (leaf.column and leaf.column.kind == "rate" and leaf.operation == "sum")
         and leaf.operation not in ("max", "min", "each")
         and (len(table.rows) > 1 or leaf.form == "count")
         for leaf in quantity.leaves()
@@ -88,10 +93,9 @@ def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> boo
             or "total" in passage.all_cues
             or not _asks_for_a_few(question)
         )
-    return (not _asks_for_a_few(question) and passage.sentence.kind != "cell") or (
-        "total" in passage.cues_in(range(stated.first))
-        and passage.key(0) == "total"
-        and passage.sentence.kind == "prose"
+    is_called_a_total = "total" in passage.words and passage.key(0) not in ("that", "this", "which")
+    return passage.sentence.kind != "cell" and (
+        not _asks_for_a_few(question) or (is_called_a_total and passage.sentence.kind == "prose")
     )
 
 
@@ -129,3 +133,15 @@ def _is_universal(passage: Passage, position: int, table: Table) -> bool:
         for n in range(position + 1, min(position + 4, len(passage.tokens)))
         if passage.tokens[n].is_word
     )
+
+
+def _is_an_extreme_of_all(passage: Passage, position: int, table: Table) -> bool:
+    """The top few prove the highest of what they are sorted by. They prove no lowest, and nothing else's highest."""
+    cues, rest = passage.cues[position], {passage.key(n) for n in range(position, passage.clause(position).stop)}
+    if cues.isdisjoint(("high", "low")) or passage.key(position - 1) != "the" or len(table.rows) < 2:
+        return False
+    names_the_whole = not rest.isdisjoint(_OF_EVERYTHING) or (
+        "the" in rest and bool(rest & {"on", "in"}) and "low" in cues
+    )
+    in_that_order = (column.numbers == sorted(column.numbers, reverse="high" in cues) for column in table.measures)
+    return names_the_whole and rest.isdisjoint(("list", "table", "group", "set")) and not any(in_that_order)

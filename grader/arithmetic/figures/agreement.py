@@ -74,7 +74,14 @@ class Target:
     @cached_property
     def allowed(self) -> tuple[Decimal, Decimal]:
         figure = self.stated.figure
-        if self.rounded and not figure.hedge:
+        previous = self.stated.previous
+        shares_a_hedge = (
+            previous
+            and previous.figure.hedge == "about"
+            and previous.figure.kind == figure.kind
+            and round_step(figure) >= 100 * figure.step
+        )
+        if (self.rounded or shares_a_hedge) and not figure.hedge:
             loose = _leeway(figure)[1]
             return figure.value - loose, figure.value + loose
         return interval(figure)
@@ -172,12 +179,21 @@ class Target:
             factors = list(dict.fromkeys((*column.percent_factors, ONE)))
             return [*factors, *(factors[0] * factor for factor in self._as_the_figure_before(column))]
         factors = [column.scale * conversion for conversion in self._conversions(column)]
-        if column.scale != 1 and figure.scale == 1:
+        if column.scale != 1 and figure.scale == 1 and not self._follows_a_scaled_figure():
             factors += self._conversions(column)
-        if figure.scale != 1 and column.scale == 1 and _may_hide_a_scale(column):
+        if (
+            figure.scale != 1
+            and column.scale == 1
+            and (_may_hide_a_scale(column) or column.name.lower().endswith("_m"))
+        ):
             factors += _SCALES
         factors += self._as_the_figure_before(column)
         return factors
+
+    def _follows_a_scaled_figure(self) -> bool:
+        """After "$1.26M", "$480" is not in thousands."""
+        previous = self.stated.previous
+        return self.stated.figure.kind == "money" and previous is not None and previous.figure.scale != 1
 
     def _as_a_formula(self, measure: Measure) -> list[Decimal]:
         """A rate may be per 100 or per 1,000, and a product may be of a percentage."""

@@ -106,6 +106,8 @@ class Binding:
             return None
         if self.stated.passage.key(position - 1) in ("more", "fewer", "less", "extra", "additional"):
             return None  # "nine more orders" are orders
+        if self.stated.figure.kind == "multiple" and self.stated.passage.key(position + 1) in ("of", "that"):
+            return None  # and so are "twice the orders of Birch"
         scores = self.scene.vocabulary.scores([self.stated.passage.key(position)])
         named = [column for column in self.table.measures if scores.get(column, 0) >= 0.8 and not column.is_change]
         return named[0] if len(named) == 1 else None
@@ -182,6 +184,8 @@ class Binding:
         if whole and whole.figure.value == len(self.table.whole) > 2 and not self.naming.tight:
             return True
         passage = self.stated.passage
+        if self.stated.after == "of" and passage.key(self.stated.last + 2) in ("them", "these", "which"):
+            return not any(column.additive and column.whole_numbers for column in self.table.measures)
         after_the_whole = range(whole.last + 1, min(whole.last + 3, len(passage.tokens))) if whole else range(0)
         said = self.phrasing.noun or passage.free_words(after_the_whole)
         return any(names_a_row(word, self.table) for word in said)

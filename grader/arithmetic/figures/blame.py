@@ -47,6 +47,18 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     return ruling
 
 
+def is_mixed_up(target: Target, sure: Reading) -> bool:
+    """Its words name one column, and it is the next one's value, or its own in another unit. That is no chance."""
+    figure, binding = target.stated.figure, sure.binding
+    if binding is None or not binding.naming.tight or not (binding.is_plain or figure.kind == "percent"):
+        return False
+    if in_another_unit(target, sure):
+        return abs(figure.value) >= 100 * figure.step or figure.kind == "percent" or figure.unit is not None
+    return (
+        figure.kind != "percent" and abs(figure.value) >= 10 * figure.step and _other_column(target, sure) is not None
+    )
+
+
 def explains(target: Target, reading: Reading) -> bool:
     """Whether the figure is this reading's value in another unit, or another row's."""
     return in_another_unit(target, reading) or other_owner(target, reading) is not None

@@ -83,7 +83,11 @@ def covers_most(low: Search, high: Search) -> Quantity | None:
     if "range" in last.phrasing.far_cues and first.stated.figure.link != "dash":
         return None  # It claims the two ends.
     for binding in high.bindings:
-        sets = [rows for rows in rows_at(binding, 0) if not is_a_score(first.stated) or (len(rows) > 1 and (binding.naming.named or len(binding.columns) < 4))]
+        sets = [
+            rows
+            for rows in rows_at(binding, 0)
+            if not is_a_score(first.stated) or (len(rows) > 1 and (binding.naming.named or len(binding.columns) < 4))
+        ]
         for measure, rows in ((of_column(column), rows) for column in binding.columns[:4] for rows in sets):
             quantity = measured(measure, rows)
             for factor in last.factors(quantity) if quantity else ():

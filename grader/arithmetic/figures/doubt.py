@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from groundrule.grader.arithmetic.figures.agreement import Target
-from groundrule.grader.arithmetic.figures.blame import accuse, explains, other_owner
+from groundrule.grader.arithmetic.figures.blame import accuse, explains, is_mixed_up, other_owner
 from groundrule.grader.arithmetic.figures.search import Reading, Search
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -15,15 +15,16 @@ from groundrule.grader.arithmetic.rulings import Ruling
 _SMALL = 12
 """Writers spell out numbers up to here, and most such numbers count the answer's own points."""
 _MAX_SUSPECTS = 6
+_VERY_NEAR = 12
 
 
 def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Ruling:
     stated, sure = search.target.stated, search.sure_reading
     figure = stated.figure
-    if scene.tables and not scene.filled and not _is_about_the_text(scene, search):
+    if scene.tables and not scene.filled and not _is_about_the_text(scene, search, rulings):
         message = f"The query returned no rows, so nothing gives {scene.quote(stated)}."
         return Ruling(figure.start, figure.end, "wrong", message=message)
-    if _is_about_the_text(scene, search):
+    if _is_about_the_text(scene, search, rulings):
         return Ruling(figure.start, figure.end, "unchecked", reason="its words name nothing that the rows measure")
     if not scene.tables:
         return Ruling(
@@ -39,7 +40,32 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
     return ruling
 
 
-def _is_about_the_text(scene: Scene, search: Search) -> bool:
+def may_be_misread(search: Search) -> bool:
+    """Not if its noun names its column, if it is a small count, or if it is that very measure of other rows."""
+    target, figure = search.target, search.target.stated.figure
+    if search.spent or not search.bindings:
+        return search.spent
+    is_precise, binding = abs(figure.value) >= 100 * figure.step, search.bindings[0]
+    if not binding.free_measure and (
+        (binding.naming.tight and target.phrasing.noun and (binding.is_plain or target.phrasing.is_gap)) or (search.sure_reading and not is_precise)
+    ):
+        return False
+    named = [reading for reading in search.plainest[:_MAX_SUSPECTS] if reading.binding and reading.binding.owners.named]
+    return not (is_precise and any(other_owner(target, reading) for reading in named))
+
+
+def is_a_slip(search: Search) -> bool:
+    """The words ask for one value, or it lands very near one that they allow."""
+    size = abs(search.target.stated.figure.value)
+    near = (
+        reading
+        for reading in search.plainest
+        if abs(abs(reading.quantity.value * reading.factor) - size) * _VERY_NEAR < size
+    )
+    return not search.spent and (search.sure_reading is not None or any(near) or any(b.described and "rest" in b.phrasing.cues and search.plainest for b in search.bindings))
+
+
+def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> bool:
     """Small counts and ordinals mostly are: "two things stand out", "the first"."""
     stated, phrasing, sure = search.target.stated, search.target.phrasing, search.sure_reading
     figure = stated.figure
@@ -47,7 +73,7 @@ def _is_about_the_text(scene: Scene, search: Search) -> bool:
         return figure.kind == "ordinal" or (figure.spelled and figure.value < 3 and not scene.tables)
     binding = search.bindings[0]
     if figure.kind == "ordinal":
-        return not (binding.owners.close and _claims_a_rank(stated))
+        return not (binding.owners.close and search.plainest and _claims_a_rank(stated))
     if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
         return False
     is_its_own_line = stated.passage.sentence.kind != "prose" and len(stated.passage.figures) == 1
@@ -59,7 +85,10 @@ def _is_about_the_text(scene: Scene, search: Search) -> bool:
     stands_out = (stated.first == 0 and stated.after != "of") or stated.before in ("all", "are", "were")
     counted &= binding.owners.named or stands_out
     is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
-    return figure.spelled and not counted and not is_the_owners
+    before = rulings.get(stated.previous) if stated.previous and stated.first - stated.previous.last < 4 else None
+    goes_on_from_it = before is not None and before.holds and before.quantity is not None and before.quantity.form == "amount"
+    goes_on_from_it &= not phrasing.noun and stated.after in (".", ",", "") and figure.value > 1
+    return figure.spelled and not (counted or is_the_owners or goes_on_from_it)
 
 
 def _claims_a_rank(stated: Stated) -> bool:
@@ -82,8 +111,8 @@ def _leaves_doubt(search: Search, sure: Reading) -> bool:
         return True
     if binding.owners.named and not binding.owners.close and not binding.described:
         return search.is_far(sure)
-    says_what_it_is = binding.naming.tight and not binding.free_measure and not search.bindings[0].free_measure
-    return search.is_far(sure) and not says_what_it_is and len(binding.table.measures) > 1
+    is_explained = is_mixed_up(target, sure) or (binding.naming.tight and not search.bindings[0].free_measure)
+    return search.is_far(sure) and not is_explained and len(binding.table.measures) > 1
 
 
 def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Stated, Ruling]) -> Ruling | None:

@@ -114,7 +114,11 @@ class Excuses:
         """The 7 of "day 7" or "7-day", for a column called `d7` or `downloads_7d`."""
         figure, knows = stated.figure, self._scene.vocabulary.knows
         follows_its_word = stated.before in listed("period_words") or knows(stated.before)
-        hyphened = "-" in (stated.after, stated.passage.key(stated.last - 1)) and figure.link is None and not stated.linked_from
+        hyphened = (
+            "-" in (stated.after, stated.passage.key(stated.last - 1))
+            and figure.link is None
+            and not stated.linked_from
+        )
         columns = (column for table in self._scene.tables for column in table.measures)
         return (follows_its_word or hyphened) and any(f"{figure.value:f}" in column.phrases[0][0] for column in columns)
 

@@ -16,7 +16,7 @@ Operand = tuple[Stated, Quantity]
 
 
 def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -> Iterator[Quantity]:
-    """The nearer the figures, the less slack it takes."""
+    """At a slack of 1, a step from the figures beside it; at 2, their sum, or a figure that was given before."""
     stated, passage = target.stated, target.stated.passage
     same_place = [other for cell in passage.beside or [passage] for other in cell.figures if other is not stated]
     same_place.sort(key=lambda other: abs(other.figure.start - stated.figure.start))
@@ -26,23 +26,10 @@ def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -
         yield from _as_a_percentage(target, rulings)
         return
     before = [other for earlier in (*passage.earlier(2), *passage.above[:1]) for other in earlier.figures]
-    far = _operands(before[:_MAX_OPERANDS], rulings)
-    latest = islice(reversed(rulings.keys()), _MAX_REPEATS)
-    said = (
-        _operands([other for other in latest if other.figure.start < stated.figure.start], rulings)
-        if slack % 2 == 0
-        else []
-    )
-    if slack == 2:
-        yield from _combined(target, [pair for pair in combinations(near, 2) if pair[1] not in near[:3]])
-        yield from _sum_of_all(target, near)
-        yield from (quantity for other, quantity in said if _alike(other, stated))
-        yield from _combined(target, [(one, other) for one in near[:1] for other in far[:4]])
-    elif slack == 3:
-        yield from _combined(target, [(one, other) for one in near + far for other in far if one is not other])
-        yield from _sum_of_all(target, far)
-    elif slack == 4:
-        yield from _combined(target, [(one, other) for one in near for other in said if other not in far])
+    yield from _sum_of_all(target, near)
+    yield from _sum_of_all(target, _operands(before[:_MAX_OPERANDS], rulings))
+    said = (other for other in islice(reversed(rulings), _MAX_REPEATS) if other.figure.start < stated.figure.start)
+    yield from (quantity for _, quantity in _operands([other for other in said if _alike(other, stated)], rulings))
 
 
 def _operands(figures: list[Stated], rulings: Mapping[Stated, Ruling]) -> list[Operand]:
@@ -81,9 +68,9 @@ def _results(
     if kind in ("percent", "fraction", "multiple") and a and b:
         scale, times = (HUNDRED, " × 100") if kind == "percent" else (Decimal(1), "")
         if kind != "multiple" and alike and (is_gap or runs_forward):
-            if not second.before == "from":
+            if second.before != "from" and (runs_forward or (b - a) * target.phrasing.direction >= 0):
                 yield (b - a) / abs(a) * scale, "({1} - {0}) / {0}" + times, runs_forward
-            if not runs_forward:
+            if not runs_forward and ((a - b) * target.phrasing.direction >= 0 or second.before == "from"):
                 yield (a - b) / abs(b) * scale, "({0} - {1}) / {1}" + times, second.before == "from"
         if kind == "multiple" or not is_gap:
             yield a / b * scale, "{0} / {1}" + times, False
@@ -94,7 +81,7 @@ def _results(
     if alike and (kind == first.figure.kind or in_points):
         if is_gap == (kind != "percent") or kind != "percent":
             yield b - a, "{1} - {0}", runs_forward
-        if not is_gap:
+        if not is_gap and (kind != "percent" or target.phrasing.far_cues & {"total", "those"}):
             yield a + b, "{0} + {1}", False
     if kind in ("plain", "money") and not is_gap and a and b and not target.stated.figure.spelled:
         yield from _scaled(first, second, a, b)
@@ -117,12 +104,11 @@ def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
 
 
 def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterator[Quantity]:
-    """ "4.2 kg, or 12%": the gap just given, against where it started, or against the end that "of" names."""
+    """ "4.2 kg, or 12%": the gap just given, against where it started."""
     stated = target.stated
     ruling = rulings.get(stated.previous) if stated.previous and stated.figure.kind == "percent" else None
     gap = ruling.quantity if ruling and ruling.holds else None
-    if gap and gap.form in ("gap", "written") and gap.operation in ("{} - {}", "{1} - {0}"):
-        for end in (1, 0) if target.phrasing.noun_is_base or not gap.directed else (1,):
-            if base := gap.operands[end].value:
-                formula = f"({{0}} - {{1}}) / {{{end}}} × 100"
-                yield Quantity(gap.value / abs(base) * HUNDRED, formula, "written", gap.rows, gap.measure, gap.operands)
+    if gap and gap.form == "gap" and gap.operation == "{} - {}" and gap.directed and (base := gap.operands[1].value):
+        yield Quantity(
+            gap.value / abs(base) * HUNDRED, "({0} - {1}) / {1} × 100", "written", gap.rows, gap.measure, gap.operands
+        )

@@ -63,7 +63,7 @@ def _value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
         if column and column.heading_date and "gap" in phrasing.cues:
             return
         may_be_stored = not binding.naming.named or binding.stated.figure.kind == "percent"
-        away = 1 if measure.recipe == "difference" or may_be_stored else 3
+        away = 1 if measure.recipe == "difference" or may_be_stored else 2
     elif "running" in phrasing.cues and len(rows) == 1 and column and column.additive:
         away = 1
     elif len(rows) > 1 and measure.recipe == "column" and column:
@@ -163,7 +163,10 @@ def _share_cost(binding: Binding) -> int | None:
     if binding.phrasing.is_gap:
         return 2
     stored = binding.naming.named and any(column.kind == "rate" for column in binding.columns)
-    return int((stored or ("ratio" in binding.phrasing.cues and not binding.phrasing.noun_is_base)) and "share" not in binding.phrasing.cues)
+    return int(
+        (stored or ("ratio" in binding.phrasing.cues and not binding.phrasing.noun_is_base))
+        and "share" not in binding.phrasing.cues
+    )
 
 
 def _share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
@@ -237,7 +240,15 @@ def _difference(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantit
     # "Up 2%" of a rate is a relative change before it is two points.
     for pair in pairs(binding, own, slack - (kind == "percent")) if slack >= (kind == "percent") else ():
         form = "gap" if own.form == "amount" else own.form
-        if kind == "points" and form == "gap" and own.column and own.column.additive and own.rows and own.measure:
+        if (
+            kind == "points"
+            and slack
+            and form == "gap"
+            and own.column
+            and own.column.additive
+            and own.rows
+            and own.measure
+        ):
             whole = measured(own.measure, own.rows.table.whole)  # the gap between two shares
             if whole and whole.value:
                 yield _combine(
@@ -417,11 +428,11 @@ def _is_a_duration(binding: Binding) -> int | None:
 
 
 OPERATIONS = (
-    Operation("value", lambda _: 0, _value, reach=3),
+    Operation("value", lambda _: 0, _value, reach=2),
     Operation("each", _cued("each", otherwise=1), _each),
     Operation("running total", _running_cost, _running_total),
     Operation("share", _share_cost, _share, reach=2),
-    Operation("difference", _gap_cost, _difference, reach=3),
+    Operation("difference", _gap_cost, _difference, reach=2),
     Operation("percent change", _gap_cost, _percent_change, reach=2),
     Operation("ratio", _ratio_cost, _ratio, reach=2),
     Operation("weighted mean", _cued("weighted", otherwise=1), _weighted_mean),

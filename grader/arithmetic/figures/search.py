@@ -25,12 +25,12 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 
-MAX_SLACK = 5
+MAX_SLACK = 2
 _ON_ANY_FORMULA = frozenset(["value", "each", "one of the rows", "maximum", "minimum"])
 _IN_ANOTHER_SENTENCE = 500
 MAX_READINGS = 1_200
 _CHANCE_AGAINST_A_SURE_READING = 0.05
-_CHANCE_BY_SLACK = (math.inf, math.inf, 0.2, 0.12, 0.06, 0.03)
+_CHANCE_BY_SLACK = (math.inf, math.inf, 0.2)
 _FAR = 3
 """A slip stays within this factor of the truth. Past it, the figure is likely about something else."""
 _NEAR = 3
@@ -162,12 +162,17 @@ class Search:
     _last_slack: int = MAX_SLACK
 
     def plain_match(self) -> Reading | None:
+        """Of two matches, the one that points the way that the words do."""
+        contrary = None
         for quantity, binding in readings_at(self.bindings, 0):
             if factors := self.target.factors(quantity):
-                if match := self._match(quantity, factors, 0, binding):
+                match = self._match(quantity, factors, 0, binding)
+                if match is None:
+                    self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), 0, binding))
+                elif not quantity.directed or quantity.value * self.target.phrasing.direction >= 0:
                     return match
-                self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), 0, binding))
-        return None
+                contrary = contrary or match
+        return contrary
 
     def loosen(self, beside: Mapping[Stated, Quantity]) -> None:
         """Call it after `plain_match` has found nothing, with what the figures beside this one were found to be."""
@@ -181,10 +186,10 @@ class Search:
         hints_at_a_rate = hints_at_a_rate or _is_left_over(first.stated.passage.key(first.phrasing.noun_end + 1))
         is_a_remark = first.stated.previous is not None and not first.phrasing.noun
         names_its_column = first.naming.tight and not hints_at_a_rate and not is_a_remark
-        far = not names_its_column and all(
+        far = not (names_its_column and first.stated.figure.step >= 1 and abs(first.stated.figure.value) < 100) and all(
             self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
         )
-        if self.spent or far:
+        if self.spent or (far and (self.plainest or not first.naming.tight)):
             free_rows = self.spent or first.is_a_proportion
             self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
             for binding in self.bindings:

@@ -18,6 +18,7 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     is_a_stored_change = not quantity.operands and column is not None and column.is_change and _has_both_signs(reading)
     if not actual or not figure.value or (figure.is_bound and not said):
         return
+    said = said if figure.signed or phrasing.direction_at is not None or quantity.form == "written" else 0
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
         if phrasing.direction_at is not None and _may_point_either_way(
             stated.passage.key(phrasing.direction_at), reading

@@ -1,5 +1,6 @@
 """Ruling on every figure of an answer."""
 
+from groundrule.grader.arithmetic.figures.last_resort import last_resort
 from groundrule.grader.arithmetic.figures.units import check_unit
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,9 +13,9 @@ from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_thre
 from groundrule.grader.arithmetic.figures import couples
 from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.blame import accuse, in_another_unit
+from groundrule.grader.arithmetic.figures.blame import accuse, is_mixed_up
 from groundrule.grader.arithmetic.figures.conditions import is_range
-from groundrule.grader.arithmetic.figures.doubt import weigh
+from groundrule.grader.arithmetic.figures.doubt import is_a_slip, may_be_misread, weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
 from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
 from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
@@ -125,21 +126,34 @@ class FigureChecker:
             return _set_aside(stated, "exempt", SPECULATIVE)
         if quantified_threshold(stated):
             return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
-        beside = [other for cell in stated.passage.beside or [stated.passage] for other in cell.figures]
-        settled = {other: r.quantity for other in beside if (r := self.rulings.get(other)) and r.holds and r.quantity}
-        search.loosen({other: quantity for other, quantity in settled.items() if not other.figure.is_bound})
+        search.loosen(self._settled_beside(stated))
         sure = search.sure_reading
         if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
             return _set_aside(stated, "exempt", excuse)
-        if sure and stated.figure.kind == "percent" and in_another_unit(search.target, sure):
-            return accuse(self.scene, search.target, sure, sure=True)
-        _borrow(search, self.rulings)
-        is_plain = bool(sure and search.bindings[0].is_plain)
-        if reading := search.wider_match(
-            (lambda _: ()) if is_plain else partial(from_neighbours, search.target, self.rulings)
+        is_a_mix_up = sure is not None and is_mixed_up(search.target, sure)
+        reading = None if is_a_mix_up else self._search_on(search, sure)
+        if reading:
+            return self._uphold(stated, reading)
+        if ruling := self._without_arithmetic(stated, sure is not None):
+            return ruling
+        if (
+            not is_a_mix_up
+            and may_be_misread(search)
+            and (reading := last_resort(search, self.rulings, is_a_slip(search)))
         ):
             return self._uphold(stated, reading)
-        return self._without_arithmetic(stated, sure is not None) or weigh(self.scene, search, self.rulings)
+        return weigh(self.scene, search, self.rulings)
+
+    def _settled_beside(self, stated: Stated) -> dict[Stated, Quantity]:
+        beside = (other for cell in stated.passage.beside or [stated.passage] for other in cell.figures)
+        rulings = ((other, self.rulings.get(other)) for other in beside if not other.figure.is_bound)
+        return {other: ruling.quantity for other, ruling in rulings if ruling and ruling.holds and ruling.quantity}
+
+    def _search_on(self, search: Search, sure: Reading | None) -> Reading | None:
+        _borrow(search, self.rulings)
+        if sure and search.bindings[0].is_plain:
+            return search.wider_match(lambda _: ())
+        return search.wider_match(partial(from_neighbours, search.target, self.rulings))
 
     def _is_speculative(self, stated: Stated) -> bool:
         role = self.told.get(stated, _UNTOLD).role

@@ -80,4 +80,6 @@ def read_heading(cell: Passage) -> None:
         figure.value, figure.step = figure.value * figure.scale, figure.step * figure.scale
     elif figure.kind == "plain":
         units = (UNITS[key] for key in marked if key in UNITS and ("(" in keys or key not in listed("no_units")))
-        figure.unit = next(units, None) if "(" in keys or len(keys) == 1 else None
+        figure.unit = (
+            next(units, None) if "(" in keys or len(keys) == 1 or keys[0] in UNITS and keys[0].endswith("s") else None
+        )

@@ -136,7 +136,11 @@ class MentionReader:
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._versioned(tokens, n))]
         mentions.sort(key=lambda mention: mention.first)
         for one, other in pairwise(mentions):  # An ordinary word is a name where it is listed with one.
-            if other.first == one.last + 2 and tokens[one.last + 1].key == "and" and one.rows.keys() & other.rows.keys():
+            if (
+                other.first == one.last + 2
+                and tokens[one.last + 1].key == "and"
+                and one.rows.keys() & other.rows.keys()
+            ):
                 one.firm = other.firm = one.firm or other.firm
         return mentions
 
@@ -221,6 +225,7 @@ class MentionReader:
             is_id = (
                 before == "#" or (len(digits) > 3 and "id" in column.words) or (len(tokens) == 1 and column.index == 0)
             )
+            is_id |= before in listed("before_a_number_that_names") and column.index == 0
             if (column in named or is_id or hyphened == "star") and (rows := _rows_with(column, Decimal(digits))):
                 mention.rows[column] = column.table.some(rows, f"{column.name} {digits}")
         return mention if mention.rows else None

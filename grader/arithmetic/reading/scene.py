@@ -44,7 +44,7 @@ class Scene:
     @cached_property
     def question(self) -> Passage | None:
         question = self.case.question or ""
-        return next(iter(self._read(question, Sentence(0, len(question)))), None)
+        return next(iter(self._read(question, Sentence(0, len(question), "question"))), None)
 
     @cached_property
     def given_words(self) -> frozenset[str]:
