@@ -96,7 +96,10 @@ class Binding:
     @property
     def compared_with(self) -> Mention | None:
         """The Birch of "20% more than Birch" or "twice Birch's"."""
-        return None if self._compared_at is None else self.stated.passage.mention_at.get(self._compared_at)
+        passage = self.stated.passage
+        mention = None if self._compared_at is None else passage.mention_at.get(self._compared_at)
+        opens_a_stretch = mention is not None and mention.date and passage.key(mention.last + 1) == "to" and mention.last + 2 in passage.mention_at
+        return None if opens_a_stretch else mention
 
     @cached_property
     def compared_column(self) -> Column | None:

@@ -47,7 +47,8 @@ def may_be_misread(search: Search) -> bool:
         return search.spent
     is_precise, binding = abs(figure.value) >= 100 * figure.step, search.bindings[0]
     if not binding.free_measure and (
-        (binding.naming.tight and target.phrasing.noun and (binding.is_plain or target.phrasing.is_gap)) or (search.sure_reading and not is_precise)
+        (binding.naming.tight and target.phrasing.noun and (binding.is_plain or target.phrasing.is_gap))
+        or (search.sure_reading and not is_precise)
     ):
         return False
     named = [reading for reading in search.plainest[:_MAX_SUSPECTS] if reading.binding and reading.binding.owners.named]
@@ -62,7 +63,11 @@ def is_a_slip(search: Search) -> bool:
         for reading in search.plainest
         if abs(abs(reading.quantity.value * reading.factor) - size) * _VERY_NEAR < size
     )
-    return not search.spent and (search.sure_reading is not None or any(near) or any(b.described and "rest" in b.phrasing.cues and search.plainest for b in search.bindings))
+    return not search.spent and (
+        search.sure_reading is not None
+        or any(near)
+        or any(b.described and "rest" in b.phrasing.cues and search.plainest for b in search.bindings)
+    )
 
 
 def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> bool:
@@ -86,7 +91,9 @@ def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ru
     counted &= binding.owners.named or stands_out
     is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
     before = rulings.get(stated.previous) if stated.previous and stated.first - stated.previous.last < 4 else None
-    goes_on_from_it = before is not None and before.holds and before.quantity is not None and before.quantity.form == "amount"
+    goes_on_from_it = (
+        before is not None and before.holds and before.quantity is not None and before.quantity.form == "amount"
+    )
     goes_on_from_it &= not phrasing.noun and stated.after in (".", ",", "") and figure.value > 1
     return figure.spelled and not (counted or is_the_owners or goes_on_from_it)
 

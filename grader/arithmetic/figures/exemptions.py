@@ -112,15 +112,11 @@ class Excuses:
 
     def _is_in_a_heading(self, stated: Stated) -> bool:
         """The 7 of "day 7" or "7-day", for a column called `d7` or `downloads_7d`."""
-        figure, knows = stated.figure, self._scene.vocabulary.knows
-        follows_its_word = stated.before in listed("period_words") or knows(stated.before)
-        hyphened = (
-            "-" in (stated.after, stated.passage.key(stated.last - 1))
-            and figure.link is None
-            and not stated.linked_from
-        )
-        columns = (column for table in self._scene.tables for column in table.measures)
-        return (follows_its_word or hyphened) and any(f"{figure.value:f}" in column.phrases[0][0] for column in columns)
+        figure, scene = stated.figure, self._scene
+        columns = [c for table in scene.tables for c in table.measures if f"{figure.value:f}" in c.phrases[0][0]]
+        hyphened = "-" in (stated.after, stated.passage.key(stated.last - 1)) and not (figure.link or stated.linked_from)
+        follows_its_word = stated.before in listed("period_words") or any(stated.before in c.words for c in columns)
+        return bool(columns) and (hyphened or follows_its_word)
 
     def _is_a_key(self, figure: Figure) -> bool:
         return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)

@@ -126,7 +126,12 @@ def _formulas(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     """Where a noun names the column, only those that take it in."""
     figure, phrasing = binding.stated.figure, binding.phrasing
     counts_its_noun = (
-        binding.naming.tight and not binding.naming.strange_noun and phrasing.noun and figure.kind == "plain" and figure.step == 1 and not figure.unit
+        binding.naming.tight
+        and not binding.naming.strange_noun
+        and phrasing.noun
+        and figure.kind == "plain"
+        and figure.step == 1
+        and not figure.unit
     )
     if counts_its_noun and not (phrasing.per or phrasing.cues & {"each", "mean"} or figure.hedge):
         named = {*binding.columns, *binding.other_columns}

@@ -229,7 +229,7 @@ def _gap_cost(binding: Binding) -> int | None:
         return 0
     if (binding.is_plain and binding.naming.named) or phrasing.is_baseline:
         return None
-    comparing = {"up", "down", "moves", "more", "less", "differs", "gap", "versus", "beats", "loses", "rest"}
+    comparing = {"up", "down", "moves", "more", "less", "differs", "gap", "versus", "beats", "loses"}
     return 1 if phrasing.cues & comparing else 2 if phrasing.far_cues & comparing or not binding.is_plain else None
 
 
