@@ -1,6 +1,5 @@
 """The arithmetic check, from a case to its claims and findings."""
 
-from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_period
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import islice
 
 from groundrule.grader.arithmetic.comparisons.comparatives import check_comparatives
 from groundrule.grader.arithmetic.comparisons.directions import check_directions
+from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_period
 from groundrule.grader.arithmetic.comparisons.pairing import check_pairings
 from groundrule.grader.arithmetic.comparisons.quantifiers import check_quantifiers
 from groundrule.grader.arithmetic.comparisons.subjects import Settled

@@ -23,7 +23,7 @@ def selection(stated: Stated) -> str | None:
     figure, passage = stated.figure, stated.passage
     if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 2:
         return None
-    if figure.link == "of" and stated.after == "-" or passage.key(stated.first - 2) == "-":
+    if (figure.link == "of" and stated.after == "-") or passage.key(stated.first - 2) == "-":
         return None
     before = passage.key(stated.first - 2) if stated.before == "-" else stated.before
     if before in ("other", "remaining") or (before in _POINTING and stated.after in ("other", "remaining", "others")):
@@ -127,7 +127,7 @@ def named_in(passages: Sequence[Passage], table: Table) -> list[Rows]:
 def unlabelled(table: Table) -> Iterator[Rows]:
     """The rows with no label, and those with one: "orders with no coupon"."""
     for column in table.labels[:3]:
-        if empty := column.rows_by_cell.get(None):
+        if empty := column.rows_with(None):
             rows = table.some(empty, f"no {column}")
             yield from (rows, rest_of(rows))
 

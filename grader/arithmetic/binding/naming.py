@@ -61,7 +61,7 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     if _counts_things(scene, spot, noun):
         naming.possible = [column for column in naming.possible if column.kind not in ("money", "rate")]
         naming.possible = [column for column in naming.possible if spot.stated or column.additive]
-    columns = _in_the_named_period(spot, naming.possible, naming)
+    columns = _in_the_named_period(spot, naming.possible, naming) if scene.has_dated_measures else naming.possible
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
     by_complement = [] if naming.tight else _named_by(vocabulary.scores(phrasing.complement), columns)
@@ -156,8 +156,6 @@ def _by_context(scene: Scene, spot: Spot, columns: list[Column], scores: dict[Co
 
 
 def _in_the_named_period(spot: Spot, columns: list[Column], naming: Naming) -> list[Column]:
-    if not any(column.heading_date for column in columns):
-        return columns
     pick = pick_owner(spot, lambda mention: bool(mention.columns))
     if pick is None:
         return columns

@@ -10,6 +10,7 @@ from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.lazy import lazy
 
 _ATTACHING, _SKIPPED = listed("attaching_prepositions"), listed("determiners")
 _BEFORE_AN_OBJECT, _PERSONAL, _PRONOUNS = listed("before_an_object"), listed("personal_pronouns"), listed("pronouns")
@@ -43,11 +44,11 @@ class Owners:
     missing: Mention | None = None
     """A period that the claim names and the table lacks."""
 
-    @property
+    @lazy
     def named(self) -> bool:
         return any(pick.firm for pick in self.picks.values())
 
-    @property
+    @lazy
     def close(self) -> bool:
         return any(pick.close for pick in self.picks.values())
 
@@ -219,9 +220,11 @@ def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
 
 def coordinated(passage: Passage, mentions: list[Mention]) -> list[list[Mention]]:
     """Mentions in a list or a range go together: "Alder, Birch and Cedar", "March to June"."""
+    if len(mentions) == 1:
+        return [mentions]
     groups: list[list[Mention]] = []
     for mention in mentions:
-        gap = [passage.key(n) for n in range(groups[-1][-1].last + 1, mention.first)] if groups else ["."]
+        gap = [passage.key(n) for n in range(groups[-1][-1].last + 1, mention.first)[:4]] if groups else ["."]
         is_range = mention.date is not None and len(gap) == 1 and gap[0] in _RANGE_JOINTS
         if is_range or (
             len(gap) < 4 and _LIST_JOINTS.issuperset(gap) and not _closes_a_figure(passage, groups[-1], gap)

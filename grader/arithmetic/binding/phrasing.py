@@ -190,13 +190,18 @@ def _per(passage: Passage, positions: range) -> list[str]:
             or (key == "/" and (following.isalpha() or passage.key(position - 1).isalpha()))
         ):
             pass
-        elif key not in ("a", "an", "each", "every") or not following.isalpha():
-            continue
-        elif following not in _PERIODS and not (
-            follows_a_figure
-            and passage.key(position - 1)[:1].isalnum()
-            and key != "each"
-            and passage.key(position - 1) not in FUNCTION_WORDS
+        elif (
+            key not in ("a", "an", "each", "every")
+            or not following.isalpha()
+            or (
+                following not in _PERIODS
+                and not (
+                    follows_a_figure
+                    and passage.key(position - 1)[:1].isalnum()
+                    and key != "each"
+                    and passage.key(position - 1) not in FUNCTION_WORDS
+                )
+            )
         ):
             continue
         if passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
@@ -271,10 +276,8 @@ def _leaves_out_the_verb(stated: Stated, phrasing: Phrasing, start: int) -> bool
 def _words_a_gap(passage: Passage, position: int) -> bool:
     """ "20 more", "a 20-point lead", "0.3 s over."."""
     if passage.key(position) in ("over", "under") and position - 1 in passage.figure_at:
-        return (
-            passage.key(position + 1) not in _DETERMINERS
-            and position + 1 not in passage.figure_at
-            or bool(passage.cues_at(position))
+        return (passage.key(position + 1) not in _DETERMINERS and position + 1 not in passage.figure_at) or bool(
+            passage.cues_at(position)
         )
     hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
     return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (

@@ -1,9 +1,9 @@
 """ "Alder shipped more than Birch", "Q2 came in behind Q1"."""
 
-from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from collections.abc import Iterator
 
-from groundrule.grader.arithmetic.binding.owners import Spot, coordinated, owners_of
+from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, of_column

@@ -1,6 +1,5 @@
 """ "Revenue fell in June", "it rose from 12 to 10", "orders grew every month"."""
 
-from groundrule.text.words import singular, stem
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -19,6 +18,7 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.text.words import singular, stem
 
 _PERIODS = listed("period_words")
 _REACH = 7

@@ -1,10 +1,10 @@
 """What an answer says about itself: which period it is about, and how many it lists."""
 
-from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from collections.abc import Iterator
 from datetime import date
 
 from groundrule.grader.arithmetic.binding.groups import selection
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.lexicon import listed

@@ -1,11 +1,11 @@
 """ "Every depot shipped over 500", "only Birch is late", "none fell below 10", "here are all the depots"."""
 
-from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from collections.abc import Iterator
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.groups import named_in
 from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.conditions import is_range, meeting
@@ -75,7 +75,7 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     bound = next((s for s in passage.figures if position < s.first < stop and (s.figure.is_bound or is_range(s))), None)
     label = _label_said_of_them(passage, position, stop, quantifier, table)
     if (bound is None and label is None) or (
-        bound and (phrasing_of(bound).is_gap or bound.figure.spelled and bound.figure.step < 1)
+        bound and (phrasing_of(bound).is_gap or (bound.figure.spelled and bound.figure.step < 1))
     ):
         return None
     spot = Spot(passage, bound.first if bound else position, bound.last if bound else position, None, None)

@@ -1,7 +1,5 @@
 """What a claim with no figure is about: its measures, and the rows that it is held against."""
 
-from groundrule.grader.arithmetic.figures.binding import names_a_row
-from groundrule.text.words import FUNCTION_WORDS
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -11,6 +9,7 @@ from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
+from groundrule.grader.arithmetic.figures.binding import names_a_row
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
 from groundrule.grader.arithmetic.lexicon import CUES, listed
@@ -18,6 +17,7 @@ from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.dates import PARTS, WrittenDate
+from groundrule.text.words import FUNCTION_WORDS
 
 Settled = Mapping[Stated, Ruling]
 """The rulings on the answer's figures."""

@@ -1,12 +1,11 @@
 """ "Alder shipped the most", "revenue peaked in July", "the latest is Birch"."""
 
-from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
-from groundrule.grader.report import Status
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import (
     Settled,
     is_asserted,
@@ -23,6 +22,7 @@ from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.report import Status
 
 _EXTREMES = frozenset(["high", "low", "extreme"])
 _CHANGES = frozenset(["up", "down", "gap", "moves"])

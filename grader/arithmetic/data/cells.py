@@ -4,16 +4,20 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache
+from math import isnan
 from typing import Any
 
 from groundrule.text.figures import Figure, find_figures
 
 _MAX_EXPONENT = 100
+_LARGE = Decimal(10) ** 30
 _MAY_BE_A_FIGURE = re.compile(r"[-+−(\s]*[A-Z]{0,3}[$€£¥₹]?[-−(\s]*\.?\d")
 
 
 def number(cell: Any) -> Decimal | None:
     """None for NULL, NaN, infinity and anything that is not a number. Text counts if it is a figure and no more."""
+    if type(cell) is int and abs(cell) < _LARGE:
+        return Decimal(cell)
     if isinstance(cell, str):
         figure = written_number(cell)
         return figure.value if figure else None
@@ -38,3 +42,13 @@ def written_number(cell: str) -> Figure | None:
     if "(" in cell[:2] and figures[0].value > 0:
         figures[0].value = -figures[0].value
     return figures[0]
+
+
+def numbers(cells: list[Any]) -> list[Decimal | None]:
+    """`number` of each, several times as fast for a column that is all of one ordinary type."""
+    kinds = set(map(type, cells))
+    if kinds and kinds <= {int, float} and min(cells) > -1e30 and max(cells) < 1e30 and not isnan(sum(cells)):
+        return list(map(Decimal, map(repr, cells) if float in kinds else cells))
+    if kinds == {Decimal} and all(map(Decimal.is_finite, cells)) and max(map(abs, cells)) < _LARGE:
+        return cells
+    return list(map(number, cells))

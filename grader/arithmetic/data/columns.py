@@ -1,16 +1,18 @@
 """What a column is: a measure or a label, in what unit, and by which words it goes."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
-from groundrule.grader.arithmetic.data.cells import number, written_number
+from groundrule.grader.arithmetic.data.cells import number, numbers, written_number
 from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, listed
+from groundrule.lazy import lazy
 from groundrule.text.dates import WrittenDate, as_date, completed, find_dates, order_of
 from groundrule.text.units import UNITS, Unit
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from groundrule.grader.arithmetic.data.tables import Table
 
 _SAMPLE = 60
+_SEARCHES_BEFORE_AN_INDEX = 20
 _MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
 _NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
 _LOW_IS_GOOD = listed("low_is_good")
@@ -55,6 +58,7 @@ class Column:
     """A rate that is stored as a percentage."""
     in_basis_points: bool = False
     currency: str | None = None
+    searches: int = 0
     date_part: str | None = None
     """What its integers are, in a date column."""
     heading_date: WrittenDate | None = None
@@ -66,30 +70,47 @@ class Column:
     def value(self, row: int) -> Decimal | None:
         return number(self.table.rows[row][self.index])
 
-    @cached_property
+    @lazy
     def values(self) -> list[Decimal | None]:
-        return [number(row[self.index]) for row in self.table.rows]
+        return numbers(self.cells)
 
-    @cached_property
+    @lazy
+    def cells(self) -> list[Any]:
+        return list(map(itemgetter(self.index), self.table.rows))
+
+    @lazy
     def sample(self) -> list[Any]:
         cells = (row[self.index] for row in self.table.rows)
         return list(islice((cell for cell in cells if cell is not None and cell != ""), _SAMPLE))
 
-    @cached_property
+    @lazy
     def numbers(self) -> list[Decimal]:
         """Those of the sample."""
         return [value for value in map(number, self.sample) if value is not None]
 
-    @cached_property
+    @lazy
     def rows_by_cell(self) -> dict[Any, list[int]]:
-        found: dict[Any, list[int]] = {}
-        index = self.index
-        for position, row in enumerate(self.table.rows):
-            cell = row[index]
-            found.setdefault(cell if cell.__hash__ else str(cell), []).append(position)
-        return found
+        found: dict[Any, list[int]] = defaultdict(list)
+        hashable = all(kind.__hash__ for kind in set(map(type, self.cells)))
+        for position, cell in enumerate(self.cells if hashable else map(str, self.cells)):
+            found[cell].append(position)
+        return dict(found)
 
-    @cached_property
+    @lazy
+    def distinct(self) -> Collection[Any]:
+        try:
+            return dict.fromkeys(self.cells)
+        except TypeError:  # Lists and structs have no hash.
+            return self.rows_by_cell
+
+    def rows_with(self, cell: Any) -> list[int]:
+        """A column of distinct cells, as ids are, needs no index for a few searches."""
+        self.searches += 1
+        if len(self.distinct) < len(self.cells) or self.searches > _SEARCHES_BEFORE_AN_INDEX:
+            return self.rows_by_cell.get(cell, [])
+        return [self.cells.index(cell)] if cell in self.distinct else []
+
+    @lazy
     def words(self) -> frozenset[str]:
         return frozenset(word for phrase, _ in self.phrases for word in phrase)
 
@@ -116,14 +137,14 @@ class Column:
             self.whole_numbers and self.additive and self.kind in (None, "count") and min(self.numbers, default=9) <= 2
         )
 
-    @cached_property
+    @lazy
     def holds_short_names(self) -> bool:
         """It is filled in every row, and holds no remarks."""
         return len(self.sample) == min(len(self.table.rows), _SAMPLE) and all(
             str(cell).count(" ") < 3 for cell in self.sample
         )
 
-    @cached_property
+    @lazy
     def holds_ordinals(self) -> bool:
         """Its name speaks of a place, or its cells are written as places."""
         written = (written_number(cell) for cell in self.sample if isinstance(cell, str))
@@ -131,7 +152,7 @@ class Column:
             figure and figure.kind == "ordinal" for figure in written
         )
 
-    @cached_property
+    @lazy
     def percent_factors(self) -> Sequence[Decimal]:
         """What turns its values into percentages."""
         if self.in_basis_points:

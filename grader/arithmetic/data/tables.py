@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from groundrule.grader.arithmetic.data.columns import Column, profile
@@ -10,6 +9,7 @@ from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.evidence import Result
 from groundrule.grader.house_rules import HouseRules
+from groundrule.lazy import lazy
 from groundrule.text.dates import as_date
 from groundrule.text.words import identifier_words
 
@@ -36,7 +36,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.indexes)
 
-    @cached_property
+    @lazy
     def members(self) -> frozenset[int]:
         return frozenset(self.indexes)
 
@@ -81,7 +81,7 @@ class Table:
         only_totals = not self.labels and not self.keys and not self.timelines and len(self.rows) == 1
         return self.result.truncated or (bool(limit) and limit == len(self.rows) and not only_totals)
 
-    @cached_property
+    @lazy
     def total_rows(self) -> list[int]:
         """Rows that sum the others. They stand first or last."""
         named = [column for column in self.columns if column.role != "measure"][:2]
@@ -93,13 +93,13 @@ class Table:
             if any(str(cell).strip().lower() in _TOTAL_LABELS for cell in cells) or (rolled_up and None in cells[:1])
         ]
 
-    @cached_property
+    @lazy
     def whole(self) -> Rows:
         everything = range(len(self.rows))
         body = [row for row in everything if row not in self.total_rows] if self.total_rows else everything
         return Rows(self, body, "all rows")
 
-    @cached_property
+    @lazy
     def nouns(self) -> list[str]:
         """What one of its rows may be called. Once rows are grouped, they are no longer those of the SQL's table."""
         names = [column.name for column in self.columns if column.role != "measure"]

@@ -1,13 +1,14 @@
 """The periods of a table's rows: which rows a date means, and which row comes before which."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from groundrule.grader.arithmetic.data.cells import number
 from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.lazy import lazy
 from groundrule.text.dates import PARTS, WrittenDate, as_date, order_of
 
 if TYPE_CHECKING:
@@ -25,15 +26,12 @@ class Timeline:
     columns: Sequence[Column]
     _stretches: "dict[tuple[int, int], Rows]" = field(default_factory=dict)
 
-    @cached_property
+    @lazy
     def periods(self) -> list[tuple[Parts, list[int]]]:
         """Each period with its rows, earliest first."""
-        rows = self.columns[0].table.rows
-        rows_by_cells: dict[tuple[Any, ...], list[int]] = {}
-        shorten = _to_the_day if len(rows) > _HOURLY_ROWS else str
-        cells = [[shorten(row[column.index]) for row in rows] for column in self.columns]
-        for position, key in enumerate(zip(*cells, strict=True)):
-            rows_by_cells.setdefault(key, []).append(position)
+        rows_by_cells: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for position, key in enumerate(zip(*map(_keys, self.columns), strict=True)):
+            rows_by_cells[key].append(position)
         periods = [(parts, found) for key, found in rows_by_cells.items() if (parts := self._parts(key))]
         _drop_padding([parts for parts, _ in periods])
         if all("year" in parts for parts, _ in periods):
@@ -42,7 +40,7 @@ class Timeline:
             periods.reverse()  # With no year, December may come before January, so the rows' own order stands.
         return periods
 
-    @cached_property
+    @lazy
     def place(self) -> dict[int, int]:
         """For each dated row, its period's position in `periods`."""
         return {row: position for position, (_, rows) in enumerate(self.periods) for row in rows}
@@ -108,10 +106,17 @@ def agrees(asked: Parts, parts: Parts) -> bool:
     return all(parts.get(part, value) == value for part, value in asked.items())
 
 
-def _to_the_day(cell: Any) -> Any:
-    if isinstance(cell, datetime):
-        return cell.date()
-    return cell[:10] if isinstance(cell, str) and cell[10:11] in ("T", " ") and cell[4] == "-" else cell
+def _keys(column: Column) -> Iterable[Any]:
+    """Past a few thousand rows, the times of day are let go."""
+    if len(column.cells) <= _HOURLY_ROWS:
+        return map(str, column.cells)
+    if set(map(type, column.cells)) == {datetime}:
+        return map(datetime.date, column.cells)
+    return map(str, column.cells) if len(column.distinct) <= _HOURLY_ROWS else map(_to_the_day, map(str, column.cells))
+
+
+def _to_the_day(text: str) -> str:
+    return text[:10] if text[10:11] in ("T", " ") and text[4] == "-" else text
 
 
 def _drop_padding(periods: list[Parts]) -> None:

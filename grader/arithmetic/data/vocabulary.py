@@ -26,6 +26,8 @@ class Vocabulary:
         self._short: defaultdict[str, list[tuple[str, Place]]] = defaultdict(list)
         self._initials: defaultdict[str, list[Place]] = defaultdict(list)
         self._looked_up: dict[str, list[tuple[Place, float]]] = {}
+        self._known: dict[str, bool] = {}
+        self._scored: dict[tuple[str, ...], dict[Column, float]] = {}
         for column in columns:
             for phrase, (words, _) in enumerate(column.phrases):
                 for position, word in enumerate(words):
@@ -35,10 +37,18 @@ class Vocabulary:
                         self._initials[word].append((column, phrase, position))
 
     def knows(self, key: str) -> bool:
-        return any(weight >= NAMING for _, weight in self._places(key))
+        if key not in self._known:
+            self._known[key] = any(weight >= NAMING for _, weight in self._places(key))
+        return self._known[key]
 
     def scores(self, keys: Sequence[str]) -> dict[Column, float]:
         """Higher for more of a column's words said, and fewer left unsaid: "rebates" is not "late rebates"."""
+        words = tuple(keys)
+        if words not in self._scored:
+            self._scored[words] = self._score(words) if words else {}
+        return self._scored[words]
+
+    def _score(self, keys: Sequence[str]) -> dict[Column, float]:
         said: dict[tuple[Column, int], dict[int, float]] = {}
         for (column, phrase, position), weight in [
             *(p for key in keys for p in self._places(key)),

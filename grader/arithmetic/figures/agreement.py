@@ -1,16 +1,16 @@
 """Whether a computed value is the written figure, given its precision, its hedge and its unit."""
 
-from groundrule.text.words import stem
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
 from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.lazy import lazy
 from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
+from groundrule.text.words import stem
 
 ONE, HUNDRED, INFINITY = Decimal(1), Decimal(100), Decimal("Infinity")
 _SCALES = (Decimal(10**3), Decimal(10**6), Decimal(10**9))
@@ -56,12 +56,6 @@ def interval(figure: Figure) -> tuple[Decimal, Decimal]:
     return value - exact, value + exact
 
 
-def satisfies(figure: Figure, value: Decimal) -> bool:
-    """As a test on a cell, where "over" leaves the figure itself out."""
-    low, high = interval(figure)
-    return low <= value <= high and not (figure.hedge in ("over", "under") and value == figure.value)
-
-
 @dataclass
 class Target:
     """A figure, ready to be compared with many quantities."""
@@ -71,7 +65,7 @@ class Target:
     rounded: bool = False
     """Read as though it had "about" before it."""
 
-    @cached_property
+    @lazy
     def allowed(self) -> tuple[Decimal, Decimal]:
         figure = self.stated.figure
         previous = self.stated.previous
@@ -86,7 +80,7 @@ class Target:
             return figure.value - loose, figure.value + loose
         return interval(figure)
 
-    @cached_property
+    @lazy
     def nearby(self) -> tuple[Decimal, Decimal]:
         """A bound as a writer uses it of one value, which is not far off: "over 400" of 420."""
         figure, (low, high) = self.stated.figure, self.allowed
@@ -111,7 +105,7 @@ class Target:
             return low <= value <= high and not (is_strict and value == figure.value)
         return low <= (-abs(value) if figure.value < 0 else abs(value)) <= high
 
-    @cached_property
+    @lazy
     def _is_an_exact_count(self) -> bool:
         """Nobody rounds 2.5 to "three of them"."""
         figure, phrasing = self.stated.figure, self.phrasing

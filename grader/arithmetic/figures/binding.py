@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from groundrule.grader.arithmetic.binding import groups
@@ -18,6 +17,7 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.lazy import lazy
 from groundrule.text.words import abbreviates, stem
 
 PROPORTIONS = ("percent", "fraction", "points", "multiple")
@@ -50,11 +50,11 @@ class Binding:
     def table(self) -> Table:
         return self.owners.table
 
-    @cached_property
+    @lazy
     def columns(self) -> list[Column]:
         return [column for column in self.naming.best if column.table is self.table]
 
-    @cached_property
+    @lazy
     def other_columns(self) -> list[Column]:
         return [column for column in self.naming.others if column.table is self.table]
 
@@ -69,7 +69,7 @@ class Binding:
             return False
         return figure.kind in ("percent", "fraction", "multiple") or (figure.kind == "plain" and figure.step == 1)
 
-    @cached_property
+    @lazy
     def described(self) -> list[Rows]:
         """The rows that its words describe rather than name."""
         stated, phrasing = self.stated, self.phrasing
@@ -80,7 +80,7 @@ class Binding:
             return []
         return groups.described(stated, self.table, self.columns, self.scene.passages)
 
-    @cached_property
+    @lazy
     def _compared_at(self) -> int | None:
         """The position of what a gap or a multiple is held against."""
         stated, passage = self.stated, self.stated.passage
@@ -98,10 +98,15 @@ class Binding:
         """The Birch of "20% more than Birch" or "twice Birch's"."""
         passage = self.stated.passage
         mention = None if self._compared_at is None else passage.mention_at.get(self._compared_at)
-        opens_a_stretch = mention is not None and mention.date and passage.key(mention.last + 1) == "to" and mention.last + 2 in passage.mention_at
+        opens_a_stretch = (
+            mention is not None
+            and mention.date
+            and passage.key(mention.last + 1) == "to"
+            and mention.last + 2 in passage.mention_at
+        )
         return None if opens_a_stretch else mention
 
-    @cached_property
+    @lazy
     def compared_column(self) -> Column | None:
         """The budget of "$400 over budget"."""
         position = self._compared_at
@@ -115,7 +120,7 @@ class Binding:
         named = [column for column in self.table.measures if scores.get(column, 0) >= 0.8 and not column.is_change]
         return named[0] if len(named) == 1 else None
 
-    @cached_property
+    @lazy
     def compared_cues(self) -> frozenset[str]:
         """Of "20% below the peak" or "above the five-year average"."""
         position, passage = self._compared_at, self.stated.passage
@@ -137,35 +142,35 @@ class Binding:
             passage.key(position).isalpha() and is_strange(self.scene, passage.key(position)) and not self.compared_cues
         )
 
-    @cached_property
+    @lazy
     def named_nearby(self) -> list[Column] | None:
         """The columns that the sentence names, if it names several."""
         scores = self.scene.scores_of(self.stated.passage)
         named = [column for column in self.table.measures if scores.get(column, 0) >= NAMING]
         return named if len(named) > 1 else None
 
-    @cached_property
+    @lazy
     def is_plain(self) -> bool:
         """One named row and no word of arithmetic: "Alder shipped 1,200"."""
         if self.is_a_proportion or self.phrasing.is_gap or self.phrasing.per or self.free_measure:
             return False
         return self.stays_with_its_owner and not self.phrasing.cues & {"mean", "running", "times", "each"}
 
-    @cached_property
+    @lazy
     def stays_with_its_owner(self) -> bool:
         phrasing = self.phrasing
         if phrasing.is_whole or phrasing.is_baseline or phrasing.cues & {"whole", "rest", "those", "range"}:
             return False
         return self.owners.close and not self.free_rows
 
-    @cached_property
+    @lazy
     def keeps_to_its_names(self) -> bool:
         """It may be a total of more rows than it names, but it is not some other row's own."""
         phrasing = self.phrasing
         looks_elsewhere = phrasing.is_whole or phrasing.is_baseline or phrasing.cues & {"rest", "range", "high", "low"}
         return self.owners.named and not self.free_rows and not looks_elsewhere
 
-    @cached_property
+    @lazy
     def says_which_member(self) -> bool:
         """ "The highest attendance was 900" is the maximum, and "both had 900" is each one's."""
         stated, passage = self.stated, self.stated.passage
@@ -180,7 +185,7 @@ class Binding:
         extremes = (n for n in clause if passage.cues[n] & {"high", "low"} and passage.key(n) not in ("top", "bottom"))
         return not narrowed and any(passage.key(n - 1) == "the" for n in extremes)
 
-    @cached_property
+    @lazy
     def counts_rows(self) -> bool:
         """Its noun is what a row is: "seven accounts"."""
         whole = self.stated.following if self.stated.figure.link == "of" else None

@@ -8,12 +8,13 @@ from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
-from groundrule.grader.arithmetic.figures.agreement import Target, satisfies
+from groundrule.grader.arithmetic.figures.agreement import Target, interval
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 
 _MAX_COLUMNS = 4
+_MAX_ROWS_BY_VALUE = 20_000
 
 
 def meeting_conditions(scene: Scene, stated: Stated, among: Rows, counting: bool) -> Iterator[Rows]:
@@ -21,7 +22,12 @@ def meeting_conditions(scene: Scene, stated: Stated, among: Rows, counting: bool
     passage = stated.passage
     near = [other for other in passage.figures if abs(other.first - stated.first) < 20 and other is not stated]
     for other in [*near, *(figure for cell in passage.beside[:1] if cell is not passage for figure in cell.figures)]:
-        states_a_value = counting and other.linked_from is None and other.figure.kind != "ordinal"
+        states_a_value = (
+            counting
+            and len(among) <= _MAX_ROWS_BY_VALUE
+            and other.linked_from is None
+            and other.figure.kind != "ordinal"
+        )
         if other.figure.is_bound or is_range(other) or states_a_value:
             yield from (rows for _, rows in meeting(scene, other, among))
 
@@ -70,16 +76,19 @@ def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Colu
     for column, factor in usable[:_MAX_COLUMNS]:
         key = ("meeting", figure.start, column)
         if key not in among.computed:
-            values = column.values
+            values, (low, high) = column.values, sorted(end / factor for end in _ends(condition))
+            left_out = figure.value / factor if figure.hedge in ("over", "under") else None
             rows = (
-                row for row in among.indexes if (value := values[row]) is not None and _meets(condition, value * factor)
+                row
+                for row in among.indexes
+                if (value := values[row]) is not None and low <= value <= high and value != left_out
             )
             among.computed[key] = among.table.some(rows, f"{column} {scene.quote(condition)}")
             among.computed[key].condition = condition
         yield column, among.computed[key]
 
 
-def _meets(condition: Stated, value: Decimal) -> bool:
+def _ends(condition: Stated) -> tuple[Decimal, Decimal]:
     if condition.following and is_range(condition):
-        return condition.figure.value <= value <= condition.following.figure.value
-    return satisfies(condition.figure, value)
+        return condition.figure.value, condition.following.figure.value
+    return interval(condition.figure)

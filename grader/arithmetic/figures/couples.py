@@ -1,6 +1,5 @@
 """Two figures that stand or fall together: a score ("3-1"), a tally ("7-of-14") or a range ("5–7")."""
 
-from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +9,7 @@ from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
+from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.reading.passages import Stated
 

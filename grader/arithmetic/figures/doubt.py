@@ -1,11 +1,11 @@
 """A figure that no reading gives is either wrong or misread by us. This weighs which."""
 
-from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.blame import accuse, explains, is_mixed_up, other_owner
+from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.search import Reading, Search
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated

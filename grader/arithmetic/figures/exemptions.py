@@ -1,14 +1,14 @@
 """Figures that claim nothing about the rows, each with the reason."""
 
-from groundrule.text.words import identifier_words
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from groundrule.grader.arithmetic.binding.groups import is_bare, selection
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.lazy import lazy
 from groundrule.text.figures import Figure, find_figures
 
 SPECULATIVE = "a forecast, an offer or a suggestion"
@@ -114,12 +114,14 @@ class Excuses:
         """The 7 of "day 7" or "7-day", for a column called `d7` or `downloads_7d`."""
         figure, scene = stated.figure, self._scene
         columns = [c for table in scene.tables for c in table.measures if f"{figure.value:f}" in c.phrases[0][0]]
-        hyphened = "-" in (stated.after, stated.passage.key(stated.last - 1)) and not (figure.link or stated.linked_from)
+        hyphened = "-" in (stated.after, stated.passage.key(stated.last - 1)) and not (
+            figure.link or stated.linked_from
+        )
         follows_its_word = stated.before in listed("period_words") or any(stated.before in c.words for c in columns)
         return bool(columns) and (hyphened or follows_its_word)
 
     def _is_a_key(self, figure: Figure) -> bool:
-        return any(int(figure.value) in key.rows_by_cell for table in self._scene.filled for key in table.keys)
+        return any(int(figure.value) in key.distinct for table in self._scene.filled for key in table.keys)
 
     def _is_an_echo(self, figure: Figure) -> bool:
         scales = (1, Decimal("0.01")) if figure.kind == "percent" else (1, 100) if figure.kind == "money" else (1,)
@@ -128,7 +130,7 @@ class Excuses:
             sizes |= {figure.value * figure.unit.size / size for size in (1, 60, 3600, 86400)}
         return not sizes.isdisjoint(self._given)
 
-    @cached_property
+    @lazy
     def _given(self) -> set[Decimal]:
         """The figures in the question, the SQL, and the names of the results."""
         scene = self._scene

@@ -4,12 +4,12 @@ The words are put aside here, as they have already failed us. So the values come
 search stops at the ring where a figure this rough would agree by chance.
 """
 
-from groundrule.grader.arithmetic.data.columns import Column
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding

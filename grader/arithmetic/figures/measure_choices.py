@@ -159,7 +159,7 @@ def _quotients(binding: Binding, named: Sequence[Column]) -> Iterator[Measure]:
 def _may_divide(binding: Binding, top: Column, bottom: Column) -> bool:
     if binding.phrasing.is_gap and bottom.heading_date and (top in series(bottom) or bottom is series(bottom)[-1]):
         return False  # A change over time is an operation, and is measured against the earlier period.
-    if not (top.additive or bottom.additive or top.is_like(bottom) and (top.unit or top.words & bottom.words)):
+    if not (top.additive or bottom.additive or (top.is_like(bottom) and (top.unit or top.words & bottom.words))):
         return binding.phrasing.per != []
     if binding.stated.figure.kind == "money":
         return top.kind in (None, "money")

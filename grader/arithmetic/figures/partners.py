@@ -1,15 +1,15 @@
 """What a quantity may be compared with: another row, an earlier period, another column or another result."""
 
-from groundrule.grader.arithmetic.figures.agreement import Target
-from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding import groups
+from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.data.columns import Column, series
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows
 from groundrule.grader.arithmetic.data.timeline import Timeline
+from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.lexicon import listed

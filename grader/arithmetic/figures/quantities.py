@@ -13,6 +13,10 @@ Form: TypeAlias = Literal["amount", "gap", "ratio", "quotient", "count", "rank",
 """An amount or a gap is in its column's unit. A quotient of two columns may be a rate, or an amount per something."""
 
 
+_ZERO = Decimal(0)
+_MAX_DERIVED_ROWS = 500
+
+
 class Measure(NamedTuple):
     """What can be measured of any set of rows."""
 
@@ -68,7 +72,8 @@ class Quantity:
 def known_values(column: Column, rows: Rows) -> list[Decimal]:
     """NULL is not zero, so it is left out."""
     if column not in rows.computed:
-        values = map(column.values.__getitem__ if len(rows) > 20 else column.value, rows.indexes)
+        is_a_fair_part = len(rows) * 8 > len(rows.table.rows)
+        values = map(column.values.__getitem__ if is_a_fair_part else column.value, rows.indexes)
         rows.computed[column] = [value for value in values if value is not None]
     known: list[Decimal] = rows.computed[column]
     return known
@@ -79,7 +84,7 @@ def level(column: Column, rows: Rows) -> Decimal | None:
     values = known_values(column, rows)
     if not values:
         return None
-    total = sum(values[1:], values[0])
+    total = sum(values, _ZERO) if len(values) > 1 else values[0]
     return total if column.additive else total / len(values)
 
 
@@ -151,6 +156,3 @@ def row_values(measure: Measure, rows: Rows) -> list[Decimal]:
         return known_values(measure.columns[0], rows)
     singles = (measured(measure, rows.table.row(row)) for row in rows.indexes[:_MAX_DERIVED_ROWS])
     return [quantity.value for quantity in singles if quantity] if len(rows) <= _MAX_DERIVED_ROWS else []
-
-
-_MAX_DERIVED_ROWS = 500

@@ -4,13 +4,11 @@ Among enough sums and ratios, some will match any figure. So each reading that i
 counts against the later ones, and a rough figure runs out of readings sooner than a precise one.
 """
 
-from groundrule.grader.arithmetic.figures.measure_choices import measures_at
-from groundrule.grader.arithmetic.figures.row_choices import rows_at
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, product
 from decimal import Decimal
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding.naming import can_hold, is_strange, naming_of
@@ -18,8 +16,10 @@ from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of,
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
+from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
+from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -163,6 +163,8 @@ class Search:
 
     def plain_match(self) -> Reading | None:
         """Of two matches, the one that points the way that the words do."""
+        if match := self._own_cell():
+            return match
         contrary = None
         for quantity, binding in readings_at(self.bindings, 0):
             if factors := self.target.factors(quantity):
@@ -173,6 +175,19 @@ class Search:
                     return match
                 contrary = contrary or match
         return contrary
+
+    def _own_cell(self) -> Reading | None:
+        """Most figures are simply a cell of the row that they name, and need none of the search."""
+        binding = self.bindings[0] if self.bindings else None
+        phrasing = self.target.phrasing
+        if binding is None or phrasing.cues or phrasing.is_gap or phrasing.per or len(binding.owners.readings[0]) != 1:
+            return None
+        for column in binding.columns if binding.owners.named else ():
+            cell = measured(of_column(column), binding.owners.readings[0])
+            for factor in self.target.factors(cell) if cell else ():
+                if cell and self.target.agrees(cell, factor):
+                    return Reading(cell, factor, 0, binding)
+        return None
 
     def loosen(self, beside: Mapping[Stated, Quantity]) -> None:
         """Call it after `plain_match` has found nothing, with what the figures beside this one were found to be."""
@@ -295,8 +310,7 @@ def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> b
     if (
         previous not in beside
         or previous.figure.kind != stated.figure.kind
-        or binding.naming.tight
-        and binding.phrasing.noun
+        or (binding.naming.tight and binding.phrasing.noun)
     ):
         return False
     rows = beside[previous].rows

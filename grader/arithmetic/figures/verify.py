@@ -1,7 +1,5 @@
 """Ruling on every figure of an answer."""
 
-from groundrule.grader.arithmetic.figures.last_resort import last_resort
-from groundrule.grader.arithmetic.figures.units import check_unit
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +16,7 @@ from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.doubt import is_a_slip, may_be_misread, weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
 from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
+from groundrule.grader.arithmetic.figures.last_resort import last_resort
 from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
 from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
@@ -25,6 +24,7 @@ from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, i
 from groundrule.grader.arithmetic.figures.signs import check_sign
 from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
 from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
+from groundrule.grader.arithmetic.figures.units import check_unit
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling

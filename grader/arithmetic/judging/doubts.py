@@ -49,8 +49,8 @@ def _rows(binding: Binding) -> dict[str, Rows]:
     open_labels = [label for label in table.labels if not (label in owners.picks and owners.picks[label].firm)]
     if len(open_labels) < len(table.labels) or not open_labels or owners.candidates or not binding.phrasing.lead:
         return {}
-    label = max(open_labels, key=lambda column: len(column.rows_by_cell))
-    if not 1 < len(label.rows_by_cell) <= MAX_CANDIDATES:
+    label = max(open_labels, key=lambda column: len(column.distinct))
+    if not 1 < len(label.distinct) <= MAX_CANDIDATES:
         return {}
     named = {str(cell): found for cell, found in label.rows_by_cell.items() if cell is not None}
     return {name: table.overlap({label: table.some(found, name)}) for name, found in named.items()}

@@ -20,7 +20,7 @@ class Buckets:
         self._bands: dict[Band, tuple[Column, str]] = {}
         for column in (column for table in tables for column in table.labels):
             first = str(column.sample[-1]) if column.sample else ""
-            if any(map(str.isdigit, first)) and len(column.rows_by_cell) <= _MAX_BANDS:
+            if any(map(str.isdigit, first)) and len(column.distinct) <= _MAX_BANDS:
                 cells = [cell for cell in column.rows_by_cell if isinstance(cell, str) and len(cell) < 30]
                 bands = {band: (column, cell) for cell in cells if (band := _band(*find_figures(cell, skip=())[:2]))}
                 self._bands |= bands if len(bands) * 2 > len(cells) else {}

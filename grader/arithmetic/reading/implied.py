@@ -1,6 +1,5 @@
 """What a figure means in its place, beyond its own digits: a unit from its heading, an "a" that counts."""
 
-from groundrule.text.words import FUNCTION_WORDS
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
@@ -8,6 +7,7 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
+from groundrule.text.words import FUNCTION_WORDS
 
 _SCALES = {"k": 3, "000": 3, "000s": 3, "thousands": 3, "m": 6, "mn": 6, "millions": 6, "bn": 9, "billions": 9}
 _MONEY_MARKS = frozenset("$€£¥₹")
@@ -81,5 +81,5 @@ def read_heading(cell: Passage) -> None:
     elif figure.kind == "plain":
         units = (UNITS[key] for key in marked if key in UNITS and ("(" in keys or key not in listed("no_units")))
         figure.unit = (
-            next(units, None) if "(" in keys or len(keys) == 1 or keys[0] in UNITS and keys[0].endswith("s") else None
+            next(units, None) if "(" in keys or len(keys) == 1 or (keys[0] in UNITS and keys[0].endswith("s")) else None
         )

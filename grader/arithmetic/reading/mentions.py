@@ -1,12 +1,10 @@
 """Words that point at rows: names, dates and numbered keys."""
 
 import re
-from groundrule.text.number_words import CARDINALS, ORDINALS
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
 
 from groundrule.grader.arithmetic.data.columns import Column
@@ -14,9 +12,11 @@ from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import agrees, comparable
 from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
 from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.lazy import lazy
 from groundrule.text.dates import WrittenDate
 from groundrule.text.names import NameIndex, NameMatch, spoken_words
-from groundrule.text.words import FUNCTION_WORDS, Token, fold, singular, stem, word_keys
+from groundrule.text.number_words import CARDINALS, ORDINALS
+from groundrule.text.words import FUNCTION_WORDS, Token, fold, stem, word_keys
 
 _ORDINARY = listed("ordinary_words")
 _FEW_NAMES = 300
@@ -47,18 +47,19 @@ class MentionReader:
     def __init__(self, tables: Sequence[Table], vocabulary: Vocabulary, text: str, aliases: Mapping[str, str]) -> None:
         self._tables, self._vocabulary = tables, vocabulary
         self._rows: dict[tuple[object, ...], Rows] = {}
+        self._only_in_full: set[Column] = set()
         self._names = NameIndex(self._names_in_reach(f"{text} {' '.join(aliases.values())}"), aliases)
 
-    @cached_property
+    @lazy
     def _numbering(self) -> list[Column]:
         return [column for table in self._tables for column in table.keys]
 
-    @cached_property
+    @lazy
     def _versions(self) -> list[Column]:
         labels = (column for table in self._tables for column in table.labels)
         return [column for column in labels if column.sample and _VERSION.fullmatch(str(column.sample[0]))]
 
-    @cached_property
+    @lazy
     def _flags(self) -> dict[str, Column]:
         """Columns of yes and no, by the last word of their names."""
         labels = (column for table in self._tables for column in table.labels if column.sample)
@@ -105,13 +106,20 @@ class MentionReader:
 
     def _names_in_reach(self, text: str) -> Iterator[tuple[str, tuple[Column, str]]]:
         """In a long column, only the names that share a rare word with the text, or all their words."""
-        spoken: set[str] | None = None
         for column in (column for table in self._tables for column in table.labels):
-            names = [cell for cell in column.rows_by_cell if isinstance(cell, str)]
+            names = [cell for cell in column.distinct if isinstance(cell, str)]
             if len(names) > _FEW_NAMES:
-                spoken = spoken or spoken_words(word_keys(text))
-                sharing = [(name, words) for name in names if not spoken.isdisjoint(words := _rough_words(name))]
-                names = [name for name, words in sharing if len(sharing) <= _FEW_NAMES or spoken.issuperset(words)]
+                spoken = spoken_words(word_keys(text))
+                lines = fold("\0".join(names)).translate(_SEPARATORS).split("\0")
+                sharing = [
+                    (name, words)
+                    for name, line in zip(names, lines, strict=False)
+                    if not spoken.isdisjoint(words := line.split())
+                ]
+                if len(sharing) > _FEW_NAMES:
+                    self._only_in_full.add(column)
+                    sharing = [(name, words) for name, words in sharing if spoken.issuperset(words)]
+                names = [name for name, _ in sharing]
             yield from ((name, (column, name)) for name in names)
 
     def read(self, tokens: Sequence[Token], dates: Sequence[WrittenDate]) -> list[Mention]:
@@ -147,13 +155,14 @@ class MentionReader:
     def _named(self, match: NameMatch[tuple[Column, str]], tokens: Sequence[Token]) -> Mention | None:
         said = [token for token in tokens[match.first : match.last + 1] if token.is_word]
         keys = [key for key in match.keys if _digits_agree(said, key[1], match.fit)]
+        keys = keys if match.fit == "full" else [key for key in keys if key[0] not in self._only_in_full]
         if not keys:
             return None
         mention = Mention(match.first, match.last, firm=self._is_firm(match, said), in_full=match.fit == "full")
         for table in dict.fromkeys(column.table for column, _ in keys):
             own = tuple(key for key in keys if key[0].table is table)
             if own not in self._rows:
-                rows = {row for column, name in own for row in column.rows_by_cell[name]}
+                rows = {row for column, name in own for row in column.rows_with(name)}
                 label = own[0][1] if len({name for _, name in own}) == 1 else " ".join(token.text for token in said)
                 self._rows[own] = table.some(rows, label)
             mention.rows[own[0][0]] = self._rows[own]
@@ -231,12 +240,8 @@ class MentionReader:
         return mention if mention.rows else None
 
 
-def _rough_words(name: str) -> list[str]:
-    return fold(name).translate(_SEPARATORS).split()
-
-
 def _rows_with(column: Column, value: Decimal) -> list[int]:
-    return column.rows_by_cell.get(int(value)) or column.rows_by_cell.get(str(value), [])
+    return column.rows_with(int(value)) or column.rows_with(str(value))
 
 
 def _is_common(token: Token) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.arithmetic.lexicon import CUES, OPENS_A_CUE, listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.lazy import lazy
 from groundrule.text.figures import Figure
 from groundrule.text.sentences import Sentence
 from groundrule.text.words import Token
@@ -63,8 +63,11 @@ class Passage:
     beside: "list[Passage]" = field(default_factory=list)
     """The other cells of its table row."""
 
+    def __post_init__(self) -> None:
+        self._keys = {position: token.key for position, token in enumerate(self.tokens)}
+
     def key(self, position: int) -> str:
-        return self.tokens[position].key if 0 <= position < len(self.tokens) else ""
+        return self._keys.get(position, "")
 
     def drop(self, figures: list[Stated]) -> None:
         """They turned out to be parts of something else."""
@@ -78,31 +81,32 @@ class Passage:
     def quote(self, first: int, last: int, text: str) -> str:
         return " ".join(text[self.tokens[first].start : self.tokens[last].end].split())
 
-    @cached_property
+    @lazy
     def mention_at(self) -> dict[int, Mention]:
         """The firm mention that each token is part of."""
         return {n: mention for mention in self.mentions if mention.firm for n in range(mention.first, mention.last + 1)}
 
-    @cached_property
+    @lazy
     def figure_at(self) -> dict[int, Stated]:
         return {n: stated for stated in self.figures for n in range(stated.first, stated.last + 1)}
 
-    @cached_property
+    @lazy
     def cues(self) -> list[frozenset[str]]:
         """What each token signals. Words inside a name signal nothing."""
-        found = []
-        for position, token in enumerate(self.tokens):
-            cues = CUES.get(f"{token.key} {self.key(position + 1)}") or CUES.get(token.key, _NO_CUES)
-            in_an_idiom = "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ())
-            opens_one = self.key(position + 1) == "can" and "idiom" in CUES.get(f"can {self.key(position + 2)}", ())
-            if in_an_idiom or opens_one or position in self.mention_at:
-                cues = _NO_CUES
-            elif cues and (stated := self.figure_at.get(position)) and stated.figure.end <= token.end:
-                cues = _NO_CUES  # Its own "%" or "min" says nothing more.
-            found.append(cues)
+        found = [self._cues_of(n) if token.key in OPENS_A_CUE else _NO_CUES for n, token in enumerate(self.tokens)]
         for position in (n for n, cues in enumerate(found) if "up" in cues or "down" in cues):
             self._cancel_opposites(found, position)
         return found
+
+    def _cues_of(self, position: int) -> frozenset[str]:
+        token, following = self.tokens[position], self.key(position + 1)
+        in_an_idiom = "idiom" in CUES.get(f"{self.key(position - 1)} {token.key}", ())
+        opens_one = following == "can" and "idiom" in CUES.get(f"can {self.key(position + 2)}", ())
+        stated = self.figure_at.get(position)
+        is_its_unit = stated is not None and stated.figure.end <= token.end  # A figure's own "%" or "min" says no more.
+        if in_an_idiom or opens_one or is_its_unit or position in self.mention_at:
+            return _NO_CUES
+        return CUES.get(f"{token.key} {following}") or CUES.get(token.key, _NO_CUES)
 
     def _cancel_opposites(self, cues: list[frozenset[str]], position: int) -> None:
         """ "Increase / (decrease)" and "rose or fell" say that something changed, and not which way."""
@@ -111,7 +115,7 @@ class Passage:
         if opposed and self.key(position + 1) in ("/", "or", "("):
             cues[position] = cues[other] = frozenset(["gap"])
 
-    @cached_property
+    @lazy
     def all_cues(self) -> frozenset[str]:
         return _NO_CUES.union(*self.cues)
 
@@ -125,7 +129,7 @@ class Passage:
         """The tokens between the commas, brackets or conjunctions around a position."""
         return self._clauses[position]
 
-    @cached_property
+    @lazy
     def _clauses(self) -> list[range]:
         starts = [0, *(n for n in range(1, len(self.tokens)) if self._opens_a_clause(n)), len(self.tokens)]
         return [range(start, stop) for start, stop in pairwise(starts) for _ in range(start, stop)]
@@ -148,7 +152,7 @@ class Passage:
             and (n not in self.mention_at or self.mention_at[n].date)
         ]
 
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
         return self.free_words(range(len(self.tokens)))
 

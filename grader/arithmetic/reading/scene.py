@@ -1,24 +1,22 @@
 """The answer and its question, read against the tables."""
 
-from groundrule.text.periods import find_periods
-from groundrule.grader.arithmetic.reading import implied
-from groundrule.grader.arithmetic.reading.buckets import Buckets
-from groundrule.text.words import Token
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from decimal import Decimal
-from functools import cached_property
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
+from groundrule.grader.arithmetic.reading import implied
+from groundrule.grader.arithmetic.reading.buckets import Buckets
 from groundrule.grader.arithmetic.reading.mentions import Mention, MentionReader
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.check import Case
+from groundrule.lazy import lazy
 from groundrule.text.dates import find_dates
 from groundrule.text.figures import Figure, find_figures
+from groundrule.text.periods import find_periods
 from groundrule.text.sentences import Sentence, read_markdown
-from groundrule.text.words import identifier_words, stem, tokenize
+from groundrule.text.words import Token, identifier_words, stem, tokenize
 
 _RELATIVE = frozenset(["last", "this", "previous", "yesterday", "today"])
 
@@ -35,18 +33,18 @@ class Scene:
         self.text = document.text
         self._mentions = MentionReader(self.filled, self.vocabulary, f"{self.text} {case.question or ''}", aliases)
         self._has_timelines = case.today is not None and any(table.timelines for table in self.filled)
+        self.has_dated_measures = any(table.dated_measures for table in self.filled)
         self._buckets = Buckets(self.filled)
         self._has_percentages = "%" in self.text or any(c.kind == "rate" for table in tables for c in table.measures)
         self.passages = [passage for sentence in document.sentences for passage in self._read(self.text, sentence)]
-        self._scores: dict[Passage, dict[Column, float]] = {}
         self._link()
 
-    @cached_property
+    @lazy
     def question(self) -> Passage | None:
         question = self.case.question or ""
         return next(iter(self._read(question, Sentence(0, len(question), "question"))), None)
 
-    @cached_property
+    @lazy
     def given_words(self) -> frozenset[str]:
         """The stems of the words in the SQL, and in the names of the results and their columns."""
         results = [table.result for table in self.tables]
@@ -59,9 +57,7 @@ class Scene:
 
     def scores_of(self, passage: Passage) -> dict[Column, float]:
         """How well a whole passage names each column."""
-        if passage not in self._scores:
-            self._scores[passage] = self.vocabulary.scores(passage.words)
-        return self._scores[passage]
+        return self.vocabulary.scores(passage.words)
 
     def _read(self, text: str, sentence: Sentence) -> list[Passage]:
         tokens = tokenize(text, sentence.start, sentence.end)
