@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from groundrule.cache import Lookup, SemanticCache
 from groundrule.calibration import CalibrationLike
 from groundrule.errors import InputError
 from groundrule.evaluation.labelled.judges import Standing
-from groundrule.evaluation.labelled.reading import MAX_CASES, Faults, Line, name_of, read_operations
+from groundrule.evaluation.labelled.reading import MAX_CASES, Faults, Line, Words, name_of, read_operations
 from groundrule.evaluation.labelled.similarity import nearest
 from groundrule.evaluation.labelled.task import Case, Outcome, ThresholdTask, mark
 from groundrule.judge import NONE, Judge
@@ -22,7 +22,7 @@ from groundrule.settings import Settings
 
 class _Asked(Line):
     scope: str = ""
-    question: str = Field(pattern=r"\S")
+    question: Words
     asked_at: str | None = None
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from groundrule.errors import GroundruleError, InputError, describe_invalid
 from groundrule.evaluation.batch import read_entries
@@ -15,6 +15,15 @@ T = TypeVar("T")
 
 MAX_CASES = 100_000
 _MOST_FAULTS_SHOWN = 20
+
+
+def _is_not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is blank")
+    return text
+
+
+Words: TypeAlias = Annotated[str, AfterValidator(_is_not_blank)]
 
 
 class Line(BaseModel):
@@ -63,8 +72,8 @@ def read_operations(path: str | PathLike[str], kinds: Mapping[str, type[Line]]) 
         raise InputError(f"{path}: these cases must be JSON Lines or JSON.")
 
     def read(_: str, fields: dict[str, Any]) -> Line:
-        operation = fields.pop("op", None) or list(kinds)[-1 if "expect" in fields else 0]
-        if not isinstance(operation, str) or operation not in kinds:
+        operation = str(fields.pop("op", None) or list(kinds)[-1 if "expect" in fields else 0]).strip().lower()
+        if operation not in kinds:
             raise InputError(f"`op` must be {' or '.join(kinds)}, not {operation!r:.40}.")
         return kinds[operation].model_validate(fields)
 

@@ -15,7 +15,7 @@ from groundrule.dispatcher import Call, Dispatcher
 from groundrule.dispatcher.call import ROUTE
 from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.evaluation.labelled.judges import Standing
-from groundrule.evaluation.labelled.reading import Faults, Line, name_of, read_operations
+from groundrule.evaluation.labelled.reading import Faults, Line, Words, name_of, read_operations
 from groundrule.evaluation.labelled.similarity import nearest
 from groundrule.evaluation.labelled.task import Case, Outcome, ThresholdTask, mark
 from groundrule.judge import Choice, Judge, Question
@@ -55,7 +55,7 @@ class _Tools(Line):
 
 class _Route(Line):
     toolset: str = ""
-    request: str = Field(pattern=r"\S")
+    request: Words
     asked_at: str | None = None
     expect: Expected
 

@@ -209,7 +209,7 @@ def test_each_hash_follows_its_own_part_of_the_file(tmp_path):
         (RoutingTask, [TOOLS, {"op": "route", "request": "Sing"}], "`expect` is missing"),
         (RoutingTask, STORES, "`op` must be tools or route"),
         (CacheTask, [*STORES, lookup("Sales?", "sales") | {"scope": "other"}], "no line stores in this scope"),
-        (CacheTask, [lookup(" ")] * 25, "And 5 more"),
+        (CacheTask, [lookup(" ") | {"op": "Lookup "}] * 25, r"it is blank\nAnd 5 more"),
     ],
 )
 def test_a_bad_line_is_named_before_anything_runs(tmp_path, task, lines, named):
