@@ -101,7 +101,7 @@ def test_the_number_of_questions_is_bounded():
         ("How many claims are for maize?", "crop = 'corn'", "unsure", "pass"),
         ("How many claims are for Shoes?", "category = 'Footwear'", "review", "pass"),
         ("How many claims are for Phones?", "category = 'Electronics'", "review", "review"),
-        ("How many claims involve overtime?", "role = 'physician'", "unsure", "unsure"),
+        ("How many claims have overtime?", "role = 'physician'", "unsure", "unsure"),
         ("How many claims came from Alder?", "depot = 'Birch'", "review", "review"),
         ("How many claims came from Alder?", "true", "review", "review"),
     ],
