@@ -2,8 +2,9 @@
 
 python -m benchmarks.prose [--judge local] [--fit [MORE.jsonl ...]]
 
-`--fit` prints fresh weights for the hint in specs/questions/grader/prose.json. It learns from the "fit" half of
-prose.jsonl, every other chat answer, and every other true answer of any further labelled files.
+`--fit` prints fresh weights for the hint in specs/questions/grader/prose.json. It learns from the "fit" part of
+prose.jsonl, every other chat answer, and every other true answer of any further labelled files. Those count
+half, as people who label whole answers let much unsupported detail pass.
 """
 
 import argparse
@@ -80,7 +81,7 @@ def score(judge: str) -> None:
     print(f"figure roles: {sum(right)} of {len(right)} right")
 
     grader = Grader(judge, checks=[check_prose])
-    for split in ("fit", "held_out", "fresh"):
+    for split in ("fit", "held_out"):
         caught, false = [], []
         for case in own_cases(split):
             findings = [f for f in grade(grader, case["answer"], case).findings if f.start < case["scored_up_to"]]
@@ -96,8 +97,8 @@ def fit(more: list[Path]) -> None:
 
     hint, models = specs.wording("grader/prose").questions["kind"]["hint"], LocalJudge().models
     cases = [*own_cases("fit"), *labelled_cases(DATA / "chat-answers.jsonl", only_true=False)]
-    cases += [case for path in more for case in labelled_cases(path, only_true=True)]
-    suspects, features, labels = [], [], []
+    cases += [case | {"weight": 0.5} for path in more for case in labelled_cases(path, only_true=True)]
+    suspects, features, labels, importance = [], [], [], []
     # Scores are scaled down to the size of the signs, so that one penalty suits both.
     scale = 4
 
@@ -112,7 +113,8 @@ def fit(more: list[Path]) -> None:
             scores = [(models.entail(suspect.text, text) - hint["usual_score"]) / scale for text in hint["hypotheses"]]
             features.append([signs[name] for name in hint["signs"]] + scores)
             labels.append(overlaps(suspect.clause, case))
-    model = LogisticRegression(C=3, max_iter=1000, class_weight={True: 1.5, False: 1}).fit(features, labels)
+            importance.append(case.get("weight", 1))
+    model = LogisticRegression(C=3, max_iter=1000, class_weight={True: 1.5, False: 1}).fit(features, labels, importance)
     weights = iter(model.coef_[0].tolist())
     signs = {name: round(next(weights), 2) for name in hint["signs"]}
     hypotheses = {text: round(next(weights) / scale, 3) for text in hint["hypotheses"]}

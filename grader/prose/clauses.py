@@ -14,6 +14,7 @@ Stance: TypeAlias = Literal["asserted", "hedged", "advice", "aside"]
 
 _BREAK = re.compile(r"[;()—]|[,:](?!\d)|\s[–-]+\s")
 _FRESH_START = re.compile(r"(?:but|however|although|though|whereas|while)\b", re.IGNORECASE)
+_AFTER_AS = re.compile(r" (?:well\b|of\b|.*\bas\b|(?:an? |the )?[\w-]+ *(?:[.,;:!?)]|$))")
 _EDGES = " \t\r,;:.!?()—–-"
 _SHORT_TAG_WORDS = 3
 _LABEL_CHARACTERS = 200
@@ -34,6 +35,7 @@ def read_clauses(text: str, sentence: Sentence) -> list[Clause]:
     source = text[sentence.start : sentence.end]
     # Someone else's "I" or "maybe" says nothing of the writer's stance, and their commas end no clause.
     own_words = cues.QUOTATION.sub(lambda quoted: "x" * len(quoted[0]), source)
+    own_words = cues.IDIOMS.sub(lambda idiom: "x" * len(idiom[0]), own_words)
     spans = list(_spans(own_words))
     opening = _of_the_whole(own_words, spans) or _inherited(text, sentence)
     clauses = []
@@ -68,7 +70,7 @@ def _ends(stance: Stance, before: str, marks: str, words: str) -> bool:
 
 def _spans(words: str) -> Iterator[tuple[int, int]]:
     cuts = {0, len(words), *(mark.start() for mark in _BREAK.finditer(words))}
-    cuts.update(opener.start() for opener in cues.OPENS_A_CLAUSE.finditer(words) if not _compares(opener))
+    cuts.update(opener.start() for opener in cues.OPENS_A_CLAUSE.finditer(words) if not _joins_no_clause(opener))
     for start, end in pairwise(sorted(cuts)):
         piece = words[start:end]
         if stripped := piece.strip(_EDGES):
@@ -76,13 +78,13 @@ def _spans(words: str) -> Iterator[tuple[int, int]]:
             yield first, first + len(stripped)
 
 
-def _compares(opener: re.Match[str]) -> bool:
-    """ "As" opens no clause in "as many as" or "such as"."""
+def _joins_no_clause(opener: re.Match[str]) -> bool:
+    """ "As" opens no clause in "as many as", "such as" or "counts as late"."""
     if opener[0].lower() != "as":
         return False
     before = opener.string[max(0, opener.start() - 60) : opener.start()]
     after = opener.string[opener.end() : opener.end() + 60]
-    return bool(re.search(r"\bas\b|\b(?:such|same|well) $", before) or re.match(r" (?:well\b|of\b|.*\bas\b)", after))
+    return bool(re.search(r"\bas\b|\b(?:such|same|well) $", before) or _AFTER_AS.match(after))
 
 
 def _of_the_whole(words: str, spans: list[tuple[int, int]]) -> Stance | None:

@@ -34,6 +34,7 @@ CITES_THE_DATA = _pattern("cites_the_data")
 ABOUT_THE_SYSTEM = _pattern("about_the_system")
 COURTESY = _pattern("courtesies")
 COMPARES = _pattern("compares")
+IDIOMS = _pattern("idioms")
 SPEAKER = _pattern("speaker")
 QUOTATION = re.compile(r"[\"“]([^\"“”\n]{1,600})[\"”]|(?<![\w'’])['‘]((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600})['’](?!\w)")
 

@@ -24,8 +24,9 @@ _MAX_NEW_WORDS, _MAX_LABELS, _MAX_NOVELTY = 12, 150, 4.0
 # Words that end so mostly grade a thing. An invention names one.
 _GRADING_WORD = re.compile(r"(?:ly|est|ier|ive|ous|ful|able|ible|less|ish)$")
 _GRADING_WORD_WEIGHT = 0.4
-# Below this the hypotheses cannot lift a clause to a finding, so the slow model is not run.
-_OUT_OF_REACH = -4.0
+_WORLDLINESS_SCALE = 5  # To about the size of the other signs.
+# Scores stay within about 8 of the usual one. Where that cannot change the outcome, the slow model is not run.
+_OUT_OF_REACH = 8 * sum(map(abs, _HINT["hypotheses"].values()))
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Suspect:
         introduced = (re.search(rf"\b(?:an?|new) (?:\S+ )?{word}", self.text, re.IGNORECASE) for word in self.new_words)
         return {
             "novelty": max(self._novelty(models), has_a_voice),
+            "worldly": _worldliness(self.text, models),
             "introduces": any(introduced),
             "flourishes": math.log1p(self.flourishes),
             "field": self.statement.vocabulary.names_a_field(self.text),
@@ -88,9 +90,18 @@ def find_suspects(statements: Iterable[Statement]) -> list[Suspect]:
     ]
 
 
+def _worldliness(text: str, models: LocalModels) -> float:
+    """How far the text leans toward words for what happens in the world, and away from words that colour a figure."""
+    worldly, descriptive = (
+        models.embed(_HINT["poles"][pole].split()).mean(axis=0) for pole in ("world", "description")
+    )
+    axis = worldly - descriptive
+    return _WORLDLINESS_SCALE * float(models.embed([text])[0] @ axis / math.sqrt(axis @ axis))
+
+
 def _read(suspect: Suspect, models: LocalModels) -> Mapping[str, float]:
     logit = _HINT["bias"] + sum(_HINT["signs"][name] * value for name, value in suspect.signs(models).items())
-    if logit > _OUT_OF_REACH:
+    if abs(logit) < _OUT_OF_REACH:
         scores = {text: models.entail(suspect.text, text) for text in _HINT["hypotheses"]}
         logit += sum(weight * (scores[text] - _HINT["usual_score"]) for text, weight in _HINT["hypotheses"].items())
     beyond_the_data = 1 / (1 + math.exp(-logit))

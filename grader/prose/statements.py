@@ -17,6 +17,7 @@ from groundrule.text.words import FUNCTION_WORDS, word_keys
 MIN_WORDS = 3
 _WORDS_THAT_MAKE_A_QUOTATION = 4
 _NEW_WORDS_THAT_MAKE_A_CAUSE = 2
+_BRACKETED_FIGURE = re.compile(r" {0,4}\(\W{0,4}\d")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Statement:
         asserted = (
             clause for clause in self.clauses if clause.stance == "asserted" and not self._is_a_fragment(clause)
         )
-        said = {clause: cues.GIVES_A_CAUSE.sub("", clause.text) for clause in asserted}
+        said = {clause: cues.IDIOMS.sub("", cues.GIVES_A_CAUSE.sub("", clause.text)) for clause in asserted}
         found = {clause: self.vocabulary.new_words(text) or self._told_motive(text) for clause, text in said.items()}
         return {clause: words for clause, words in found.items() if words}
 
@@ -71,11 +72,15 @@ class Statement:
         return doubts
 
     def has_digits(self, clause: Clause) -> bool:
+        """In the clause, or in a bracket right after it."""
+        if _BRACKETED_FIGURE.match(self.document, clause.end):
+            return True
         return any(not figure.spelled for figure in find_figures(clause.text, self.locale))
 
     def cue(self, pattern: re.Pattern[str], text: str) -> str | None:
         """A phrase of the data's own is no cue: "cited" in a table of papers, "requested" as a status."""
-        return next((match[0] for match in pattern.finditer(text) if not self.vocabulary.holds(match[0])), None)
+        phrases = (match[0] for match in pattern.finditer(cues.IDIOMS.sub("", text)))
+        return next((phrase for phrase in phrases if not self.vocabulary.holds(phrase)), None)
 
     def _told_motive(self, text: str) -> list[str]:
         """ "Acme plans to add seats" may be all column names, yet no row holds an intention."""
@@ -100,7 +105,7 @@ class Statement:
 
     @cached_property
     def _reports_speech(self) -> bool:
-        return bool(cues.REPORTS_SPEECH.search(cues.QUOTATION.sub("", self.text)))
+        return bool(cues.REPORTS_SPEECH.search(cues.IDIOMS.sub("", cues.QUOTATION.sub("", self.text))))
 
     def _is_a_fragment(self, clause: Clause) -> bool:
         count = len(word_keys(clause.text))
