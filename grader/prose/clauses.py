@@ -38,7 +38,7 @@ def read_clauses(text: str, sentence: Sentence) -> list[Clause]:
     own_words = cues.IDIOMS.sub(lambda idiom: "x" * len(idiom[0]), own_words)
     spans = list(_spans(own_words))
     opening = _of_the_whole(own_words, spans) or _inherited(text, sentence)
-    clauses = []
+    clauses: list[Clause] = []
     carried: Stance = opening
     previous_end = 0
     for start, end in spans:

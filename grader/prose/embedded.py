@@ -41,6 +41,12 @@ class Suspect:
     def text(self) -> str:
         return " ".join(self.clause.text.split())
 
+    @property
+    def is_mild(self) -> bool:
+        """One odd word, or a two-word nickname for the owner of a figure."""
+        nickname = self.statement.labels_a_figure(self.clause) and not cues.MAY_GIVE_A_CAUSE.match(self.text)
+        return len(self.new_words) <= (2 if nickname else 1) and not self.cued_kind()
+
     def question(self, path: str) -> Choice:
         return Choice(_WORDING["instructions"].format(path=path), _WORDING["options"], partial(_read, self))
 
@@ -81,7 +87,7 @@ class Suspect:
 def find_suspects(statements: Iterable[Statement]) -> list[Suspect]:
     """One odd word beside a figure is a turn of phrase, and no reading would make a finding of it."""
     odd = [Suspect(statement, *stranger) for statement in statements for stranger in statement.strangers.items()]
-    mild = [len(suspect.new_words) == 1 and not suspect.cued_kind() for suspect in odd]
+    mild = [suspect.is_mild for suspect in odd]
     flourishes = sum(mild)
     return [
         replace(suspect, flourishes=flourishes - is_mild)
@@ -113,6 +119,6 @@ def _uncued_kind(suspect: Suspect, models: LocalModels) -> str:
     """An event, unless the model finds something more particular."""
     if cues.MAY_GIVE_A_CAUSE.match(suspect.text) and not suspect.text.lower().startswith(("despite", "during")):
         return "cause"
-    scores = {kind: models.entail(suspect.text, text) - bar for kind, (text, bar) in _HINT["kinds"].items()}
-    scores["event"] = 0.0
+    bars: dict[str, tuple[str, float]] = _HINT["kinds"]
+    scores = {kind: models.entail(suspect.text, text) - bar for kind, (text, bar) in bars.items()} | {"event": 0.0}
     return max(scores, key=scores.__getitem__)

@@ -72,10 +72,11 @@ class Statement:
         return doubts
 
     def has_digits(self, clause: Clause) -> bool:
-        """In the clause, or in a bracket right after it."""
-        if _BRACKETED_FIGURE.match(self.document, clause.end):
-            return True
-        return any(not figure.spelled for figure in find_figures(clause.text, self.locale))
+        return self.labels_a_figure(clause) or any(not f.spelled for f in find_figures(clause.text, self.locale))
+
+    def labels_a_figure(self, clause: Clause) -> bool:
+        """A figure follows in brackets, as in "the northern outpost (800)"."""
+        return bool(_BRACKETED_FIGURE.match(self.document, clause.end))
 
     def cue(self, pattern: re.Pattern[str], text: str) -> str | None:
         """A phrase of the data's own is no cue: "cited" in a table of papers, "requested" as a status."""
