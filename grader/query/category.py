@@ -142,6 +142,8 @@ def _missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], 
         return Fit.UNKNOWN
     if asked.follows(mention.start, listed("asides"), skipping=1) and asked.before(mention.start, 1) != ["our"]:
         return Fit.UNKNOWN
+    if mention.kind == "kin" and _is_worked_out(mention, query):
+        return Fit.UNKNOWN
     if mention.kind == "kin" and any_listed(mention.words, "also_ordinary_words"):
         if strays or not _describes_the_rows(asked, mention, query) or any_listed(mention.words, "says_when"):
             return Fit.UNKNOWN
@@ -152,6 +154,12 @@ def _missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], 
     does = "leaves out" if excluded else "asks about"
     message = f"The question {does} “{mention.text}”, but the query has no filter for it, and its rows do not show it."
     return Doubt(message, "review" if reported else None, Referral("limits", "limits", {"words": mention.text}, False))
+
+
+def _is_worked_out(mention: Mention, query: Query) -> bool:
+    """ "Churn" may be a measure that the query makes from its columns, where "churned" picks rows."""
+    by_formula = any(len(term.names) > 1 or (term.names and "/" in query.text) for term in query.plan.outputs)
+    return by_formula and not mention.words[-1].endswith("ed")
 
 
 def _has_unexplained_test(asked: Asked, mention: Mention, query: Query) -> bool:

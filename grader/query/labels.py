@@ -17,6 +17,8 @@ from groundrule.text.dates import as_date
 from groundrule.text.names import spoken_words
 from groundrule.text.words import FUNCTION_WORDS, singular, stem
 
+_SHORTEST_ROOT = 4
+
 
 @dataclass(frozen=True)
 class Label:
@@ -85,7 +87,20 @@ def is_among(word: str, among: Iterable[str]) -> bool:
     alike = [other for other in known if other.isalpha()]
     if any(min(len(word), len(other)) > 5 and _is_slip(word, other) for other in alike):
         return True
+    if any(_is_adjective_of(word, other) or _is_adjective_of(other, word) for other in alike):
+        return True
     return not spoken_words([word]).isdisjoint(alike) or stem(word) in alike
+
+
+def _is_adjective_of(word: str, noun: str) -> bool:
+    """ "Surgical" of surgery, or "Italian" of Italy: pairs that a stemmer leaves apart."""
+    if word[:_SHORTEST_ROOT] != noun[:_SHORTEST_ROOT]:
+        return False
+    roots = (word.removesuffix(ending) for ending in listed("adjective_endings") if word.endswith(ending))
+    return any(
+        len(root) >= _SHORTEST_ROOT and noun.startswith(root) and noun[len(root) :] in {"", *listed("noun_endings")}
+        for root in roots
+    )
 
 
 def _is_slip(word: str, other: str) -> bool:

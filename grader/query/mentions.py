@@ -136,5 +136,13 @@ def _kin(asked: Asked) -> Iterator[Mention]:
     for at, word in enumerate(words):
         if at + 1 < len(words) and (word, words[at + 1]) in _families():
             yield _mention(asked, asked.tokens[at : at + 2], "kin")
-        elif len(word) > 2 and (word,) in _families():
+        elif len(word) > 2 and (word,) in _families() and not _is_a_unit(asked, at):
             yield _mention(asked, asked.tokens[at : at + 1], "kin")
+
+
+def _is_a_unit(asked: Asked, at: int) -> bool:
+    """ "How many days", "per day" and "which teams" count or group by the thing, and pick no category."""
+    key = asked.keys[at]
+    is_the_noun = key != singular(key) or at + 1 == len(asked.keys) or asked.keys[at + 1] in FUNCTION_WORDS
+    grouped = is_the_noun and any_listed(asked.keys[:at][-1:], "before_a_unit")
+    return key in listed("units_of_stay") or (grouped and any_listed([key], "also_ordinary_words"))

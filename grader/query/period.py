@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from itertools import permutations
+from numbers import Number
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
@@ -52,7 +53,7 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
         return Fit.UNKNOWN
     asks = f"The question asks about “{said}” ({spell_days(between(*readings[0]))})"
     doubt = _wrong(asked, asks, readings, windows) if windows else _missing(asked, asks, period, query)
-    if isinstance(doubt, Fit):
+    if isinstance(doubt, Fit) or doubt.severity is None:
         return doubt
     referral = Referral("limits", "limits", {"words": said}, can_fail=doubt.severity == "fail")
     if asked.is_background(period.start) or (period.doubtful and not windows):
@@ -144,11 +145,15 @@ def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement
     windowed = any_listed(stored, "period_words") or any(word.isdigit() for word in stored)
     if query.plan.opaque or windowed or period.key.endswith("day+0") or period.key.startswith(("until", "as of")):
         return Fit.UNKNOWN
+    if _is_labelled_with(period, asked, query):
+        return Fit.UNKNOWN
     if (by_year := _by_another_name(asks, period, query)) is not None:
         return by_year
     # A table may hold this year alone, or the one year named, but hardly last month alone.
     is_over = today is not None and period.last is not None and period.last <= today
     is_short = period.first is not None and period.last is not None and (period.last - period.first).days < 180
+    if _may_hold_one_period(query, is_the_current_year=not (is_over or is_short)):
+        return Doubt(f"{asks}, and the query does not limit its dates: its table may hold no others.", None)
     # `batch = 17` or `term = 'T2'` may be the period under another name.
     coded = any(
         test.operator == "unknown" or (test.operator == "in" and re.search(r"\d", str(test.values)))
@@ -156,6 +161,32 @@ def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement
     )
     sure = is_over and is_short and query.plan.aggregates and not coded
     return Doubt(f"{asks}, but the query does not limit its dates.", "fail" if sure else "review")
+
+
+def _may_hold_one_period(query: Query, *, is_the_current_year: bool) -> bool:
+    """A summary, or a table of one ready figure for each name, is for some period that its columns do not show."""
+    tables, rows = words_in(query.plan.tables), query.result.rows[:MAX_ROWS_READ]
+    if any_listed(tables, "many_period_tables"):
+        return False
+    if is_the_current_year or any_listed(tables, "summary_tables"):
+        return True
+    # The rows of `regional_sales` are regions. Those of `orders` are not customers, and each has its date.
+    subject = words_in(query.result.columns[:1]) - {"id"}
+    is_about_them = any_akin(subject, tables) or (subject == {"name"} and len(query.result.columns) > 1)
+    named = bool(rows) and isinstance(rows[0][0], str) and len({str(row[0]) for row in rows}) == len(rows)
+    has_figures = any(isinstance(cell, Number) for cell in rows[0][1:]) if rows else False
+    return named and has_figures and is_about_them and not query.plan.aggregates
+
+
+def _is_labelled_with(period: Period, asked: Asked, query: Query) -> bool:
+    """The caller's own name for the result, or description of a column, may say what period it is for."""
+    labels = [query.result.name or "", *query.result.descriptions.values()]
+    found = (
+        other
+        for label in labels
+        for other in find_periods(label[:500].replace("_", " "), asked.case.today, asked.case.settings.calendar)
+    )
+    return any(not set(other.readings).isdisjoint(period.readings) for other in found)
 
 
 def _by_another_name(asks: str, period: Period, query: Query) -> Judgement | None:

@@ -209,3 +209,9 @@ def test_the_columns_behind_a_star_are_found_by_name():
         "rows": [["Ana", 40]],
     }
     assert outcome(grade("Which players have at least 30 attempts?", rows)) == "pass"
+
+
+@pytest.mark.parametrize(("meaning", "verdict"), [("Spend in April 2026", "pass"), ("Spend in March 2026", "fail")])
+def test_a_description_may_say_that_the_table_is_the_period(meaning, verdict):
+    spend = result("SELECT sum(amount) AS spend FROM expenses", descriptions={"spend": meaning})
+    assert grade("How much did we spend last month?", spend).verdict == verdict

@@ -2,7 +2,7 @@ import pytest
 
 from tests.grader.query.support import examples
 
-FILES = ("periods.txt", "categories.txt", "thresholds.txt", "rankings.txt", "aggregates.txt")
+FILES = ("periods.txt", "categories.txt", "other-senses.txt", "thresholds.txt", "rankings.txt", "aggregates.txt")
 
 
 @pytest.mark.parametrize("example", [each for name in FILES for each in examples(name)], ids=lambda each: each.place)
