@@ -9,6 +9,7 @@ from groundrule.calibration import tempered
 from groundrule.grader.check import Case, Inquiry, Outcome
 from groundrule.grader.prose import cues
 from groundrule.grader.prose.embedded import Suspect, find_suspects
+from groundrule.grader.prose.empty_fields import empty_fields
 from groundrule.grader.prose.excerpt import Excerpt, excerpt_of
 from groundrule.grader.prose.statements import MIN_WORDS, Doubt, Statement, read_statements
 from groundrule.grader.prose.without_evidence import facts_without_evidence
@@ -28,6 +29,7 @@ _MESSAGES = {
     "motive": "The rows do not say what anyone wanted, planned or felt.",
     "event": "The rows do not record this.",
     "contradicted": "The rows say otherwise.",
+    "empty": "The column for this is empty in every row.",
 }
 _SUPPORT = specs.wording("grader/prose").questions["support"]
 
@@ -35,7 +37,7 @@ _SUPPORT = specs.wording("grader/prose").questions["support"]
 def check_prose(case: Case) -> Inquiry:
     if all(result.error is not None for result in case.results):
         return Inquiry(lambda _: Outcome(facts_without_evidence(read_statements(case))))
-    if case.judge is None and not cues.may_quote_or_explain(case.answer):
+    if case.judge is None and not cues.may_quote_or_explain(case.answer) and not empty_fields(case.results):
         return Inquiry(lambda _: Outcome())
     by_rule = {statement: statement.doubts_by_rule() for statement in read_statements(case)}
     if case.judge is None:

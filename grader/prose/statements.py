@@ -27,7 +27,7 @@ class Doubt:
     start: int
     end: int
     kind: str
-    """"quote", "cause", "motive", "event" or "contradicted"."""
+    """"quote", "cause", "motive", "event", "contradicted" or "empty"."""
     fails: bool = False
 
 
@@ -61,7 +61,7 @@ class Statement:
         return list(cues.QUOTATION.finditer(self.text))
 
     def doubts_by_rule(self) -> list[Doubt]:
-        """The two cases that need no judge: words in quotation marks, and a spelled-out cause, that no cell holds."""
+        """What needs no judge: a quotation or a spelled-out cause that no cell holds, and a fact of an empty field."""
         doubts = [doubt for quoted in self.quotations if (doubt := self._invented_quotation(quoted))]
         if cues.GIVES_A_CAUSE.search(self.text):
             doubts += [
@@ -69,7 +69,17 @@ class Statement:
                 for clause, words in self.strangers.items()
                 if cues.GIVES_A_CAUSE.match(clause.text) and self._is_a_new_subject(clause, words)
             ]
-        return doubts
+        return doubts or self._facts_of_empty_fields()
+
+    def _facts_of_empty_fields(self) -> list[Doubt]:
+        if not self.vocabulary.names_an_empty_field(self.text) or cues.TELLS_OF_ABSENCE.search(self.text):
+            return []
+        return [
+            Doubt(clause.start, clause.end, "empty")
+            for clause in self.clauses
+            if clause.stance == "asserted" and not self._is_a_fragment(clause)
+            if self.vocabulary.names_an_empty_field(clause.text)
+        ]
 
     def has_digits(self, clause: Clause) -> bool:
         return self.labels_a_figure(clause) or any(not f.spelled for f in find_figures(clause.text, self.locale))

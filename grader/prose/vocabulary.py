@@ -7,6 +7,7 @@ from itertools import chain
 
 from groundrule import specs
 from groundrule.grader.check import Case
+from groundrule.grader.prose.empty_fields import empty_fields, field_named
 from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, stem, tokenize, word_keys
 
 _PREFIX = 3
@@ -48,6 +49,17 @@ class Vocabulary:
             for column, label in enumerate(result.columns)
             if stems.issuperset(map(stem, identifier_words(label)))
         )
+
+    def names_an_empty_field(self, text: str) -> bool:
+        """Not by a word that any report may use, or one that the cells or the question have in another sense."""
+        words = field_named(text, self._empty_fields) if self._empty_fields else None
+        if words is None or stem(words) in _reporting_stems():
+            return False
+        return not any(words in text.lower() for text in (self._case.question or "", *self._cells))
+
+    @cached_property
+    def _empty_fields(self) -> set[str]:
+        return empty_fields(self._results)
 
     @cached_property
     def topics(self) -> list[str]:

@@ -98,6 +98,26 @@ def test_the_embedded_judge_finds_what_rules_cannot_and_never_fails_it(text):
     assert grade(answer, "none").verdict == "pass"
 
 
+@pytest.mark.parametrize(
+    ("text", "rebate"),
+    [
+        ("Alder led, {after it was paid a rebate}.", None),
+        ("Alder led, after it was paid a rebate.", 5),
+        ("{Birch was behind on its lead time}.", None),
+        ("Neither depot has a rebate.", None),
+        ("The rebate column is blank for both.", None),
+        ("Alder wasn't paid a rebate.", None),
+        ("Alder may be due a rebate.", None),
+        ("On that note, Alder has the higher score.", None),
+    ],
+)
+def test_a_fact_of_a_column_that_is_all_null_is_unsupported(text, rebate):
+    columns = ["depot", "rebate", "leadtime", "score"]
+    rows = {"columns": columns, "rows": [["Alder", None, None, None], ["Birch", rebate, None, None]]}
+    answer, expected = marked(text)
+    assert spans(grade(answer, results=rows)) == expected
+
+
 def test_the_summary_with_seven_fabrications():
     planted = [sentence["kind"] is not None for sentence in known_answers("summary")["sentences"]]
     assert (sum(planted), len(planted)) == (7, 13)
