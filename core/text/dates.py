@@ -92,10 +92,8 @@ _FORMS = {
     numeric: [re.compile(form, re.IGNORECASE | re.VERBOSE | re.ASCII) for form in forms]
     for numeric, forms in ((True, _NUMERIC_FORMS), (False, _WORDED_FORMS))
 }
-_OPENERS = frozenset(
-    [*MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), *_ORDINALS, "q", "h", "fy", "fiscal", "quarter"]
-    + ["week", "wk", "w"]
-)
+_PERIOD_WORDS = ("q", "h", "fy", "fiscal", "quarter", "week", "wk", "w")
+_OPENERS = frozenset([*MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), *_ORDINALS, *_PERIOD_WORDS])
 _STARTS = re.compile(r"(?<![\w$€£¥#])(?:(?<!\d[.,:])(\d)|[Tt]he(?= \d)|([A-Za-z]+))")
 _YEAR_SPAN = re.compile(r"((?:19|20)\d\d)[-–/]((?:19|20)\d\d)")
 _LAST_WORD = re.compile(r"([\w.']+|[^\w\s])[ -]*$")

@@ -23,7 +23,7 @@ def _cues() -> dict[str, frozenset[str]]:
 
 
 def _synonyms() -> dict[str, frozenset[str]]:
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for group in _LISTS["synonyms"]:
         stems = {stem(word) for word in group.split()}
         for one in stems:

@@ -74,7 +74,8 @@ def _rule(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | Non
         return Ruling(start, end, "verified" if sure and len(moved) == len(gaps) else "loose", moved[0])
     contrary = next(gap for gap in gaps if gap not in moved)
     new, old = contrary.operands
-    message = f'"{scene.text[start:end]}" does not hold: {new.formula} is {exact(round(new.value, 4))}, after {exact(round(old.value, 4))}.'
+    facts = f"{new.formula} is {exact(round(new.value, 4))}, after {exact(round(old.value, 4))}"
+    message = f'"{scene.text[start:end]}" does not hold: {facts}.'
     last = (
         max((n for n in passage.clause(spot.first) if passage.key(n) in _PERIODS), default=spot.last)
         if every_step

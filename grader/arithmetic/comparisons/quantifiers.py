@@ -1,5 +1,6 @@
 """ "Every depot shipped over 500", "only Birch is late", "none fell below 10", "here are all the depots"."""
 
+import itertools
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -195,7 +196,7 @@ def _on_a_list(scene: Scene, passage: Passage, position: int, quantifier: str, t
 def _on_finding_nothing(scene: Scene, passage: Passage) -> Ruling | None:
     """ "Nothing matched" needs a result with no rows."""
     words = [token.key for token in passage.tokens]
-    for position, pair in enumerate(zip(words, words[1:], strict=False)):
+    for position, pair in enumerate(itertools.pairwise(words)):
         if "_".join(pair) in listed("finding_nothing") and scene.tables and len(scene.passages) < 4:
             start, end = span_of(passage, position, position + 1)
             if empty := next((table for table in scene.tables if not table.rows), None):

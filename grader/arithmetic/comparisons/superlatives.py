@@ -46,9 +46,9 @@ def check_superlatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
             passage.cues[position] & _EXTREMES
             and _is_a_superlative(passage, position)
             and is_asserted(scene, passage, position)
+            and (ruling := _rule(scene, Spot(passage, position, position, None, None), settled))
         ):
-            if ruling := _rule(scene, Spot(passage, position, position, None, None), settled):
-                yield ruling
+            yield ruling
 
 
 def _is_a_superlative(passage: Passage, position: int) -> bool:

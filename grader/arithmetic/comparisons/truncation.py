@@ -38,9 +38,9 @@ def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled
     for stated in passage.figures:
         ruling = settled.get(stated)
         quantity = ruling.quantity if ruling and ruling.holds else None
-        if quantity and _spans(quantity, table) and _is_said_of_everything(stated, quantity, scene):
-            if not _proved_elsewhere(quantity, scene, table):
-                return stated.first
+        is_of_all = quantity and _spans(quantity, table) and _is_said_of_everything(stated, quantity, scene)
+        if quantity and is_of_all and not _proved_elsewhere(quantity, scene, table):
+            return stated.first
     if _is_about_these(passage, len(passage.tokens)) or len(scene.filled) > 1:
         return None
     universal = (

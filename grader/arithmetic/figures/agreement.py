@@ -95,11 +95,11 @@ class Target:
         if figure.unit and figure.unit.dimension == "temperature" and factor != 1 and quantity.form == "amount":
             value += 32 if factor > 1 else -32 * factor
         low, high = self.nearby if strictly else self.allowed
-        if (quantity.operands or quantity.form == "quotient") and figure.kind not in ("fraction", "multiple"):
-            if value != value.to_integral_value():
-                if self._is_an_exact_count:
-                    return False
-                low, high = low - figure.step * _SLIP, high + figure.step * _SLIP
+        is_derived = quantity.operands or quantity.form == "quotient"
+        if is_derived and figure.kind not in ("fraction", "multiple") and value != value.to_integral_value():
+            if self._is_an_exact_count:
+                return False
+            low, high = low - figure.step * _SLIP, high + figure.step * _SLIP
         if figure.is_bound and quantity.form not in ("gap", "ratio"):
             is_strict = self.stated.passage.key(self.stated.first + 1) == "than" and figure.hedge in ("over", "under")
             return low <= value <= high and not (is_strict and value == figure.value)

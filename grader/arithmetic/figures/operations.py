@@ -211,7 +211,7 @@ def _complement_cost(binding: Binding) -> int | None:
 def _complement(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rate = own.form in ("ratio", "quotient") or (own.column is not None and own.column.kind == "rate")
     if rate and own.value > 0:
-        whole = 100 if own.form == "amount" and own.column and own.column.percent_factors == (1,) else 1
+        whole = 100 if own.form == "amount" and own.column and list(own.column.percent_factors) == [1] else 1
         if own.value < whole:
             yield Quantity(whole - own.value, f"{whole} - {{}}", own.form, own.rows, own.measure, (own,))
 

@@ -1,5 +1,6 @@
 """What a quantity may be compared with: another row, an earlier period, another column or another result."""
 
+import itertools
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
@@ -147,8 +148,8 @@ def across_periods(own: Quantity) -> Iterator[Pair]:
         place = order.index(column)
         yield from _dated_pairs(own, [*order[max(place - 1, 0) : place], order[0], order[-1]])
     elif not column.words & _EARLIER:
-        for other in column.table.measures:
-            if other.words & _EARLIER and (quantity := measured(of_column(other), own.rows)):
+        for sibling in column.table.measures:
+            if sibling.words & _EARLIER and (quantity := measured(of_column(sibling), own.rows)):
                 yield Pair(own, quantity, "time")
 
 
@@ -234,7 +235,7 @@ def _steps(own: Quantity) -> Iterator[Pair]:
     rows, measure = own.rows, own.measure
     if rows and measure and 2 < len(rows) <= 40:
         singles = [measured(measure, rows.table.row(row)) for row in rows.indexes]
-        for before, after in zip(singles, singles[1:], strict=False):
+        for before, after in itertools.pairwise(singles):
             if before and after:
                 yield Pair(after, before, "step", directed=False)
 

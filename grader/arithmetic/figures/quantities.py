@@ -120,8 +120,8 @@ class _Recipe(NamedTuple):
 _RECIPES = {
     "column": _Recipe("{0}", "amount", _of_levels(lambda a: a)),
     "count": _Recipe("count", "count", lambda _, rows: Decimal(len(rows))),
-    "sum": _Recipe("{all}", "amount", _of_levels(lambda *levels: sum(levels))),
-    "mean": _Recipe("mean of {all}", "amount", _of_levels(lambda *levels: sum(levels) / len(levels))),
+    "sum": _Recipe("{all}", "amount", _of_levels(lambda *levels: sum(levels, _ZERO))),
+    "mean": _Recipe("mean of {all}", "amount", _of_levels(lambda *levels: sum(levels, _ZERO) / len(levels))),
     "difference": _Recipe("{0} - {1}", "amount", _of_levels(lambda a, b: a - b)),
     "quotient": _Recipe("{0} / {1}", "quotient", _of_levels(lambda a, b: a / b if b else None)),
     "part": _Recipe(

@@ -238,7 +238,7 @@ class Search:
     def _wider(
         self, from_other_figures: Callable[[int], Iterable[Quantity]], sure: Reading | None
     ) -> Iterator[tuple[Quantity, Binding | None, int]]:
-        """Writers' slips are mostly other true values, so a sure reading gives way only to the same sum of other rows."""
+        """Slips are mostly other true values, so a sure reading gives way only to the same sum of other rows."""
         first = self.bindings[0] if sure else None
         rows_are_said = first is not None and (first.owners.close or first.described or first.says_which_member)
         for slack in range(1, (1 if rows_are_said else 2 if sure else MAX_SLACK) + 1):
@@ -308,7 +308,8 @@ def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> b
     """Its owner has a like figure already, and it comes with words that we do not know: "and 26% in high school"."""
     stated, previous = binding.stated, binding.stated.previous
     if (
-        previous not in beside
+        previous is None
+        or previous not in beside
         or previous.figure.kind != stated.figure.kind
         or (binding.naming.tight and binding.phrasing.noun)
     ):

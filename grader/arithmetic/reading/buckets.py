@@ -1,4 +1,4 @@
-"""Rows labelled by a band of values, and the figures that name them: "under 30" for "<30 min", "65 and over" for "65+"."""
+"""Rows labelled by a band of values, and the figures that name them: "under 30" for the row "<30 min"."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -29,7 +29,7 @@ class Buckets:
         """Turns the figures that name a band, or several together, into mentions."""
         for stated in list(passage.figures) if self._bands else ():
             following = stated.following if stated.figure.link in ("dash", "between", "to") else None
-            band = _band(stated.figure, following and following.figure) or _decade(
+            band = _band(stated.figure, following.figure if following else None) or _decade(
                 stated.figure, passage.key(stated.last)
             )
             if band and stated in passage.figures and (cells := self._within(band)):

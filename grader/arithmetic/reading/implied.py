@@ -54,7 +54,7 @@ def read_ratios(passage: Passage) -> None:
         if (
             figure.kind == "plain"
             and figure.step == 1
-            and 0 < figure.value < min(10, whole.figure.value)
+            and 0 < figure.value < min(Decimal(10), whole.figure.value)
             and not whole.figure.unit
         ):
             figure.value, figure.step = figure.value / whole.figure.value, 1 / whole.figure.value

@@ -5,7 +5,8 @@
     | a | b           the columns, then a line a row
     pass | answer     or: `fail number`, `review entity`, `flag unit` (either severity), `no_evidence`
 
-In an answer, `[[...]]` is what the finding must cover, `[[...=>right]]` gives its right value too, and `\\n` breaks the line.
+In an answer, `[[...]]` is what the finding must cover, and `[[...=>right]]` gives its right value too.
+`\\n` breaks the line.
 """
 
 import json
