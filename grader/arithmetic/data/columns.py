@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from groundrule.grader.arithmetic.data.tables import Table
 
 _SAMPLE = 60
+_FEW_ROWS = 8
 _SEARCHES_BEFORE_AN_INDEX = 20
 _MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
 _NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
@@ -69,6 +70,14 @@ class Column:
 
     def value(self, row: int) -> Decimal | None:
         return number(self.table.rows[row][self.index])
+
+    def values_at(self, rows: Sequence[int]) -> list[Decimal | None]:
+        """A small part of a long column is read without the rest."""
+        if len(rows) < _FEW_ROWS:
+            return list(map(self.value, rows))
+        if len(rows) == len(self.cells):
+            return self.values
+        return numbers(list(map(self.cells.__getitem__, rows)))
 
     @lazy
     def values(self) -> list[Decimal | None]:

@@ -144,7 +144,9 @@ def _formulas(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
     needed = (
         {*binding.columns, *binding.other_columns} if binding.naming.tight and binding.phrasing.noun else set(columns)
     )
-    formulas = (*_quotients(binding, columns), *_sums(binding, columns), *_products(binding, columns))
+    # "Nine assists each" is assists divided by something, and never something divided by assists.
+    divided = columns if binding.is_a_proportion else [column for column in columns if column in needed]
+    formulas = (*_quotients(binding, divided), *_sums(binding, columns), *_products(binding, columns))
     return (measure for measure in formulas if not needed.isdisjoint(measure.columns))
 
 

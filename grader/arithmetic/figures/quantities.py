@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
 from groundrule.grader.arithmetic.data.columns import Column
@@ -72,9 +71,7 @@ class Quantity:
 def known_values(column: Column, rows: Rows) -> list[Decimal]:
     """NULL is not zero, so it is left out."""
     if column not in rows.computed:
-        is_a_fair_part = len(rows) * 8 > len(rows.table.rows)
-        values = map(column.values.__getitem__ if is_a_fair_part else column.value, rows.indexes)
-        rows.computed[column] = [value for value in values if value is not None]
+        rows.computed[column] = [value for value in column.values_at(rows.indexes) if value is not None]
     known: list[Decimal] = rows.computed[column]
     return known
 
@@ -97,13 +94,9 @@ def _of_levels(combine: Callable[..., Decimal | None]) -> Callable[[Sequence[Col
 
 
 def _sum_of_products(columns: Sequence[Column], rows: Rows) -> Decimal | None:
-    lines = (
-        [column.value(row) if len(rows) < 20 else column.values[row] for column in columns] for row in rows.indexes
-    )
-    products = [
-        prod((value for value in line if value is not None), start=Decimal(1)) for line in lines if None not in line
-    ]
-    return sum(products, Decimal(0)) if products else None
+    pairs = zip(*(column.values_at(rows.indexes) for column in columns), strict=True)
+    products = [amount * weight for amount, weight in pairs if amount is not None and weight is not None]
+    return sum(products, _ZERO) if products else None
 
 
 def _weighted_mean(columns: Sequence[Column], rows: Rows) -> Decimal | None:

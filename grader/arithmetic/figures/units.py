@@ -1,4 +1,4 @@
-"""A figure of the right size can still be in the wrong currency, or for the wrong stretch of time."""
+"""A figure of the right size can still be in the wrong currency, for the wrong stretch of time, or of other things."""
 
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.search import Reading
@@ -35,6 +35,10 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
     if column.currency and sign in _SIGNS and sign != column.currency:
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{column} is in {column.currency}, not {sign}."
+    elif noun := _another_thing(target, reading):
+        ruling.status, ruling.kind = "review", "unit"
+        ruling.message = f"{stated.figure.value:,} is a sum of {column}, not a count of {noun}."
+        ruling.marked = (stated.figure.start, stated.passage.tokens[target.phrasing.noun_end].end)
     elif stored and said and stored != said and len(reading.quantity.rows or ()) == 1:
         per = (
             n for n in range(stated.last, len(stated.passage.tokens)) if stated.passage.key(n) in listed("period_words")
@@ -42,3 +46,14 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{column} is for a {stored}, not a {said}."
         ruling.marked = (stated.figure.start, stated.passage.tokens[next(per, stated.last)].end)
+
+
+def _another_thing(target: Target, reading: Reading) -> str | None:
+    """`sum(quantity) AS units FROM orders` tells units from orders, so "383 orders" is not that column's."""
+    column, binding, noun = reading.quantity.column, reading.binding, target.phrasing.noun
+    if column is None or binding is None or len(noun) != 1 or target.stated.figure.kind != "plain":
+        return None
+    own, source = column.phrases[0][0], column.phrases[-1][0]
+    names_what_it_counts = len(own) == 1 and singular(own[0]) != own[0] and own[0] in binding.scene.text
+    is_summed = source[-1:] == ["sum"] and names_what_it_counts
+    return noun[0] if is_summed and binding.naming.strange_noun and noun[0] in column.table.outline.tables else None

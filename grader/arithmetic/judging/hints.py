@@ -11,6 +11,7 @@ from groundrule.judge.embedded.generic import softmax
 _WORDING = specs.wording("grader/figures").questions
 _MAX_TOKENS = 60
 _SHORTLIST = 6
+_PLAINLY_SO = ("is", "are", "was", "were")
 
 Probabilities = Mapping[str, float] | None
 
@@ -21,6 +22,8 @@ def role(doubt: Doubt, models: LocalModels) -> Probabilities:
     passage = stated.passage
     if passage.sentence.kind == "cell" or len(passage.words) < 3:
         return None
+    if stated.before in _PLAINLY_SO and stated.after in (".", ""):
+        return None  # Nothing in "Your score is +24." looks ahead, though the model takes the plus sign for that.
     if not doubt.ruling.is_flagged and not (doubt.binding.owners.close and doubt.binding.naming.named):
         return None  # Read as a claim, it would still not be surely bound.
     first = max(0, stated.first - _MAX_TOKENS // 2)

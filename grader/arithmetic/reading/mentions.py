@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from itertools import pairwise
+from itertools import compress, islice, pairwise
+from operator import not_
 
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
@@ -111,15 +112,12 @@ class MentionReader:
             if len(names) > _FEW_NAMES:
                 spoken = spoken_words(word_keys(text))
                 lines = fold("\0".join(names)).translate(_SEPARATORS).split("\0")
-                sharing = [
-                    (name, words)
-                    for name, line in zip(names, lines, strict=False)
-                    if not spoken.isdisjoint(words := line.split())
-                ]
+                shares_a_word = map(not_, map(spoken.isdisjoint, map(str.split, lines)))
+                sharing = list(islice(compress(names, shares_a_word), _FEW_NAMES + 1))
                 if len(sharing) > _FEW_NAMES:
                     self._only_in_full.add(column)
-                    sharing = [(name, words) for name, words in sharing if spoken.issuperset(words)]
-                names = [name for name, _ in sharing]
+                    sharing = list(compress(names, map(spoken.issuperset, map(str.split, lines))))
+                names = sharing
             yield from ((name, (column, name)) for name in names)
 
     def read(self, tokens: Sequence[Token], dates: Sequence[WrittenDate]) -> list[Mention]:
