@@ -118,7 +118,9 @@ def _leaves_doubt(search: Search, sure: Reading) -> bool:
         return True
     if binding.owners.named and not binding.owners.close and not binding.described:
         return search.is_far(sure)
-    is_explained = is_mixed_up(target, sure) or (binding.naming.tight and not search.bindings[0].free_measure)
+    is_another_rows = abs(figure.value) >= 100 * figure.step and other_owner(target, sure) is not None
+    is_named = binding.naming.tight and (is_another_rows or not search.bindings[0].free_measure)
+    is_explained = is_mixed_up(target, sure) or is_named
     return search.is_far(sure) and not is_explained and len(binding.table.measures) > 1
 
 

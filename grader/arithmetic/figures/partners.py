@@ -100,6 +100,8 @@ def _swapped(rows: Rows, dimension: Dimension, part: Rows) -> Rows:
 def named_pairs(own: Quantity, passages: list[Passage], only: Mention | None = None) -> Iterator[Pair]:
     rows = own.rows
     assert rows is not None
+    # A change runs forward in time, but "January had 20% more than April" is measured against April.
+    is_the_base = only is not None and passages[0].key(only.first - 1) not in ("to", "by")
     for mention in (mention for passage in passages for mention in passage.mentions if only in (None, mention)):
         for dimension, part in mention.rows.items():
             mine = rows.parts.get(dimension, None if rows.parts or rows.is_whole else rows)
@@ -108,7 +110,9 @@ def named_pairs(own: Quantity, passages: list[Passage], only: Mention | None = N
             for pair in _pair(own, _swapped(rows, dimension, part), "named"):
                 if isinstance(dimension, Timeline):
                     earlier = dimension.place.get(mine.indexes[0], 0) < dimension.place[part.indexes[0]]
-                    yield Pair(pair.other, own, "time") if earlier else pair._replace(against="time")
+                    yield (
+                        Pair(pair.other, own, "time") if earlier and not is_the_base else pair._replace(against="time")
+                    )
                 else:
                     yield pair
 
