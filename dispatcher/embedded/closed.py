@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from rapidfuzz import fuzz, process
 
 from groundrule.dispatcher import wording
-from groundrule.dispatcher.embedded.reading import CUES, Reading
-from groundrule.dispatcher.embedded.scoring import Evidence, content_words, hypothesis, score, stems
+from groundrule.dispatcher.embedded.reading import Reading
+from groundrule.dispatcher.embedded.scoring import CUES, Evidence, content_words, hypothesis, score, stems
 from groundrule.dispatcher.tools import Kind, Parameter, first_sentence, in_words
 from groundrule.text.words import FUNCTION_WORDS, Token, abbreviates, fold, stem, word_keys
 

@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence, stems
+from groundrule import specs
+from groundrule.dispatcher.embedded.scoring import CUES, Evidence, stems
 from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.judge import LocalModels
+from groundrule.text.words import word_keys
 
 Vectors = NDArray[np.float32]
 
@@ -22,71 +25,114 @@ MAX_OPTIONS_TOLD = 12
 TERSE_WORDS = 3
 
 
+@dataclass(frozen=True)
+class Directions:
+    """Two directions among the embeddings, fitted with the weights."""
+
+    usual: Vectors
+    """What all requests have in common. It is taken out, since it says nothing of which tool is meant."""
+    acting: Vectors
+    """From asking about something to having it done."""
+
+    @classmethod
+    def shipped(cls) -> "Directions":
+        stored = specs.load("routing_directions")
+        return cls(np.array(stored["usual"], np.float32), np.array(stored["acting"], np.float32))
+
+    def centred(self, vectors: Vectors) -> Vectors:
+        return _unit(vectors - self.usual)
+
+
 class ToolIndex:
-    def __init__(self, tools: Sequence[Tool], models: LocalModels) -> None:
-        self._tools = tools
-        said = [models.embed([f"{in_words(t.name)}: {t.description}", *t.examples[:MAX_EXAMPLES]]) for t in tools]
-        self._centres = _unit(np.array([vectors.sum(axis=0) for vectors in said]))
-        self._outlines = models.embed([f"{in_words(t.name)}: {t.summary}. {_parameters_of(t)}" for t in tools])
-        self._names = models.embed([in_words(tool.name) for tool in tools])
-        self._descriptions = np.array([vectors[0] for vectors in said])
-        known = [np.vstack([vectors, self._outlines[at], self._names[at]]) for at, vectors in enumerate(said)]
-        nearest = [self._nearest(self._centres @ centre, NEIGHBOURS) for centre in self._centres]
+    def __init__(self, tools: Sequence[Tool], models: LocalModels, directions: Directions | None = None) -> None:
+        self._tools, self._models = tools, models
+        self._directions = directions or Directions.shipped()
+        self._said = [self._embed([f"{in_words(t.name)}: {t.description}", *t.examples[:MAX_EXAMPLES]]) for t in tools]
+        self._centres = _unit(np.array([vectors.sum(axis=0) for vectors in self._said]))
+        self._outlines = self._embed([f"{in_words(t.name)}: {t.summary}. {_parameters_of(t)}" for t in tools])
+        self._names = self._embed([in_words(tool.name) for tool in tools])
+        known = [np.vstack([said, self._outlines[at], self._names[at]]) for at, said in enumerate(self._said)]
+        nearest = [_nearest(self._centres @ centre, NEIGHBOURS) for centre in self._centres]
         self._contrasts = np.array([_contrast(known, at, near) for at, near in enumerate(nearest)])
         self._stems = [_stems_of(tool) for tool in tools]
-        everyday = models.embed(LOCAL["everyday_requests"]).mean(axis=0)
-        self._traits = [
-            {
-                "always": 1.0,
-                "examples": len(tool.examples) / (len(tool.examples) + 3),
-                "terse": not tool.examples and len(tool.description.split()) <= TERSE_WORDS,
-                "narrow": float((vectors @ centre).mean()),
-                "generic": float(centre @ everyday),
-            }
-            for tool, vectors, centre in zip(tools, said, self._centres, strict=True)
-        ]
+        self._name_stems = [stems(in_words(tool.name)) for tool in tools]
+        self._option_stems = [stems(" ".join(label for each in t.leaves for label in each.options)) for t in tools]
+        self._traits = [self._traits_of(at) for at in range(len(tools))]
 
-    def evidence(self, request: str, vector: Vectors) -> dict[str, Evidence]:
+    def evidence(self, request: str) -> dict[str, Evidence]:
         """For the likeliest few tools, by name."""
+        vector, said = self._embed([request])[0], stems(request)
         cosines = self._centres @ vector
-        near = self._nearest(cosines, NEIGHBOURS)
-        said = stems(request)
-        shared = [said & self._stems[at] for at in near]
-        spread = Counter(stem for each in shared for stem in each)
-        of_the_set = {
+        near = _nearest(cosines, NEIGHBOURS)
+        spread = Counter(stem for at in near for stem in said & self._stems[at])
+        of_the_request = {
             "best": float(cosines[near[0]]),
             "mean": float(cosines[near].mean()),
             "covered": len(spread) / (1 + len(said)),
+            "length": math.log1p(len(said)),
         }
-        centres, contrasts = cosines[near].tolist(), (self._contrasts[near] @ vector).tolist()
-        outlines, descriptions = (self._outlines[near] @ vector).tolist(), (self._descriptions[near] @ vector).tolist()
-        own_words = [math.log1p(sum(1 / spread[stem] for stem in each)) for each in shared]
-        ranked = sorted(range(len(near)), key=lambda at: -(centres[at] + contrasts[at] / 2 + own_words[at] / 10))
+        acting = math.tanh(vector @ self._directions.acting)
+        contrasts = dict(zip(near, (self._contrasts[near] @ vector).tolist(), strict=True))
+        own_words = {at: _rarity(said & self._stems[at], spread) for at in near}
         evidence = {}
-        for at in ranked[:CANDIDATES]:
-            traits = self._traits[near[at]]
-            evidence[self._tools[near[at]].name] = {
-                **traits,
-                **of_the_set,
-                "centre": centres[at],
-                "centre_of_examples": centres[at] * traits["examples"],
+        for at in sorted(near, key=lambda at: -(cosines[at] + contrasts[at] / 2 + own_words[at] / 10))[:CANDIDATES]:
+            traits, likeness, name = self._traits[at], self._said[at] @ vector, self._name_stems[at]
+            signs = of_the_request | {
+                "centre": float(cosines[at]),
                 "contrast": contrasts[at],
-                "outline": outlines[at],
-                "description": descriptions[at],
+                "nearest_text": float(likeness.max()),
+                "description": float(likeness[0]),
+                "outline": float(self._outlines[at] @ vector),
+                "name": float(self._names[at] @ vector),
                 "own_words": own_words[at],
-                # A bare label such as "balance" takes its sense from the tools around it.
-                "terse_mean": traits["terse"] * of_the_set["mean"],
-                "terse_covered": traits["terse"] * of_the_set["covered"],
+                "name_said": len(said & name) / max(len(name), 1),
+                "option_said": _rarity(said & self._option_stems[at], spread),
+                "same_mood": acting * traits["acts"],
             }
+            evidence[self._tools[at].name] = traits | signs
         return evidence
 
-    @staticmethod
-    def _nearest(cosines: Vectors, count: int) -> NDArray[np.intp]:
-        best = np.argpartition(-cosines, count)[:count] if len(cosines) > count else np.arange(len(cosines))
-        return best[np.argsort(-cosines[best], kind="stable")]
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        return self._directions.centred(self._models.embed(texts))
+
+    def _traits_of(self, at: int) -> Evidence:
+        tool, examples = self._tools[at], self._said[at][1:]
+        trust = len(examples) / (len(examples) + 3)
+        shown = float(np.tanh(examples @ self._directions.acting).mean()) if tool.examples else 0.0
+        return {
+            "always": 1.0,
+            "examples": trust,
+            "terse": is_terse(tool),
+            "narrow": float((self._said[at] @ self._centres[at]).mean()),
+            "acts": trust * shown + (1 - trust) * mood_of(tool),
+        }
 
 
-def _contrast(known: Sequence[Vectors], at: int, near: NDArray[np.intp]) -> Vectors:
+def is_terse(tool: Tool) -> bool:
+    """Whether it has a label, such as "balance", in place of a description."""
+    return len(tool.description.split()) <= TERSE_WORDS
+
+
+def mood_of(tool: Tool) -> float:
+    """1 if its verb changes something, -1 if it only looks something up, and 0 if it has no such verb."""
+    for key in (*word_keys(in_words(tool.name)), *word_keys(tool.summary)[:1]):
+        for mood, verbs in ((1.0, CUES["acting_verbs"]), (-1.0, CUES["asking_verbs"])):
+            if key in verbs or key.removesuffix("s") in verbs:
+                return mood
+    return 0.0
+
+
+def _rarity(shared: set[str], spread: Mapping[str, int]) -> float:
+    """A word counts for less the more tools have it."""
+    return math.log1p(math.fsum(1 / max(spread[stem], 1) for stem in shared))
+
+
+def _nearest(cosines: Vectors, count: int) -> list[int]:
+    best = np.argpartition(-cosines, count)[:count] if len(cosines) > count else np.arange(len(cosines))
+    return [int(at) for at in best[np.argsort(-cosines[best], kind="stable")]]
+
+
+def _contrast(known: Sequence[Vectors], at: int, near: Sequence[int]) -> Vectors:
     """A ridge regression that gives one tool's texts 1 on average, and its neighbours' about 0."""
     texts = np.vstack([known[at], *(known[other] for other in near if other != at)])
     is_own = np.arange(len(texts)) < len(known[at])

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 from pydantic import ValidationError
 
-from groundrule.dispatcher.embedded.reading import CUES, Reading
-from groundrule.dispatcher.embedded.scoring import Evidence, hypothesis, score, stems
+from groundrule.dispatcher.embedded.reading import Reading
+from groundrule.dispatcher.embedded.scoring import CUES, Evidence, hypothesis, score, stems
 from groundrule.dispatcher.spans import FILLER, Span
 from groundrule.dispatcher.tools import Kind, Parameter, first_sentence, in_words
 from groundrule.text.words import stem, word_keys

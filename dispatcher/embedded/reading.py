@@ -6,15 +6,13 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from groundrule import specs
-from groundrule.dispatcher.embedded.scoring import stems
+from groundrule.dispatcher.embedded.scoring import CUES, stems
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.spans import FILLER
 from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.judge import LocalModels
 from groundrule.text.words import Token, stem, word_keys
 
-CUES = {name: frozenset(words.split()) for name, words in specs.words("dispatcher")["cues"].items()}
 MAX_WORDS_COMPARED = 40
 _NEGATION_REACH = 4
 _SHORTEST_SLIP = 6

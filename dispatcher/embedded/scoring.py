@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from groundrule import specs
 from groundrule.dispatcher.spans import FILLER
 from groundrule.dispatcher.wording import WORDING
 from groundrule.text.words import stem, word_keys
@@ -11,6 +12,7 @@ from groundrule.text.words import stem, word_keys
 Evidence: TypeAlias = dict[str, float]
 
 LOCAL = WORDING.questions["local"]
+CUES = {name: frozenset(words.split()) for name, words in specs.words("dispatcher")["cues"].items()}
 
 
 def score(head: str, evidence: Mapping[str, float]) -> float:
