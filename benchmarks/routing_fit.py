@@ -1,153 +1,154 @@
-"""Fits the weights by which the embedded judge routes and fills arguments.
+"""Fits the weights by which the embedded judge routes and fills arguments, on our own model-labelled toolsets.
 
-    python -m benchmarks.routing_fit [LABELLED.jsonl ...] [--save]
+    python -m benchmarks.routing_fit [--save]
 
-Each head is a conditional logit over a few candidates and "none", which scores 0. The figures printed are
-cross-validated by toolset, so each is measured on tools that its weights never saw.
+The figures printed are cross-validated by toolset, so each is measured on tools that its weights never saw.
+The two directions are fitted on all toolsets, so score another file for a figure that owes nothing to these.
 """
 
 import argparse
 import json
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.routing_cases import OUR_CASES, Toolset, read_toolsets
+from benchmarks.routing_logit import Case, fit, held_out
 from groundrule import Settings
 from groundrule.dispatcher import schemas
 from groundrule.dispatcher.embedded.arguments import weigh
+from groundrule.dispatcher.embedded.index import Directions, ToolIndex, mood_of
 from groundrule.dispatcher.embedded.reading import Reading
-from groundrule.dispatcher.embedded.route import RouteHint
-from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence
+from groundrule.dispatcher.embedded.route import in_doubt, read_closely
+from groundrule.dispatcher.embedded.scoring import LOCAL
 from groundrule.dispatcher.request import Request
+from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.judge import LocalJudge, LocalModels
 
-WORDING_FILE = Path(__file__).parent.parent / "specs" / "questions" / "dispatcher.json"
+SPECS = Path(__file__).parent.parent / "specs"
 FOLDS = 4
-RIDGE = {"route": 0.02, "route_closely": 0.02, "option": 0.1, "flag": 0.1, "number": 0.2}
-"""By head. Phrases and dates have too few labels, so their weights are set by reasoning."""
+RIDGE = {"route": 0.1, "route_closely": 0.1, "option": 0.1, "flag": 0.1, "number": 0.2}
+"""By head. The weights of phrases and dates are set by reasoning."""
 HELD = {
-    "negated",
-    "side_fits",
-    "side_clashes",
-    "bare_one",
-    "in_a_period",
-    "common_word",
-    "described",
-    "named",
-    "another_named",
-    "inside_another",
-    "restates_function",
-    "own_word",
-    "shortened",
-    "unit_near",
+    *("negated", "side_fits", "side_clashes", "bare_one", "in_a_period", "common_word", "described", "named"),
+    *("another_named", "inside_another", "restates_function", "own_word", "shortened", "misspelled", "unit_near"),
     "partly_spelled",
 }
-"""Evidence that the labelled files hardly ever hold. These weights are set by reasoning too."""
+"""Evidence that the labelled requests seldom hold. These weights are set by reasoning too."""
+MOOD_RIDGE = 3.0
+
+Requests = list[tuple[str, str | None]]
 
 
-@dataclass
-class Case:
-    group: str
-    fold: int
-    candidates: Mapping[str, Evidence]
-    right: str | None
+def tools_of(toolset: Toolset) -> list[Tool]:
+    return schemas.tools_of(toolset.tools, {}, [])
 
 
-def route_cases(toolset: Toolset, fold: int, models: LocalModels) -> Iterator[tuple[str, Case]]:
-    variants = {"no examples": toolset.with_examples(0)}
-    if toolset.has_examples:
-        # Real toolsets have examples for some tools only, and the two kinds must be scored on one scale.
-        uneven = [toolset.with_examples((0, 1, 3, None)[at % 4])[at] for at in range(len(toolset.tools))]
-        variants |= {"examples": toolset.tools, "uneven examples": uneven}
-    for variant, tools in variants.items():
-        hint = RouteHint(schemas.tools_of(tools, {}, []), "none", models)
-        for request, expect in toolset.requests:
-            quick = hint.evidence(request)
-            for head, evidence in (("route", quick), ("route_closely", hint.read_closely(request, quick))):
-                yield head, Case(f"{toolset.file}, {variant}", fold, evidence, expect["name"])
+def fit_directions(toolsets: Sequence[Toolset], models: LocalModels) -> Directions:
+    """A request's mood is taken from the verb of the tool that serves it."""
+    served = [
+        (text, mood_of(tool))
+        for toolset in toolsets
+        for tool in tools_of(toolset)
+        for text in (*tool.examples, *(text for text, expect in toolset.requests if expect["name"] == tool.name))
+    ]
+    vectors, moods = models.embed([text for text, _ in served]), np.array([mood for _, mood in served])
+    directions = Directions(vectors.mean(axis=0).round(4), np.zeros(0, np.float32))
+    known = directions.centred(vectors)[moods != 0]
+    acting = np.linalg.solve(known.T @ known + MOOD_RIDGE * np.eye(known.shape[1]), known.T @ moods[moods != 0])
+    return replace(directions, acting=(2 * acting).round(4).astype(np.float32))
 
 
-def argument_cases(toolset: Toolset, fold: int, models: LocalModels) -> Iterator[tuple[str, Case]]:
-    tools = {tool.name: tool for tool in schemas.tools_of(toolset.tools, {}, [])}
-    for text, expect in (each for each in toolset.requests if each[1]["name"]):
-        stated = expect["arguments"] | expect.get("values", {})
-        reading = Reading(tools[expect["name"]], Request(text, date.today(), Settings()), models)
-        for parameter, weighed in weigh(reading):
-            value = stated.get(parameter.name)
-            is_labelled = "values" in expect or parameter.options or weighed.head == "flag"
-            if not is_labelled or (value is None and parameter.name in expect.get("also_accept", {})):
-                continue
-            labels = {str(span.value): label for label, span in (weighed.spans or {}).items()}
-            right = next(iter(weighed.evidence)) if weighed.head == "flag" else labels.get(str(value), str(value))
-            yield weighed.head, Case(toolset.file, fold, weighed.evidence, None if value is None else right)
+def variants(toolset: Toolset, toolsets: Sequence[Toolset]) -> Iterator[tuple[str, list[Tool], Requests]]:
+    """One toolset as different developers would write it, since all must be scored on one scale."""
+    tools = tools_of(toolset)
+    elsewhere = [text for other in toolsets if other is not toolset for text, e in other.requests if e["name"]]
+    requests = [(text, expect["name"]) for text, expect in toolset.requests]
+    requests += [(text, None) for text in random.Random(toolset.name).sample(elsewhere, len(requests) // 3)]
+    if not toolset.has_examples:
+        yield "APIs", tools, requests
+        return
+    unserved = [each for each in requests if each[1] is None]
+    spare = [(text, tool.name) for tool in tools for text in tool.examples[:2]]
+    bare = [replace(tool, examples=()) for tool in tools]
+    rich = [replace(t, examples=(*t.examples[2:], *(text for text, name in requests if name == t.name))) for t in tools]
+    uneven = [replace(tool, examples=tool.examples[: (0, 1, 3, None)[at % 4]]) for at, tool in enumerate(tools)]
+    yield "descriptions", bare, requests + spare
+    yield "examples", tools, requests
+    yield "uneven examples", uneven, requests
+    yield "more examples", rich, spare + unserved[::2]
+    if len(tools) > 5:
+        few = {tool.name for tool in bare[::3]}
+        yield "few tools", bare[::3], [each for each in requests if each[1] in few] + unserved[::3]
+    if len(tools) > 5 and not any(tool.parameters for tool in tools):
+        yield "labels", [replace(tool, description=in_words(tool.name)) for tool in bare], requests + spare
+        labelled = [replace(tool, description=in_words(tool.name)) for tool in rich]
+        yield "labels and examples", labelled, spare + unserved[::2]
 
 
-def fit(head: str, cases: list[Case]) -> dict[str, float]:
-    """By Newton's method. Each group counts by the root of its size, so that no one file sets the weights."""
+def route_cases(toolsets: Sequence[Toolset], directions: Directions, models: LocalModels) -> dict[str, list[Case]]:
+    asked = []
+    for place, toolset in enumerate(toolsets):
+        for variant, tools, requests in variants(toolset, toolsets):
+            index, by_name = ToolIndex(tools, models, directions), {tool.name: tool for tool in tools}
+            asked += [(t, by_name, Case(variant, place % FOLDS, index.evidence(t), right)) for t, right in requests]
+    quick = [case for *_, case in asked]
+    weights, doubtful = fit(quick, *shape_of("route")), []
+    for text, tools, case in asked:
+        if contenders := in_doubt(case.probabilities(weights), case.candidates):
+            read = {name: read_closely(text, tools[name], case.candidates[name], models) for name in contenders}
+            doubtful.append(replace(case, candidates=read))
+    return {"route": quick, "route_closely": doubtful}
+
+
+def argument_cases(toolsets: Sequence[Toolset], models: LocalModels) -> dict[str, list[Case]]:
+    cases = defaultdict(list)
+    for place, toolset in enumerate(toolsets):
+        tools = {tool.name: tool for tool in tools_of(toolset)}
+        for text, expect in (each for each in toolset.requests if each[1]["name"]):
+            stated = expect["arguments"] | expect.get("values", {})
+            reading = Reading(tools[expect["name"]], Request(text, date(2027, 1, 4), Settings()), models)
+            for parameter, weighed in weigh(reading):
+                if weighed.head == "phrase":  # They come last.
+                    break
+                value = stated.get(parameter.name)
+                is_labelled = "values" in expect or parameter.options or weighed.head == "flag"
+                if not is_labelled or parameter.name in expect.get("also_accept", {}):
+                    continue
+                labels = {str(span.value): label for label, span in (weighed.spans or {}).items()}
+                right = next(iter(weighed.evidence)) if weighed.head == "flag" else labels.get(str(value), str(value))
+                cases[weighed.head].append(
+                    Case("all", place % FOLDS, weighed.evidence, None if value is None else right)
+                )
+    return cases
+
+
+def shape_of(head: str) -> tuple[list[str], dict[str, float], float]:
     shipped = LOCAL["weights"][head]
-    cases = [case for case in cases if case.candidates and (case.right is None or case.right in case.candidates)]
-    width, sizes = max(len(case.candidates) for case in cases) + 1, Counter(case.group for case in cases)
-    x, (present, right) = np.zeros((len(cases), width, len(shipped))), np.zeros((2, len(cases), width))
-    for row, case in enumerate(cases):
-        for column, (label, evidence) in enumerate([(None, {}), *case.candidates.items()]):
-            x[row, column] = [evidence.get(name, 0) for name in shipped]
-            present[row, column], right[row, column] = 1, label == case.right
-    share = np.array([sizes[case.group] ** -0.5 for case in cases])
-    share /= share.mean()
-    free = np.array([head.startswith("route") or name not in HELD for name in shipped])
-    weights = np.where(free, 0.0, list(shipped.values()))
-    for _ in range(25):
-        scores = np.where(present, x @ weights, -np.inf)
-        p = np.exp(scores - scores.max(axis=1, keepdims=True))
-        p /= p.sum(axis=1, keepdims=True)
-        centred = (x - np.einsum("nk,nkf->nf", p, x)[:, None])[:, :, free]
-        gradient = RIDGE[head] * weights[free] - np.einsum("n,nk,nkf->f", share, right, centred)
-        hessian = np.einsum("n,nk,nkf,nkg->fg", share, p, centred, centred, optimize=True)
-        step = np.linalg.solve(hessian + RIDGE[head] * np.eye(free.sum()), gradient)
-        weights[free] -= step / max(1, np.abs(step).max() / 3)
-    return {name: round(float(weight), 2) for name, weight in zip(shipped, weights, strict=True)}
-
-
-def held_out(head: str, cases: list[Case]) -> dict[str, float]:
-    outcomes = defaultdict(list)
-    for fold in {case.fold for case in cases}:
-        weights = fit(head, [case for case in cases if case.fold != fold])
-        for case in (case for case in cases if case.fold == fold):
-            scores = {
-                label: sum(weight * evidence.get(name, 0) for name, weight in weights.items())
-                for label, evidence in {None: {}, **case.candidates}.items()
-            }
-            outcomes[case.group].append(max(scores, key=scores.get) == case.right)
-    return {group: round(100 * sum(each) / len(each), 1) for group, each in sorted(outcomes.items())}
+    held = {name: weight for name, weight in shipped.items() if name in HELD}
+    return [name for name in shipped if name not in held], held, RIDGE[head]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--only", choices=["route", "arguments"])
-    parser.add_argument("--save", action="store_true", help="write the weights into the shipped wording")
-    options = parser.parse_args()
-    makers = {"route": [route_cases], "arguments": [argument_cases], None: [route_cases, argument_cases]}[options.only]
-    cases, models = defaultdict(list), LocalJudge().models
-    for path in (*options.files, OUR_CASES):
-        toolsets = read_toolsets(path)
-        for place, toolset in enumerate(toolsets):
-            # Where toolsets are many, they are near copies of each other, and those stay in one fold.
-            fold = (zlib.crc32(toolset.tools[0]["name"].encode()) if len(toolsets) > FOLDS else place) % FOLDS
-            for head, case in (each for make in makers for each in make(toolset, fold, models)):
-                cases[head].append(case)
-    wording = json.loads(WORDING_FILE.read_text("utf-8"))
-    for head in (head for head in RIDGE if head in cases):
-        weights = wording["questions"]["local"]["weights"][head] = fit(head, cases[head])
-        print(head, "held out:", held_out(head, cases[head]), "weights:", weights, sep="\n  ")
-    if options.save:
-        WORDING_FILE.write_text(json.dumps(wording, indent=2) + "\n", "utf-8")
+    parser.add_argument("--save", action="store_true", help="write what is fitted into specs/")
+    save = parser.parse_args().save
+    toolsets, models = read_toolsets(OUR_CASES), LocalJudge().models
+    directions = fit_directions(toolsets, models)
+    cases = route_cases(toolsets, directions, models) | argument_cases(toolsets, models)
+    wording = json.loads((SPECS / "questions" / "dispatcher.json").read_text("utf-8"))
+    for head in RIDGE:
+        weights = wording["questions"]["local"]["weights"][head] = fit(cases[head], *shape_of(head))
+        print(f"{head}: {len(cases[head])} cases", held_out(cases[head], *shape_of(head)), weights, sep="\n  ")
+    if save:
+        stored = {name: vector.astype(float).round(4).tolist() for name, vector in vars(directions).items()}
+        (SPECS / "routing_directions.json").write_text(json.dumps({"format": 1, **stored}) + "\n", "utf-8")
+        (SPECS / "questions" / "dispatcher.json").write_text(json.dumps(wording, indent=2) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from groundrule import specs
 from groundrule.dispatcher.embedded.scoring import CUES, Evidence, stems
-from groundrule.dispatcher.tools import Tool, in_words
+from groundrule.dispatcher.tools import Kind, Tool, in_words
 from groundrule.judge import LocalModels
 from groundrule.text.words import word_keys
 
@@ -55,8 +55,7 @@ class ToolIndex:
         nearest = [_nearest(self._centres @ centre, NEIGHBOURS) for centre in self._centres]
         self._contrasts = np.array([_contrast(known, at, near) for at, near in enumerate(nearest)])
         self._stems = [_stems_of(tool) for tool in tools]
-        self._name_stems = [stems(in_words(tool.name)) for tool in tools]
-        self._option_stems = [stems(" ".join(label for each in t.leaves for label in each.options)) for t in tools]
+        self._option_stems = [_option_stems_of(tool) for tool in tools]
         self._traits = [self._traits_of(at) for at in range(len(tools))]
 
     def evidence(self, request: str) -> dict[str, Evidence]:
@@ -65,29 +64,22 @@ class ToolIndex:
         cosines = self._centres @ vector
         near = _nearest(cosines, NEIGHBOURS)
         spread = Counter(stem for at in near for stem in said & self._stems[at])
-        of_the_request = {
-            "best": float(cosines[near[0]]),
-            "mean": float(cosines[near].mean()),
-            "covered": len(spread) / (1 + len(said)),
-            "length": math.log1p(len(said)),
-        }
+        of_the_request = {"mean": float(cosines[near].mean()), "covered": len(spread) / (1 + len(said))}
         acting = math.tanh(vector @ self._directions.acting)
         contrasts = dict(zip(near, (self._contrasts[near] @ vector).tolist(), strict=True))
         own_words = {at: _rarity(said & self._stems[at], spread) for at in near}
         evidence = {}
         for at in sorted(near, key=lambda at: -(cosines[at] + contrasts[at] / 2 + own_words[at] / 10))[:CANDIDATES]:
-            traits, likeness, name = self._traits[at], self._said[at] @ vector, self._name_stems[at]
+            traits = self._traits[at]
             signs = of_the_request | {
                 "centre": float(cosines[at]),
                 "contrast": contrasts[at],
-                "nearest_text": float(likeness.max()),
-                "description": float(likeness[0]),
+                "description": float(self._said[at][0] @ vector),
                 "outline": float(self._outlines[at] @ vector),
                 "name": float(self._names[at] @ vector),
                 "own_words": own_words[at],
-                "name_said": len(said & name) / max(len(name), 1),
                 "option_said": _rarity(said & self._option_stems[at], spread),
-                "same_mood": acting * traits["acts"],
+                "other_mood": max(-acting * traits["acts"], 0.0),
             }
             evidence[self._tools[at].name] = traits | signs
         return evidence
@@ -150,6 +142,12 @@ def _parameters_of(tool: Tool) -> str:
 def _stems_of(tool: Tool) -> set[str]:
     described = [each.description for each in tool.leaves]
     return stems(" ".join([in_words(tool.name), tool.description, _parameters_of(tool), *described, *tool.examples]))
+
+
+def _option_stems_of(tool: Tool) -> set[str]:
+    """A flag is an option too, and goes by its name."""
+    flags = [each.words for each in tool.leaves if each.kind is Kind.FLAG]
+    return stems(" ".join([*flags, *(label for each in tool.leaves for label in each.options)]))
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -14,6 +14,8 @@ from groundrule.text.words import stem, word_keys
 SPANS_READ = 3
 """By the slow model, for one argument."""
 MAX_SPANS_WEIGHED = 16
+_HOPELESS = -2.5
+"""No entailment lifts a phrase from this score, so the slow model is spared it."""
 
 
 def number_evidence(reading: Reading, parameter: Parameter, spans: Mapping[str, Span]) -> dict[str, Evidence]:
@@ -160,6 +162,7 @@ def _read_closely(
     reading: Reading, parameter: Parameter, head: str, evidence: Mapping[str, Evidence], spans: Mapping[str, Span]
 ) -> dict[str, Evidence]:
     kept = heapq.nlargest(SPANS_READ, evidence, key=lambda label: score(head, evidence[label]))
+    kept = [label for label in kept if head != "phrase" or score(head, evidence[label]) > _HOPELESS]
     claim = parameter.hypothesis or hypothesis("option", name=parameter.words, value="{}")
     written = {label: reading.request.text[spans[label].start : spans[label].end] for label in kept}
     return {

@@ -2,7 +2,7 @@
 
 import heapq
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence, hypothesis, score, softmax
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from groundrule.dispatcher.embedded.index import ToolIndex
 
 READ_CLOSELY = 4
+"""Tools that the slow model reads at most."""
+WORTH_READING = 0.03
 
 
 class RouteHint:
@@ -33,30 +35,29 @@ class RouteHint:
             return self._index
 
     def probabilities(self, request: str) -> dict[str, float]:
-        evidence = self.evidence(request)
+        evidence = self.index().evidence(request)
         quick = self._weighed("route", evidence)
-        if max(quick.values()) >= LOCAL["settled_at"]:
+        if not (contenders := in_doubt(quick, evidence)):
             return quick
-        return self._weighed("route_closely", self.read_closely(request, evidence))
-
-    def evidence(self, request: str) -> dict[str, Evidence]:
-        return self.index().evidence(request, self._models.embed([request])[0])
-
-    def read_closely(self, request: str, evidence: Mapping[str, Evidence]) -> dict[str, Evidence]:
-        read = {}
-        for name in heapq.nlargest(READ_CLOSELY, evidence, key=lambda name: score("route", evidence[name])):
-            tool = self._tools[name]
-            about = tool.hypothesis or hypothesis("about", summary=lower_first(tool.summary))
-            asks = hypothesis("asks", name=in_words(tool.name))
-            read[name] = {"about": self._models.entail(request, about), "asks": self._models.entail(request, asks)}
-        best = max(each["about"] + each["asks"] for each in read.values())
-        return {
-            name: evidence[name]
-            | each
-            | {f"terse_{key}": value * evidence[name]["terse"] for key, value in each.items()}
-            | {"best_entailed": best}
-            for name, each in read.items()
-        }
+        read = {name: read_closely(request, self._tools[name], evidence[name], self._models) for name in contenders}
+        return self._weighed("route_closely", read)
 
     def _weighed(self, head: str, evidence: Mapping[str, Evidence]) -> dict[str, float]:
         return softmax({name: score(head, each) for name, each in evidence.items()} | {self._way_out: 0.0})
+
+
+def in_doubt(quick: Mapping[str, float], names: Iterable[str]) -> list[str]:
+    """The tools for the slow model to read: none, where the embeddings have decided."""
+    if max(quick.values()) >= LOCAL["settled_at"]:
+        return []
+    best, *others = heapq.nlargest(READ_CLOSELY, names, key=quick.__getitem__)
+    return [best, *(name for name in others if quick[name] >= WORTH_READING)]
+
+
+def read_closely(request: str, tool: Tool, evidence: Evidence, models: LocalModels) -> Evidence:
+    if evidence["terse"]:
+        claim = hypothesis("asks", name=in_words(tool.name))
+    else:
+        claim = hypothesis("about", summary=lower_first(tool.summary))
+    entailed = models.entail(request, tool.hypothesis or claim)
+    return evidence | {"entailed": entailed, "terse_entailed": entailed * evidence["terse"]}

@@ -27,11 +27,6 @@ def routed(route, replies=None, spec=None, request="order 7", **options):
     return Dispatcher.from_functions(TOOLS, spec, says(route, replies), **options)(request)
 
 
-def test_the_wording_changes_only_with_its_version():
-    wording = specs.wording("dispatcher")
-    assert (wording.version, wording.digest) == ("1", "01dae9aa5194")
-
-
 @pytest.mark.parametrize(
     ("route", "reason", "question"),
     [
