@@ -89,6 +89,8 @@ class Binding:
         position = stated.last + 1 if passage.cues_at(stated.last + 1) & _COMPARING else self.phrasing.noun_end + 1
         if passage.key(position) == "as" and passage.key(position + 1) in ("many", "much"):  # "as many crates as"
             position = noun_after(passage, position + 1)[1] + 1
+        ahead = range(position, min(position + 5, passage.clause(stated.last).stop))
+        position = next((n for n in ahead if passage.key(n) == "than"), position)  # "more crates than"
         while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & _COMPARING:
             position += 1
         return position if position > stated.last + (stated.figure.kind != "multiple") else None
