@@ -12,6 +12,7 @@ from groundrule.text.words import FUNCTION_WORDS, stem, word_keys
 
 _FROM_THE_TOP, _FROM_THE_BOTTOM = listed("selects_from_the_top"), listed("selects_from_the_bottom")
 _POINTING = listed("selects_those_named")
+_BEFORE_THE_LAST, _PERIODS = listed("before_the_last_period"), listed("period_words")
 _MAX_LIST_ITEMS = 200
 _MAX_KEYS = 60
 _MAX_KINDS = 6
@@ -46,12 +47,24 @@ def described(claim: Stated, table: Table, columns: Sequence[Column], passages: 
         for stated in source.figures:
             if stated.first < stop and (way := selection(stated)) and stated.figure.value <= len(table.whole):
                 found += _selected(way, int(stated.figure.value), passage, table, columns, passages)
+        found += _the_last_period(source, stop, table)
         cues = source.cues_in(range(stop)) if source.all_cues & {"rest", "those"} else ()
         if "rest" in cues:
             found += [rest_of(rows) for rows in named_around(passage, table, passages)]
         elif "those" in cues and not any(mention.firm for mention in source.mentions):
             found += named_around(passage, table, passages)
     return [rows for rows in found if rows]
+
+
+def _the_last_period(passage: Passage, stop: int, table: Table) -> list[Rows]:
+    """ "The latest quarter", where the sentence names no other."""
+    if not table.timelines or any(mention.date for mention in passage.mentions if mention.first < stop):
+        return []
+    pairs = ((passage.key(n), passage.key(n + 1)) for n in range(stop))
+    is_said = any(word in _BEFORE_THE_LAST and noun in _PERIODS for word, noun in pairs)
+    timeline = table.timelines[0]
+    last = len(timeline.periods) - 1
+    return [table.overlap({timeline: timeline.rows_between(last, last)})] if is_said and last > 0 else []
 
 
 def _selected(

@@ -10,7 +10,7 @@ from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.text.figures import Figure
-from groundrule.text.words import FUNCTION_WORDS, singular
+from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 
 _LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
 _LIGHT |= listed("adjectives_of_amount")
@@ -70,6 +70,10 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
         counts_others = naming.strange_noun and spot.stated and spot.stated.figure.spelled
         naming.tight = not (phrasing.noun_is_base or bare_rate or counts_others) and _leads_straight_to_it(scene, lead)
+    if stored := _stored_as_said(spot, phrasing, columns, anchored):
+        naming.best, naming.named = stored, True
+        naming.others = [column for column in anchored if column not in stored]
+        return naming
     if by_complement and set(by_complement).isdisjoint(anchored):
         anchored, naming.tight = [*by_complement, *anchored], False
     its_own = [*lead, *noun, *phrasing.complement] if naming.tight and noun else phrasing.clause
@@ -94,6 +98,19 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     return naming
 
 
+def _stored_as_said(spot: Spot, phrasing: Phrasing, columns: list[Column], anchored: list[Column]) -> list[Column]:
+    """Columns that hold the very thing: `usd_per_hour` for "$730 an hour", `under_20` for "13 shows sold under 20"."""
+    if phrasing.per and not phrasing.is_gap:
+        divisor = singular(phrasing.per[-1])
+        rates = [column for column in columns if column.name.lower().endswith(f"per_{divisor}")]
+        return rates if len(rates) == 1 and (not phrasing.noun or rates[0] in anchored) else []
+    if spot.stated and len(anchored) == 1 and anchored[0].kind == "count":
+        clause = {spot.passage.key(n) for n in spot.passage.clause(spot.first) if n > spot.last}
+        counts = (column for column in columns if column.kind == "count" and column.table is anchored[0].table)
+        return [c for c in counts if any(map(str.isdigit, c.name)) and clause.issuperset(identifier_words(c.name))]
+    return []
+
+
 def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
     """ "88 times" is no price, and "9 of 14" is no rate."""
     stated = spot.stated
@@ -107,9 +124,16 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
     return (
         bool(noun)
         and _is_plural(noun[-1])
-        and not any(map(scene.vocabulary.knows, noun))
+        and not _is_a_columns_own(scene, noun, stated.figure)
         and noun[-1] not in listed("point_words")
     )
+
+
+def _is_a_columns_own(scene: Scene, noun: list[str], figure: Figure) -> bool:
+    """ "201 awards" counts them, though the SQL for an amount of money says "awarded"."""
+    known = any(map(scene.vocabulary.knows, noun))
+    scores = scene.vocabulary.scores(noun) if known and figure.step == 1 else {}
+    return known and not (scores and all(c.kind == "money" and score < _BY_ITS_SQL for c, score in scores.items()))
 
 
 def _is_plural(word: str) -> bool:

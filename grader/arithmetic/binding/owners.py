@@ -138,6 +138,8 @@ def _stretch(choice: list[Mention], timeline: Timeline, passage: Passage) -> Row
     opening = passage.key(skip_back(passage, choice[0].first - 1))
     if opening == "of" and passage.key(choice[0].first - 2) in ("end", "start", "beginning"):
         opening = passage.key(skip_back(passage, choice[0].first - 3))
+    if opening == "by" and passage.key(choice[0].first - 2) in listed("before_an_agent"):
+        return None  # "followed by June"
     low, high, last = min(places), max(places), len(timeline.periods) - 1
     if len(choice) == 2 and (opening == "between" or passage.key(choice[0].last + 1) != "and"):
         opening = "from"
@@ -193,6 +195,7 @@ def _pick_in_sentence(spot: Spot, mentions: list[Mention]) -> Pick:
     passage = spot.passage
     groups = coordinated(passage, mentions)
     before = [group for group in groups if group[-1].last < spot.first]
+    before = _joined_across_asides(passage, before, spot)
     after = [group for group in groups if group[0].first > spot.last]
     if spot.stated and (paired := _paired_in_order(spot.stated, [*before[-1:], *after[:1]], groups)):
         in_order = "respectively" in passage.words or paired.date is None
@@ -233,6 +236,24 @@ def coordinated(passage: Passage, mentions: list[Mention]) -> list[list[Mention]
         else:
             groups.append([mention])
     return groups
+
+
+def _joined_across_asides(passage: Passage, groups: list[list[Mention]], spot: Spot) -> list[list[Mention]]:
+    """What follows "Alder (1,200) and Birch (800)" is said of both."""
+
+    def past_its_aside(group: list[Mention]) -> int | None:
+        opening = group[-1].last + 1
+        within = range(opening, spot.first) if passage.key(opening) == "(" else ()
+        return next((n + 1 for n in within if passage.key(n) == ")"), None)
+
+    if len(groups) < 2 or (end := past_its_aside(groups[-1])) is None or not passage.tokens[end].is_word:
+        return groups
+    *groups, joined = groups
+    while groups and (end := past_its_aside(groups[-1])) is not None:
+        if not _LIST_JOINTS.issuperset(map(passage.key, range(end, joined[0].first))):
+            break
+        joined = [*groups.pop(), *joined]
+    return [*groups, joined]
 
 
 def _closes_a_figure(passage: Passage, group: list[Mention], gap: list[str]) -> bool:

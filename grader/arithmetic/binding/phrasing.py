@@ -266,7 +266,7 @@ def _leaves_out_the_verb(stated: Stated, phrasing: Phrasing, start: int) -> bool
         return False
     lead = [word for word in phrasing.lead if word not in ("and", "the")]
     return (
-        start + 1 < stated.first
+        (start + 1 < stated.first or (stated.after == previous.after and stated.after.isalpha()))
         and len(lead) < 3
         and FUNCTION_WORDS.isdisjoint(lead)
         and not any(w.endswith("ed") for w in lead)
@@ -279,6 +279,8 @@ def _words_a_gap(passage: Passage, position: int) -> bool:
         return (passage.key(position + 1) not in _DETERMINERS and position + 1 not in passage.figure_at) or bool(
             passage.cues_at(position)
         )
+    if passage.key(position) == "between":
+        return passage.cues_in(range(position, position + 6)) >= {"high", "low"}
     hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
     return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (
         hyphened and passage.key(position) in listed("gap_nouns")

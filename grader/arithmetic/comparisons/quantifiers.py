@@ -40,7 +40,8 @@ def check_quantifiers(scene: Scene, passage: Passage, settled: Settled) -> Itera
         ) in listed("softens_all")
         if qualified or is_speculative(passage, position, scene):
             continue
-        for table in scene.filled:
+        named = {rows.table for mention in passage.mentions for rows in mention.rows.values() if rows}
+        for table in sorted(scene.filled, key=lambda table: table not in named):
             ruling = _on_a_condition(scene, passage, position, quantifier, table) or _on_a_list(
                 scene, passage, position, quantifier, table
             )

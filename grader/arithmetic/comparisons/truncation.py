@@ -53,7 +53,9 @@ def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled
 
 def _is_about_these(passage: Passage, stop: int) -> bool:
     labels = [word for place in (passage.header, *passage.beside[:1]) if place for word in place.words]
-    words = [*(token.key for token in passage.tokens[:stop]), *labels]
+    # Neither "this year" nor "above 50" points at the rows.
+    pointing = (n for n in range(stop) if passage.key(n + 1) not in listed("period_words"))
+    words = [*(passage.key(n) for n in pointing if n not in passage.figure_at), *labels]
     return not _OF_THESE.isdisjoint(words) or any(selection(s) for s in passage.figures if s.first < stop)
 
 

@@ -226,13 +226,15 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
     column.unit = _unit(column, words, expression) or next((figure.unit for figure in texts), None)
     in_percent = sum(figure.kind == "percent" for figure in texts) * 2 > len(column.numbers)
+    reads = column.phrases[-1][0] if expression and not (divides or expression.tests) else ()
+    of_money = named & _MONEY or _CURRENCIES.keys() & set(reads)
     marked = {"%", "percent", "percentage"} & named or in_percent
     if marked or (named & _RATE and not named & _MONEY and not column.unit and aggregate != "count"):
         column.kind, column.unit = "rate", None
         column.in_hundredths = expression.times_hundred if expression else in_percent
     elif aggregate == "count" and not divides:
         column.kind, column.unit = "count", None
-    elif column.unit is UNITS["cents"] or (named & _MONEY and not column.unit and not named & _COUNT):
+    elif column.unit is UNITS["cents"] or (of_money and not column.unit and not named & _COUNT):
         column.kind = "money"
     elif named & _COUNT and not column.unit and not divides:
         column.kind = "count"

@@ -32,7 +32,7 @@ def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) ->
     ruling.message = f"{opening}, not {written}."
     through_the_noun = (figure.start, target.stated.passage.tokens[target.phrasing.noun_end].end)
     if not figure.is_bound and (other := _other_column(target, reading)):
-        ruling.kind, ruling.marked = "unit", through_the_noun
+        ruling.kind, ruling.marked = "unit", (_from_the_measure(scene, target), through_the_noun[1])
         ruling.message = f"{opening}; {written} is the figure for {other}."
     elif in_another_unit(target, reading):
         ruling.kind, ruling.marked = "unit", through_the_noun
@@ -139,6 +139,15 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
     for dimension in (label for label in table.labels if label in rows.parts):
         for name, found in islice(dimension.rows_by_cell.items(), _MAX_RIVALS):
             yield table.overlap({**rows.parts, dimension: table.some(found, str(name))})
+
+
+def _from_the_measure(scene: Scene, target: Target) -> int:
+    """Either the figure is wrong or the words that say what it measures, so the mark starts at those."""
+    stated, passage = target.stated, target.stated.passage
+    floor = max(stated.first - _MAX_MARKED_TOKENS // 2, stated.previous.last + 1 if stated.previous else 0)
+    lead = range(max(floor, passage.clause(stated.first).start), stated.first) if not target.phrasing.noun else ()
+    naming = (n for n in lead if scene.vocabulary.scores([passage.key(n)]))
+    return next((passage.tokens[n].start for n in naming), stated.figure.start)
 
 
 def _from_the_name(target: Target, reading: Reading) -> tuple[int, int] | None:

@@ -90,5 +90,8 @@ def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Colu
 
 def _ends(condition: Stated) -> tuple[Decimal, Decimal]:
     if condition.following and is_range(condition):
-        return condition.figure.value, condition.following.figure.value
+        low, high = condition.figure, condition.following.figure
+        return (
+            (low.value - low.step / 2, high.value + high.step / 2) if low.hedge == "about" else (low.value, high.value)
+        )
     return interval(condition.figure)

@@ -35,6 +35,8 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         return
     passage, cues = binding.stated.passage, binding.phrasing.far_cues
     named = [*named_pairs(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
+    if _is_the_base(binding, own):
+        return
     outright = [*named_pairs(own, [passage], binding.compared_with)] if binding.compared_with else []
     if (
         (other := binding.compared_column)
@@ -73,7 +75,17 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         yield from () if over_time else _by_rank(own, frozenset(["mean", "rest"]))
         yield from _other_columns(own, None)
         yield from _other_tables(binding, own, alike=False)
-        yield from _steps(own)
+        yield from () if binding.compared_with else _steps(own)
+
+
+def _is_the_base(binding: Binding, own: Quantity) -> bool:
+    """In "Q2 was 46% higher than Q1", no change within Q1 is meant."""
+    bases = binding.compared_with.rows.values() if binding.compared_with and binding.owners.close else ()
+    return own.rows is not None and any(
+        own.rows.members <= base.members and base.members.isdisjoint(binding.owners.readings[0].indexes)
+        for base in bases
+        if base.table is own.rows.table
+    )
 
 
 def _names_both_ends(binding: Binding) -> bool:
@@ -101,7 +113,7 @@ def named_pairs(own: Quantity, passages: list[Passage], only: Mention | None = N
     rows = own.rows
     assert rows is not None
     # A change runs forward in time, but "January had 20% more than April" is measured against April.
-    is_the_base = only is not None and passages[0].key(only.first - 1) not in ("to", "by")
+    is_the_base = only is not None and passages[0].key(only.first - 1) not in ("to", "by", "in")
     for mention in (mention for passage in passages for mention in passage.mentions if only in (None, mention)):
         for dimension, part in mention.rows.items():
             mine = rows.parts.get(dimension, None if rows.parts or rows.is_whole else rows)

@@ -29,7 +29,7 @@ def rows_at(binding: Binding, slack: int) -> list[Rows]:
 def _said(binding: Binding) -> Iterator[Rows]:
     owners, described = binding.owners, binding.described
     yield from described
-    if not owners.named and "whole" not in binding.phrasing.cues:
+    if not owners.named and not described and "whole" not in binding.phrasing.cues:
         yield from (rows for rows in owners.hinted if len(rows) > 1 or not _is_a_sum(binding))
     if not described or (owners.named and not described[0].condition):
         together = "total" in binding.phrasing.cues and len(owners.readings[0]) > 1

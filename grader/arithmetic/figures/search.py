@@ -171,10 +171,13 @@ class Search:
                 match = self._match(quantity, factors, 0, binding)
                 if match is None:
                     self.plainest.append(Reading(quantity, self._likeliest(quantity, factors), 0, binding))
-                elif not quantity.directed or quantity.value * self.target.phrasing.direction >= 0:
+                elif not self._is_contrary(quantity):
                     return match
                 contrary = contrary or match
         return contrary
+
+    def _is_contrary(self, quantity: Quantity) -> bool:
+        return quantity.directed and quantity.value * self.target.phrasing.direction < 0
 
     def _own_cell(self) -> Reading | None:
         """Most figures are simply a cell of the row that they name, and need none of the search."""
@@ -215,9 +218,13 @@ class Search:
         matches = self._matches(from_other_figures)
         first = next(matches, None)
         figure = self.target.stated.figure
-        if first is None or figure.kind != "plain" or figure.step != 1 or figure.hedge:
-            return first
+        if first is None:
+            return None
         self._last_slack = first.slack
+        if self._is_contrary(first.quantity):
+            return next((match for match in matches if not self._is_contrary(match.quantity)), first)
+        if figure.kind != "plain" or figure.step != 1 or figure.hedge:
+            return first
         return next(
             (m for m in chain([first], matches) if abs(m.quantity.value * m.factor) == abs(figure.value)), first
         )
@@ -248,7 +255,8 @@ class Search:
                 if sure is None or binding is not sure.binding or _is_alike(quantity, sure.quantity):
                     yield quantity, binding, slack
             if slack > 1:
-                yield from ((quantity, None, slack) for quantity in from_other_figures(slack))
+                further = (q for q in from_other_figures(slack) if not (sure and _repeats_another_measure(q, sure)))
+                yield from ((quantity, None, slack) for quantity in further)
 
     @property
     def sure_reading(self) -> Reading | None:
@@ -293,6 +301,12 @@ class Search:
 def _is_left_over(word: str) -> bool:
     """ "62 seats unused" is one column less another."""
     return word in listed("left_over") or (word.startswith("un") and word.endswith(("ed", "sold", "paid", "spent")))
+
+
+def _repeats_another_measure(quantity: Quantity, sure: Reading) -> bool:
+    """That the mean was given earlier does not excuse calling it the median now."""
+    is_named = sure.binding is not None and sure.binding.naming.tight
+    return is_named and len(quantity.operands) == 1 and quantity.measure not in (None, sure.quantity.measure)
 
 
 def _is_alike(quantity: Quantity, sure: Quantity) -> bool:

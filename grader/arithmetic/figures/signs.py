@@ -24,7 +24,9 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
             stated.passage.key(phrasing.direction_at), reading
         ):
             return
-        ruling.status = "wrong" if reading.slack == 0 or quantity.form == "written" else "review"
+        owners = reading.binding.owners if reading.binding else None
+        is_guessed = reading.slack > 0 or (owners is not None and bool(owners.hinted) and not owners.named)
+        ruling.status = "review" if is_guessed and quantity.form != "written" else "wrong"
         ruling.kind = "comparison"
         ruling.message = (
             f"The size of {written} is right, but {quantity.formula} is {'positive' if actual > 0 else 'negative'}."

@@ -17,20 +17,32 @@ _COMMON = FUNCTION_WORDS | listed("ordinary_words") | listed("light_words") | li
 def check_owner(reading: Reading, ruling: Ruling) -> None:
     """Changes the ruling if the figure is one row's, and the answer names a stranger in that row's place."""
     binding, rows = reading.binding, reading.quantity.rows
-    if binding is None or rows is None or len(rows) > 1 or reading.quantity.operands or binding.owners.named:
+    if binding is None or rows is None or len(rows) > 1 or reading.quantity.operands:
+        return
+    if binding.owners.named and not _is_named_unlike_its_fellows(binding):
         return
     scene, passage = binding.scene, binding.stated.passage
     if len(rows.table.whole) < 2 or not rows.table.labels or not rows.table.labels[0].holds_short_names:
         return
     if all(str(cell).isupper() for cell in rows.table.labels[0].sample):
         return  # A code may stand for any name.
-    if (stranger := stranger_before(binding)) and not _is_named_anywhere(scene, rows.table, rows.indexes[0]):
+    stranger = stranger_before(binding)
+    if stranger and (binding.owners.named or not _is_named_anywhere(scene, rows.table, rows.indexes[0])):
         name = passage.quote(*stranger, scene.text)
         ruling.status, ruling.kind = "review", "entity"
         ruling.message = (
             f"No row is called {name}; {scene.quote(binding.stated)} is {rows.table.row(rows.indexes[0]).label}'s."
         )
         ruling.marked = passage.tokens[stranger[0]].start, binding.stated.figure.end
+
+
+def _is_named_unlike_its_fellows(binding: Binding) -> bool:
+    """Its date finds its row, but the item before it in the list opens with a row's name, and this one does not."""
+    passage, labels = binding.stated.passage, binding.table.labels[:1]
+    before = binding.scene.passages[passage.position - 1] if passage.sentence.kind == "item" else None
+    if before is None or not labels or labels[0] in binding.owners.picks:
+        return False
+    return any(mention.first == 0 and labels[0] in mention.rows for mention in before.mentions)
 
 
 def check_period(reading: Reading, ruling: Ruling) -> None:
@@ -67,7 +79,8 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
 def stranger_before(binding: Binding) -> tuple[int, int] | None:
     """The first and last tokens of a capitalised name that opens the figure's clause."""
     stated, passage = binding.stated, binding.stated.passage
-    start = passage.clause(max(stated.first - 2, 0)).start
+    opens_an_item = binding.owners.named and passage.sentence.kind == "item"
+    start = 0 if opens_an_item else passage.clause(max(stated.first - 2, 0)).start
     while start < stated.first and (not passage.tokens[start].is_word or passage.key(start) in FUNCTION_WORDS):
         start += 1
     end = start
@@ -78,7 +91,8 @@ def stranger_before(binding: Binding) -> tuple[int, int] | None:
         and end == 1
         and (singular(passage.key(0)) != passage.key(0) or passage.key(0).endswith(("ing", "ly", "ed")))
     )
-    return (start, end - 1) if start < end and stated.first - end <= _REACH and not looks_like_a_word else None
+    is_in_reach = opens_an_item or stated.first - end <= _REACH
+    return (start, end - 1) if start < end and is_in_reach and not looks_like_a_word else None
 
 
 def _is_strange(scene: Scene, passage: Passage, position: int) -> bool:

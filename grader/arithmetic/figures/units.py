@@ -1,8 +1,12 @@
 """A figure of the right size can still be in the wrong currency, for the wrong stretch of time, or of other things."""
 
-from groundrule.grader.arithmetic.figures.agreement import Target
+from collections.abc import Mapping
+
+from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
 from groundrule.grader.arithmetic.figures.search import Reading
 from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.words import singular
 
@@ -57,3 +61,25 @@ def _another_thing(target: Target, reading: Reading) -> str | None:
     names_what_it_counts = len(own) == 1 and singular(own[0]) != own[0] and own[0] in binding.scene.text
     is_summed = source[-1:] == ["sum"] and names_what_it_counts
     return noun[0] if is_summed and binding.naming.strange_noun and noun[0] in column.table.outline.tables else None
+
+
+def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:
+    """A column of fractions may as well hold small percentages, but not both: "65%" for 0.65 rules out "0.59%"."""
+    percents = [
+        (stated, ruling, quantity.column)
+        for stated, ruling in rulings.items()
+        if stated.figure.kind == "percent" and stated.figure.value and ruling.holds
+        if (quantity := ruling.quantity) and quantity.form == "amount" and not quantity.operands
+    ]
+    of_fractions = {
+        column for _, ruling, column in percents if ruling.factor == HUNDRED and ruling.status == "verified"
+    }
+    for stated, ruling, column in percents:
+        if (
+            column in of_fractions
+            and ruling.factor == 1
+            and abs(stated.figure.value) <= 2
+            and not stated.figure.is_bound
+        ):
+            ruling.status, ruling.kind = "review", "unit"
+            ruling.message = f"The answer reads {column} as fractions, so {scene.quote(stated)} is 100 times too small."

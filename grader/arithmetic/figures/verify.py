@@ -24,7 +24,7 @@ from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, i
 from groundrule.grader.arithmetic.figures.signs import check_sign
 from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
 from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
-from groundrule.grader.arithmetic.figures.units import check_unit
+from groundrule.grader.arithmetic.figures.units import check_scales, check_unit
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
@@ -60,6 +60,7 @@ class FigureChecker:
                 self._uphold(stated, reading) if agrees else accuse(self.scene, target, reading, sure=True)
             )
         self._excuse_conditions()
+        check_scales(self.scene, self.rulings)
         for stated, search in self.searches.items():
             self.rulings[stated].direction_at = search.target.phrasing.direction_at
         return self
