@@ -37,7 +37,7 @@ RIDGE = {"route": 0.1, "route_closely": 0.1, "option": 0.1, "flag": 0.1, "number
 HELD = {
     *("negated", "side_fits", "side_clashes", "bare_one", "in_a_period", "common_word", "described", "named"),
     *("another_named", "inside_another", "restates_function", "own_word", "shortened", "misspelled", "unit_near"),
-    "partly_spelled",
+    *("partly_spelled", "ruled_out", "name_opposed"),
 }
 """Evidence that the labelled requests seldom hold. These weights are set by reasoning too."""
 MOOD_RIDGE = 3.0

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from groundrule.dispatcher.embedded.reading import Reading
 from groundrule.dispatcher.embedded.scoring import CUES, Evidence, hypothesis, score, stems
+from groundrule.dispatcher.embedded.sides import side_evidence, side_of
 from groundrule.dispatcher.spans import FILLER, Span
 from groundrule.dispatcher.tools import Kind, Parameter, first_sentence, in_words
 from groundrule.text.words import stem, word_keys
@@ -73,7 +74,7 @@ def phrase_evidence(
 
 def date_evidence(reading: Reading, parameter: Parameter, spans: Mapping[str, Span]) -> dict[str, Evidence]:
     """From the words around it alone: the embedded models cannot tell one date from another."""
-    side, tense = _side_of(parameter), _tense(reading, parameter)
+    side, tense = side_of(parameter), _tense(reading, parameter)
     usable = {
         label: span for label, span in spans.items() if span.tense in (None, tense) and span.form in ("day", side)
     }
@@ -98,32 +99,13 @@ def _placed(reading: Reading, parameter: Parameter, span: Span) -> Evidence:
     name = stems(parameter.words)
     others = {each for leaf in reading.tool.leaves if leaf is not parameter for each in stems(leaf.words)} - name
     beside = {stem(key) for key in [*[key for key in before if key not in FILLER][:2], *after[:1]]}
-    side, led = _side_of(parameter), _side_led(before)
-    return {
+    return side_evidence(parameter, before) | {
         "always": 1.0,
         "required": parameter.required,
         "named": len(name & beside) / max(len(name), 1),
         "another_named": not others.isdisjoint(beside) and name.isdisjoint(beside),
-        "side_fits": side is not None and side == led,
-        "side_clashes": None not in (side, led) and side != led,
         "negated": not CUES["negation"].isdisjoint(before[:2]),
     }
-
-
-def _side_of(parameter: Parameter) -> str | None:
-    """Which end of a range or a journey the parameter is: `from_city` and `min_price` are the "first"."""
-    keys = word_keys(parameter.words)
-    return next((side for key in keys for side in ("first", "last") if key in CUES[f"{side}_parameter"]), None)
-
-
-def _side_led(before: list[str]) -> str | None:
-    """The same, by the words that lead up to a span: "from", "under", "no more than"."""
-    for length in (3, 2, 1):
-        for skipped in (0, 1) if before[:1] in (["the"], ["than"], ["on"]) else (0,):
-            lead = "_".join(reversed(before[skipped : skipped + length]))
-            if side := next((side for side in ("first", "last") if lead in CUES[f"leads_{side}"]), None):
-                return side
-    return None
 
 
 def _tense(reading: Reading, parameter: Parameter) -> str | None:

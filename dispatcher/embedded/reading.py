@@ -1,5 +1,6 @@
 """A request as it reads once its function is known."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -16,7 +17,11 @@ from groundrule.text.words import Token, stem, word_keys
 MAX_WORDS_COMPARED = 40
 _NEGATION_REACH = 4
 _SHORTEST_SLIP = 6
-_HOPELESS = -5.0
+_EXCEPTING = re.compile(
+    r"\b(?:(?:any|every)(?:\w*| \w+) but|all but|(?:other|rather) than|(?:apart|aside) from|instead of)"
+    r" (?:an? |the )?(?:\w+ n?or )?$",
+    re.IGNORECASE,
+)
 
 
 class Reading:
@@ -29,15 +34,6 @@ class Reading:
 
     def entail(self, hypothesis: str) -> float:
         return self.models.entail(self.request.text, hypothesis)
-
-    def owed_to(self, words: Collection[Token], hypothesis: str, entailed: float) -> float:
-        """How much of an entailment goes with these words. The rest is the model's guess at what is usual."""
-        if not words or entailed < _HOPELESS:
-            return 0.0
-        text = self.request.text
-        for word in sorted(set(words), key=lambda word: -word.start):
-            text = text[: word.start] + text[word.end :]
-        return entailed - max(self.models.entail(text, hypothesis), _HOPELESS)
 
     def find(self, phrase: str) -> list[Token]:
         """Where the phrase stands, however it is inflected, spaced or hyphenated. An affirmed place comes first."""
@@ -63,12 +59,12 @@ class Reading:
         """The words with one of these stems."""
         return [word for word, its in zip(self.words, self.stems, strict=True) if its in wanted]
 
-    def nearest(self, text: str) -> tuple[float, Token | None]:
+    def nearest(self, text: str, taken: Collection[Token] = ()) -> tuple[float, Token | None]:
         """The request's word that is closest in meaning, with its cosine."""
-        if not self.compared:
+        if not (words := [word for word in self.compared if word not in taken]):
             return 0.0, None
-        cosines = self.models.embed([word.key for word in self.compared]) @ self.models.embed([text])[0]
-        return float(cosines.max()), self.compared[int(cosines.argmax())]
+        cosines = self.models.embed([word.key for word in words]) @ self.models.embed([text])[0]
+        return float(cosines.max()), words[int(cosines.argmax())]
 
     def cosine(self, one: str, other: str) -> float:
         vectors = self.models.embed([one, other])
@@ -82,7 +78,9 @@ class Reading:
         return _within_clause([token for token in self.request.tokens if token.start >= end], count)
 
     def is_negated(self, word: Token) -> bool:
-        return any(key in CUES["negation"] or key.endswith("n't") for key in self.before(word.start, _NEGATION_REACH))
+        if any(key in CUES["negation"] or key.endswith("n't") for key in self.before(word.start, _NEGATION_REACH)):
+            return True
+        return _EXCEPTING.search(self.request.text, 0, word.start) is not None
 
     @cached_property
     def set_phrases(self) -> list[tuple[int, int]]:

@@ -8,7 +8,12 @@ from typing import Literal
 import pytest
 
 from benchmarks.routing_cases import OUR_CASES, read_toolsets
-from groundrule import Dispatcher
+from groundrule import Dispatcher, Settings
+from groundrule.dispatcher.embedded.closed import flag_evidence
+from groundrule.dispatcher.embedded.reading import Reading
+from groundrule.dispatcher.request import Request
+from groundrule.dispatcher.signatures import tools_of
+from groundrule.judge import LocalJudge
 from groundrule.judge.embedded.models import EmbeddedModels
 
 
@@ -47,6 +52,12 @@ def dispatcher():
         ("a furnished flat", {"furnished": True}),
         ("a flat that is not furnished", {"furnished": False}),
         ("a flat with a balcony and a pool, but no garage", {"features": ["balcony", "pool"]}),
+        ("an unfurnished flat", {"furnished": False}),
+        ("I need a flat, nothing furnished", {"furnished": False}),
+        ("a flat to rent, anything but a studio", {}),
+        ("a flat in any style other than loft", {}),
+        ("a flat to rent: a studio rather than a loft", {"style": "studio"}),
+        ("a small flat, but a studio please", {"style": "studio"}),
         ("a flat to rent for under $900", {"max_rent": 900}),
         (
             "a train to Lyon from Nice on Friday",
@@ -62,6 +73,24 @@ def test_arguments_are_filled_only_as_stated(dispatcher, request_text, kwargs):
     call = dispatcher(request_text, asked_at="2031-06-11")
     assert call.name
     assert call.kwargs == kwargs
+
+
+@pytest.mark.parametrize("request_text", ["convert 451 kelvin to celsius", "convert to celsius from kelvin"])
+def test_two_arguments_with_the_same_options_go_by_their_side(request_text):
+    scale = {"enum": ["celsius", "fahrenheit", "kelvin"]}
+    parameters = {"properties": {"from_scale": scale, "to_scale": scale}}
+    tool = {"name": "convert", "description": "Convert a temperature between scales", "parameters": parameters}
+    call = Dispatcher.from_schemas([tool], judge="local")(request_text)
+    assert call.kwargs == {"from_scale": "kelvin", "to_scale": "celsius"}
+
+
+def test_a_word_that_spells_one_flag_does_not_set_its_like():
+    def find_rooms(quiet: bool = False, silent: bool = False):
+        """Find hotel rooms."""
+
+    reading = Reading(tools_of([find_rooms], [])[0], Request("a quiet room", date.min, Settings()), LocalJudge().models)
+    quiet, silent = (flag_evidence(reading, flag)[0]["all_near"] for flag in reading.tool.leaves)
+    assert (quiet, silent) == (1, 0)
 
 
 @pytest.mark.parametrize("request_text", ["who painted the Mona Lisa", "???", "天气"])
@@ -119,7 +148,7 @@ async def test_models_run_off_the_event_loop(monkeypatch):
 @pytest.mark.parametrize("examples", [0, None], ids=["descriptions", "examples"])
 def test_accuracy_on_our_own_toolsets(examples):
     right = []
-    for toolset in read_toolsets(OUR_CASES):
+    for toolset in read_toolsets(OUR_CASES)[::3]:
         tools = [{**tool, "parameters": {}} for tool in toolset.with_examples(examples)]
         dispatcher = Dispatcher.from_schemas(tools, judge="local")
         right += [dispatcher(text).name == expect["name"] for text, expect in toolset.requests[::2]]

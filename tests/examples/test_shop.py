@@ -1,7 +1,15 @@
+import json
+from pathlib import Path
+from statistics import mean
+
 import pytest
 from fastapi.testclient import TestClient
 
-from examples.shop.api import create_app
+from examples.shop.api import SPEC, create_app
+from examples.shop.search import TOOLS
+from groundrule import Dispatcher
+
+REQUESTS = Path(__file__).parents[2] / "benchmarks" / "data" / "shop-requests.jsonl"
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +32,12 @@ def test_a_request_reaches_real_rows(shop):
 def test_a_vague_or_unrelated_request_gets_a_question(shop, words):
     reply = shop.get("/ask", params={"q": words}).json()
     assert ("question" in reply, "rows" in reply) == (True, False)
+
+
+def test_most_requests_reach_the_right_function():
+    cases = [json.loads(line) for line in REQUESTS.read_text("utf-8").splitlines()]
+    dispatcher = Dispatcher.from_functions(TOOLS, SPEC, "local")
+    assert mean(dispatcher(case["request"]).name == case["expect"] for case in cases[-40:]) >= 0.85
 
 
 def test_an_empty_request_is_refused(shop):
