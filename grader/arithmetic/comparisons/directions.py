@@ -141,7 +141,7 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
     if reached:
         ruling = settled.get(reached)
         own = ruling.quantity if ruling and ruling.holds else None
-        return (_moves(own, passage) if own and own.rows and own.measure and not own.operands else []), False
+        return (_moves(own, passage, clause) if own and own.rows and own.measure and not own.operands else []), False
     if any(stated.first in clause for stated in passage.figures):
         return [], False
     every_step = says_every_period(passage, spot.first)
@@ -168,7 +168,7 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
                 if every_step:
                     return _steps(own, rows), sure and len(measures.possible) == 1
                 dated = any(timeline in rows.parts for timeline in table.timelines)
-                pairs += _moves(own, passage) + (
+                pairs += _moves(own, passage, clause) + (
                     []
                     if dated or "whole" in passage.all_cues or passage.key(0) == "yes"
                     else _steps(own, rows)[:: 1 if _is_passing(passage, clause) else 10**6]
@@ -191,8 +191,14 @@ def _has_a_plain_subject(scene: Scene, spot: Spot) -> bool:
     return not any(word in listed("derived_subjects") and not scene.vocabulary.knows(word) for word in lead)
 
 
-def _moves(own: Quantity, passage: Passage) -> list[Pair]:
-    named = [pair for pair in named_pairs(own, [passage]) if pair.against == "time"]
+def _moves(own: Quantity, passage: Passage, clause: range) -> list[Pair]:
+    """A period that a later clause names is where it went next, and no part of this move."""
+    so_far = (
+        mention
+        for mention in passage.mentions
+        if mention.first < clause.stop or passage.key(mention.first - 1) == "from"
+    )
+    named = [pair for pair in named_pairs(own, so_far) if pair.against == "time"]
     implied = [*in_time(own, passage.all_cues), *across_periods(own)]
     previous = [
         pair for pair in implied if pair.against != "first" or "since" in passage.words or "whole" in passage.all_cues

@@ -1,8 +1,8 @@
 """ "Every depot shipped over 500", "only Birch is late", "none fell below 10", "here are all the depots"."""
 
-import itertools
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.groups import named_in
 from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
@@ -197,7 +197,7 @@ def _on_a_list(scene: Scene, passage: Passage, position: int, quantifier: str, t
 def _on_finding_nothing(scene: Scene, passage: Passage) -> Ruling | None:
     """ "Nothing matched" needs a result with no rows."""
     words = [token.key for token in passage.tokens]
-    for position, pair in enumerate(itertools.pairwise(words)):
+    for position, pair in enumerate(pairwise(words)):
         if "_".join(pair) in listed("finding_nothing") and scene.tables and len(scene.passages) < 4:
             start, end = span_of(passage, position, position + 1)
             if empty := next((table for table in scene.tables if not table.rows), None):

@@ -71,7 +71,9 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     )
     clause = spot.passage.clause(spot.first)
     derived = "per" in map(spot.passage.key, clause) or spot.passage.cues_in(clause) & {"mean", "ratio", "share"}
-    if vague or (derived and not (naming.tight and not naming.best[0].additive)):
+    is_stored = naming.tight and any(not column.additive for column in naming.best)
+    is_given = any(len(measure.columns) > 1 for measure in by_figures)
+    if vague or (derived and not is_stored and not is_given):
         possible += _formulas(table, naming, vague)
     if not naming.named and not by_figures:
         possible.append(COUNT)

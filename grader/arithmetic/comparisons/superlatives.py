@@ -143,7 +143,8 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
     if (latest := _means_the_latest(passage, spot.first)) is not None:
         yield from _in_date_order(rows, latest)
         return
-    about_change = bool(passage.cues_in(range(spot.first - 2, spot.first + 4)) & _CHANGES)
+    near = range(spot.first - 2, min(spot.first + 4, passage.clause(spot.first).stop))
+    about_change = bool(passage.cues_in(near) & _CHANGES)
     about_change |= any(
         phrasing_of(s).is_gap and s.before == "of" for s in passage.figures if s.first in passage.clause(spot.first)
     )

@@ -208,9 +208,10 @@ class Target:
         found = [factor, *self._per_factors(second, factor)]
         figure = self.stated.figure
         is_a_count = figure.kind == "plain" and figure.step >= 1 and not figure.unit and not self.phrasing.per
+        has_its_unit = (figure.unit or figure.scale != 1) and not self.phrasing.per
         return (
             found
-            if is_a_count or (len(found) > 1 and self.phrasing.per)
+            if is_a_count or has_its_unit or (len(found) > 1 and self.phrasing.per)
             else [*found, factor * HUNDRED, factor * _SCALES[0]]
         )
 

@@ -19,10 +19,19 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
     for binding in bindings:
         table = binding.table
         columns = [c for c in table.columns if c.role != "date" and any(isinstance(cell, str) for cell in c.sample)]
-        if abs(figure.value) < 10:  # The digit in a name that the sentence has used is no value.
-            columns = [
-                column for column in columns if column not in binding.owners.picks or not column.holds_short_names
-            ]
+        if abs(figure.value) < 10:  # The digit in a name that the answer has used is no value.
+            used = {
+                *binding.owners.picks,
+                *(
+                    d
+                    for p in binding.scene.passages[:_MAX_ROWS]
+                    for m in p.mentions
+                    if m.in_full
+                    for d in m.rows
+                    if table.measures
+                ),
+            }
+            columns = [column for column in columns if column not in used or not column.holds_short_names]
         rows = (row for found in _where_to_look(figure, binding) for row in found.indexes)
         for row, column in product(islice(rows, _MAX_ROWS if columns else 0), columns):
             cell = table.rows[row][column.index]

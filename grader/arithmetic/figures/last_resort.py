@@ -15,6 +15,7 @@ from groundrule.grader.arithmetic.figures.agreement import HUNDRED, ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, known_values, of_column
 from groundrule.grader.arithmetic.figures.search import Reading, Search
+from groundrule.grader.arithmetic.figures.sense import makes_sense
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.rulings import Ruling
 
@@ -87,6 +88,8 @@ def last_resort(search: Search, rulings: dict[Stated, Ruling], own_row_only: boo
     near: set[float] = set()
     for group in _rings(search, rulings, own_row_only):
         for (formula, compute), terms in _steps(target, group):
+            if not makes_sense(formula, [term.quantity for term in terms], search.bindings[0]):
+                continue
             try:
                 value = abs(compute(*(term.value for term in terms)))
             except ZeroDivisionError:

@@ -89,6 +89,8 @@ def _statistic(name: str, compute: Callable[[list[Decimal]], Decimal]) -> Derive
 
 
 def _mean_cost(binding: Binding) -> int | None:
+    if "range" in binding.phrasing.cues and is_range(binding.stated):
+        return None
     return 0 if binding.phrasing.per or "each" in binding.phrasing.cues else _cued("mean", otherwise=2)(binding)
 
 
@@ -302,7 +304,8 @@ def _ways_round(binding: Binding, pair: Pair) -> list[tuple[Quantity, Quantity]]
             return [both[places[0] > places[1]]]
     is_a_verb = stated.passage.key(stated.last).endswith(("ed", "ing"))  # "doubled"
     either_way = not pair.directed or (pair.against == "time" and not is_a_verb)
-    return both if either_way or binding.phrasing.cues & {"differs", "less", "down", "ratio"} else both[:1]
+    cues = binding.phrasing.cues - ({"less"} if stated.figure.is_bound else set())  # "less than twice" is a bound
+    return both if either_way or cues & {"differs", "less", "down", "ratio"} else both[:1]
 
 
 def _place_of(quantity: Quantity, passage: Passage) -> int:

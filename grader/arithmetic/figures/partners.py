@@ -1,8 +1,8 @@
 """What a quantity may be compared with: another row, an earlier period, another column or another result."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding import groups
@@ -34,10 +34,10 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     if slack > 2:
         return
     passage, cues = binding.stated.passage, binding.phrasing.far_cues
-    named = [*named_pairs(own, [passage, *filter(None, [passage.header])]), *_named_columns(binding, own)]
+    named = [*named_pairs(own, _mentions(passage, passage.header)), *_named_columns(binding, own)]
     if _is_the_base(binding, own):
         return
-    outright = [*named_pairs(own, [passage], binding.compared_with)] if binding.compared_with else []
+    outright = _against_the_compared(binding, own)
     if (
         (other := binding.compared_column)
         and own.rows
@@ -64,14 +64,14 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
         yield from in_time(own, cues)
         yield from across_periods(own)
         yield from _rows_beside(own) if "earlier" in cues and not binding.table.timelines else ()
-        yield from named_pairs(own, [*passage.earlier(1), *passage.above[:1]])
+        yield from named_pairs(own, _mentions(*passage.earlier(1), *passage.above[:1]))
         yield from _other_columns(own, binding.named_nearby)
         yield from _given(binding, own)
         if not over_time:
             yield from _by_rank(own, cues)
         yield from _other_tables(binding, own, alike=True)
     else:
-        yield from named_pairs(own, [*passage.earlier(3), *filter(None, [binding.scene.question])])
+        yield from named_pairs(own, _mentions(*passage.earlier(3), binding.scene.question))
         yield from () if over_time else _by_rank(own, frozenset(["mean", "rest"]))
         yield from _other_columns(own, None)
         yield from _other_tables(binding, own, alike=False)
@@ -109,12 +109,21 @@ def _swapped(rows: Rows, dimension: Dimension, part: Rows) -> Rows:
     return rows.table.overlap({**rows.parts, dimension: part})
 
 
-def named_pairs(own: Quantity, passages: list[Passage], only: Mention | None = None) -> Iterator[Pair]:
+def _mentions(*passages: Passage | None) -> list[Mention]:
+    return [mention for passage in passages if passage for mention in passage.mentions]
+
+
+def _against_the_compared(binding: Binding, own: Quantity) -> list[Pair]:
+    """A change runs forward in time, but "January had 20% more than April" is measured against April."""
+    if (other := binding.compared_with) is None:
+        return []
+    return list(named_pairs(own, [other], binding.stated.passage.key(other.first - 1) not in ("to", "by", "in")))
+
+
+def named_pairs(own: Quantity, mentions: Iterable[Mention], is_the_base: bool = False) -> Iterator[Pair]:
     rows = own.rows
     assert rows is not None
-    # A change runs forward in time, but "January had 20% more than April" is measured against April.
-    is_the_base = only is not None and passages[0].key(only.first - 1) not in ("to", "by", "in")
-    for mention in (mention for passage in passages for mention in passage.mentions if only in (None, mention)):
+    for mention in mentions:
         for dimension, part in mention.rows.items():
             mine = rows.parts.get(dimension, None if rows.parts or rows.is_whole else rows)
             if mine is None or part.table is not rows.table or not part or not part.members.isdisjoint(mine.indexes):
@@ -251,7 +260,7 @@ def _steps(own: Quantity) -> Iterator[Pair]:
     rows, measure = own.rows, own.measure
     if rows and measure and 2 < len(rows) <= 40:
         singles = [measured(measure, rows.table.row(row)) for row in rows.indexes]
-        for before, after in itertools.pairwise(singles):
+        for before, after in pairwise(singles):
             if before and after:
                 yield Pair(after, before, "step", directed=False)
 

@@ -255,8 +255,23 @@ class Search:
                 if sure is None or binding is not sure.binding or _is_alike(quantity, sure.quantity):
                     yield quantity, binding, slack
             if slack > 1:
-                further = (q for q in from_other_figures(slack) if not (sure and _repeats_another_measure(q, sure)))
+                further = (q for q in from_other_figures(slack) if not self._repeats_something_else(q, sure))
                 yield from ((quantity, None, slack) for quantity in further)
+
+    def _repeats_something_else(self, quantity: Quantity, sure: Reading | None) -> bool:
+        """That a value was given earlier as the mean, or as Birch's, does not make it the median or Alder's now."""
+        if len(quantity.operands) != 1 or quantity.measure is None or quantity.rows is None:
+            return False
+        binding, (source,) = self.bindings[0], quantity.operands
+        if sure and binding.naming.tight and quantity.measure != sure.quantity.measure:
+            return True
+        is_elsewhere = all(quantity.rows.members.isdisjoint(rows.indexes) for rows in binding.owners.readings)
+        return (
+            binding.stays_with_its_owner
+            and quantity.rows.table is binding.table
+            and is_elsewhere
+            and not source.operands
+        )
 
     @property
     def sure_reading(self) -> Reading | None:
@@ -301,12 +316,6 @@ class Search:
 def _is_left_over(word: str) -> bool:
     """ "62 seats unused" is one column less another."""
     return word in listed("left_over") or (word.startswith("un") and word.endswith(("ed", "sold", "paid", "spent")))
-
-
-def _repeats_another_measure(quantity: Quantity, sure: Reading) -> bool:
-    """That the mean was given earlier does not excuse calling it the median now."""
-    is_named = sure.binding is not None and sure.binding.naming.tight
-    return is_named and len(quantity.operands) == 1 and quantity.measure not in (None, sure.quantity.measure)
 
 
 def _is_alike(quantity: Quantity, sure: Quantity) -> bool:

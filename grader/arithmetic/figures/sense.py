@@ -1,0 +1,73 @@
+"""Whether anyone would do this arithmetic. Nobody adds wins to goals per game, or divides latency by sessions."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.figures.binding import Binding
+from groundrule.grader.arithmetic.figures.quantities import Quantity
+
+_COMPARING = frozenset(["more", "less", "up", "down", "moves", "differs", "gap", "versus", "beats", "loses"])
+
+
+def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:
+    """Only plain cells and their sums are held to this, as we know what those are."""
+    if not _is_about_what_is_named(operands, binding):
+        return False
+    cells = [(quantity, column) for quantity in operands if (column := _column_of(quantity))]
+    for (one, first), (other, second) in combinations(cells, 2):
+        if first is second:
+            fits = _fits_down_a_column(formula, one, other, binding)
+        else:
+            fits = _fits_across_columns(formula, first, second, binding) and _share_rows(one, other)
+        if not fits:
+            return False
+    return True
+
+
+def _column_of(quantity: Quantity) -> Column | None:
+    is_plain = quantity.measure is not None and quantity.measure.recipe == "column" and not quantity.operands
+    return quantity.column if is_plain and quantity.form == "amount" else None
+
+
+def _is_about_what_is_named(operands: Sequence[Quantity], binding: Binding) -> bool:
+    """ "49 goals" takes in some goals, and a figure in seconds some time."""
+    leaves = [leaf for quantity in operands for leaf in quantity.leaves()]
+    columns = {column for leaf in leaves if leaf.measure for column in leaf.measure.columns}
+    naming, unit = binding.naming, binding.stated.figure.unit
+    if not columns:
+        return True
+    if naming.tight and binding.phrasing.noun and columns.isdisjoint((*naming.best, *naming.others)):
+        return False
+    in_that_unit = {c for c in binding.table.measures if unit and c.unit and c.unit.dimension == unit.dimension}
+    return not in_that_unit or not columns.isdisjoint(in_that_unit)
+
+
+def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: Binding) -> bool:
+    assert one.rows and other.rows and one.column
+    if "×" in formula or one.rows.indexes == other.rows.indexes:
+        return False
+    overlap = not one.rows.members.isdisjoint(other.rows.members)
+    if "+" in formula:
+        return not overlap and not (binding.is_plain and len(binding.owners.readings[0]) == 1)
+    phrasing, stated = binding.phrasing, binding.stated
+    compares = phrasing.is_gap or phrasing.far_cues & _COMPARING or stated.after in ("of", "as")
+    if "/" in formula and not binding.is_a_proportion:
+        return "-" in formula or bool(phrasing.per or phrasing.far_cues & {"ratio"}) or not phrasing.noun
+    return bool(overlap or compares or stated.figure.kind != "percent")
+
+
+def _fits_across_columns(formula: str, first: Column, second: Column, binding: Binding) -> bool:
+    are_alike = first.is_like(second) and first.additive == second.additive
+    if "×" in formula:
+        return not all(
+            column.whole_numbers and column.additive and column.kind != "money" for column in (first, second)
+        )
+    if "+" in formula or "-" in formula:
+        return are_alike
+    return not binding.is_a_proportion or (are_alike and first.unit is second.unit)
+
+
+def _share_rows(one: Quantity, other: Quantity) -> bool:
+    assert one.rows and other.rows
+    return one.rows.table is not other.rows.table or not one.rows.members.isdisjoint(other.rows.members)
