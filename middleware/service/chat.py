@@ -60,7 +60,7 @@ class Chat(BaseModel):
             content = message.get("content")
             if message.get("role") not in _ROLES:
                 raise ValueError(f"the `role` of message {number} must be one of {', '.join(_ROLES)}")
-            if "content" not in message and message["role"] != "assistant":
+            if content is None and message["role"] != "assistant":
                 raise ValueError(f"message {number} has no `content`")
             if not isinstance(content, str | None) and not (isinstance(content, list) and all(map(_inline, content))):
                 raise ValueError(f"the `content` of message {number} must be text, or parts of text and data: images")

@@ -100,6 +100,13 @@ def test_a_client_cannot_have_the_service_fetch_anything(service, model):
     assert model.requests == []
 
 
+def test_a_message_with_null_for_its_words_is_the_clients_fault(service, model):
+    model.will_say(TRUE)
+    messages = [{"role": "developer", "content": "Be brief."}, {"role": "developer", "content": None}]
+    response = chat(service(model.settings()), messages)
+    assert (response.status_code, "message 1 has no `content`" in response.text) == (422, True)
+
+
 @both_ways
 @pytest.mark.parametrize(("theirs", "ours"), [(400, 422), (401, 502), (429, 429), (503, 502)])
 def test_the_models_failure_is_passed_on_without_its_key(service, model, stream, theirs, ours):
