@@ -3,12 +3,11 @@
     python -m benchmarks.cache_weights [FILE ...] [--write]
 
 Each file is JSON Lines, as `benchmarks/data/analytics.jsonl` is. `--write` saves the weights in
-`specs/questions/cache.json`; raise that file's version if they changed.
+`specs/questions/cache.json`; raise that file's version if they changed. The default files take about five minutes.
 """
 
 import argparse
 import json
-import zlib
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -17,6 +16,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks.cache import Record, read_records
 from groundrule import SemanticCache
 from groundrule.cache.likeness import contenders
 from groundrule.cache.reading import read
@@ -27,53 +27,52 @@ from groundrule.judge.scripted import ScriptedJudge
 DATA = Path(__file__).parent / "data"
 SPEC = Path(__file__).parent.parent / "specs/questions/cache.json"
 OWN = ("analytics", "near-misses", "phrasings")
-GATES = (0.8, 0.85, 0.9, 0.95)
+GATES = (0.6, 0.7, 0.8, 0.9)
 # Entailment logits span about ten times the range of the other signs, and the penalty should treat all alike.
 SCALES = {"weaker_entailment": 0.3, "stronger_entailment": 0.3, "substitutes_entailment": 0.3}
 # Any other sign may only count against a match, so that chance in a small sample cannot reward a difference.
-IN_FAVOUR = {"much_shared", "nothing_spare", "one_is_terse", *SCALES}
+IN_FAVOUR = {"nothing_spare", "one_is_terse", *SCALES}
 PENALTY = 0.5
 
 
 @dataclass
 class Case:
     file: str
-    fold: str
+    scope: str
     should_hit: bool
     signs: list[dict[str, float]]
     right: list[bool]
-    asked: str
-    stored: list[str]
 
 
-def read_cases(path: Path) -> list[Case]:
-    records = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-    scopes = {record["scope"] for record in records}
+def reworded(stores: list[Record], lookups: list[Record]) -> tuple[list[Record], list[Record]]:
+    """Each stored question trades places with its last rephrase.
+
+    Near misses are mostly written by changing a word of the stored question. This way round, their frame differs too.
+    """
+    rephrases = {record["expect"][0]: record for record in lookups if record["expect"]}
+    trades = [(store["question"], rephrases[store["key"]]["question"]) for store in stores if store["key"] in rephrases]
+    traded = dict(trades) | {rephrase: stored for stored, rephrase in trades}
+    stores, lookups = (
+        [record | {"question": traded.get(record["question"], record["question"])} for record in records]
+        for records in (stores, lookups)
+    )
+    return stores, lookups
+
+
+def read_cases(file: str, stores: list[Record], lookups: list[Record]) -> list[Case]:
     # The real shortlist and guards, with a judge that only notes which entries reach it.
     judge = ScriptedJudge({"pick": "none"}, family="local")
     judge.models = LocalJudge().models
     cache = SemanticCache(judge, ttl=None)
-    keys = {cache.put(r["question"], None, scope=r["scope"]): r["key"] for r in records if r["op"] == "store"}
+    keys = {cache.put(record["question"], None, scope=record["scope"]): record["key"] for record in stores}
     cases = []
-    for record in (record for record in records if record["op"] == "lookup"):
+    for record in lookups:
         shortlist = cache.explain(record["question"], scope=record["scope"]).shortlist
         readings = {candidate.id: _read(candidate.question) for candidate in shortlist}
         judged = {candidate.id: readings[candidate.id] for candidate in shortlist if candidate.probability is not None}
         found = dict(contenders(judge.models, _read(record["question"]), judged, list(readings.values())))
-        # A file with one scope is split by the stored question that the lookup comes nearest to.
-        fold = record["scope"] if len(scopes) > 1 else str(zlib.crc32(next(iter(found), "").encode()) % 4)
         right = [keys[id] in record["expect"] for id in found]
-        cases.append(
-            Case(
-                path.stem,
-                f"{path.stem}/{fold}",
-                bool(record["expect"]),
-                list(found.values()),
-                right,
-                record["question"],
-                [judged[i].text for i in found],
-            )
-        )
+        cases.append(Case(file, record["scope"], bool(record["expect"]), list(found.values()), right))
     return cases
 
 
@@ -106,15 +105,15 @@ def verdict(case: Case, hint: dict) -> tuple[float, bool]:
     return max(zip(expit(logits), case.right, strict=True), default=(0.0, False))
 
 
-def report(cases: list[Case], held_out_by: str) -> None:
-    groups = {getattr(case, held_out_by) for case in cases}
-    if len(groups) < 2:
+def report(cases: list[Case]) -> None:
+    scopes = {case.scope for case in cases}
+    if len(scopes) < 2:
         return
-    hints = {group: fit([case for case in cases if getattr(case, held_out_by) != group]) for group in groups}
-    print(f"hit % / false hit %, each {held_out_by} scored by weights fitted without it, at gates {GATES}")
+    hints = {scope: fit([case for case in cases if case.scope != scope]) for scope in scopes}
+    print(f"hit % / false hit %, each scope scored by weights fitted without it, at gates {GATES}")
     for file in dict.fromkeys(case.file for case in cases):
         own = [case for case in cases if case.file == file]
-        verdicts = [verdict(case, hints[getattr(case, held_out_by)]) for case in own]
+        verdicts = [verdict(case, hints[case.scope]) for case in own]
         rephrases = sum(case.should_hit for case in own)
         replays = [[right for probability, right in verdicts if probability >= gate] for gate in GATES]
         cells = (f"{100 * r.count(True) / rephrases:5.1f} / {100 * r.count(False) / len(own):.1f}" for r in replays)
@@ -126,9 +125,11 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, default=[DATA / f"{name}.jsonl" for name in OWN])
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    cases = [case for path in options.files for case in read_cases(path)]
-    report(cases, "fold")
-    report(cases, "file")
+    cases = []
+    for path in options.files:
+        records = read_records(path)
+        cases += read_cases(path.stem, *records) + read_cases(f"{path.stem}, reworded", *reworded(*records))
+    report(cases)
     hint = fit(cases)
     print(json.dumps(hint))
     if options.write:

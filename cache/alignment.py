@@ -1,17 +1,19 @@
 """Lining up two questions, term by term, to leave only what differs."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
-from groundrule.cache.reading import Reading, Term
+from groundrule.cache.reading import Reading, Term, numbers_in
 from groundrule.cache.vocabulary import NOUNS, PAST, PRESENT, VERB_FORMS
 from groundrule.text.names import NameIndex
 from groundrule.text.words import FUNCTION_WORDS, abbreviates, fold, singular, stem, tokenize
 
 Span = tuple[int, int]
+_AHEAD = re.compile(r"(?:in|(?:the )?next) (.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Alignment:
     asked: Side
     stored: Side
     respelled: str
-    """The question asked, with the stored one's spelling of each figure, period, name and abbreviation they share."""
+    """The question asked, with the stored one's opening and its spelling of each figure, period and name in both."""
 
     @property
     def both_ways(self) -> tuple[tuple[Side, Side], ...]:
@@ -46,6 +48,8 @@ def align(asked: Reading, stored: Reading) -> Alignment:
         *((_span(a), _span(b)) for a in spare_asked for b in spare_stored if _same_word(a, b)),
         *_present(spare_asked, asked, stored),
         *((here, there) for there, here in _present(spare_stored, stored, asked)),
+        *_durations(spare_asked, asked, stored),
+        *((here, there) for there, here in _durations(spare_stored, stored, asked)),
         *_nicknames(asked, stored, spare_asked, spare_stored),
         *((here, there) for there, here in _nicknames(stored, asked, spare_stored, spare_asked)),
     ]
@@ -57,6 +61,8 @@ def align(asked: Reading, stored: Reading) -> Alignment:
         for term in asked.terms
         if term.key in spelling and _is_one_word(term, asked) and _are_synonyms(term, spelling[term.key])
     ]
+    if asked.opening and stored.opening:
+        shared.append(((0, len(asked.opening)), (0, len(stored.opening))))
     spare_asked, spare_stored = _unimplied(spare_asked, stored), _unimplied(spare_stored, asked)
     return Alignment(
         Side(asked, _outside(spare_asked, [here for here, _ in pairs])),
@@ -125,6 +131,16 @@ def _present(spare: Sequence[Term], one: Reading, other: Reading) -> Iterator[tu
     for term in spare:
         if fold(term.text) == "today" and PAST.isdisjoint(one.words):
             yield from ((_span(term), (t.start, t.end)) for t in tokenize(other.text) if t.key in PRESENT)
+
+
+def _durations(spare: Sequence[Term], one: Reading, other: Reading) -> Iterator[tuple[Span, Span]]:
+    """ "In 30 days" reads as a period, yet may be what the other puts as "for 30 days" or "within 30 days"."""
+    for term in spare:
+        if term.kind == "period" and one.day == other.day and (ahead := _AHEAD.fullmatch(term.text)):
+            lengths = [(length.key, length.unit) for length in numbers_in(ahead[1])]
+            for number in other.of_kind("number"):
+                if lengths == [(number.key, number.unit)] and number.bound in ("", "at_most"):
+                    yield _span(term), _span(number)
 
 
 def _nicknames(

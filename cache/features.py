@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from groundrule.cache import vocabulary
 from groundrule.cache.alignment import Alignment, Side
 from groundrule.cache.reading import Reading, Term
+from groundrule.cache.shape import listed_spares
 from groundrule.judge import LocalModels
 from groundrule.text.words import fold
 
@@ -30,11 +31,13 @@ def wording_signs(pair: Alignment) -> dict[str, float]:
     signs = {
         "minimal_pair": _is_minimal_pair(pair, telling),
         "few_edits": telling and Levenshtein.distance(asked.reading.words, stored.reading.words) <= 3,
-        "much_shared": min(8, len(asked.reading.keys & stored.reading.keys)) / 8,
         "nothing_spare": not spare,
         "one_is_terse": bool(asked.reading.asks) != bool(stored.reading.asks),
-        "spare_name": any(term.kind == "name" for term in spare),
-        "spare_in_a_list": _has_spare_in_a_list(asked) != _has_spare_in_a_list(stored),
+        "spare_in_a_list": bool(listed_spares(asked)) != bool(listed_spares(stored)),
+        "both_spare": bool(asked.spare_words and stored.spare_words),
+        "one_spare": bool(asked.spare_words) != bool(stored.spare_words),
+        "yes_or_no": "yes or no" in kinds and len(kinds) == 2,
+        "nothing_shared": not asked.reading.keys & stored.reading.keys,
         "inserted_qualifier": inserted and any(_qualifies(t, side) for side in (asked, stored) for t in side.spare),
         "substituted": _is_substitution(pair),
         "other_question_word": len(kinds - {""}) == 2 and not kinds <= {"who", "which", "what"},
@@ -49,12 +52,9 @@ def meaning_signs(models: LocalModels, pair: Alignment, others: Sequence[Reading
     """The signs that need the encoder. `others` are the stored neighbours of the question asked."""
     asked, stored = (_strangeness(models, one, other) for one, other in pair.both_ways)
     # A word that another stored question uses names something in this data, so it is no mere turn of phrase.
-    neighbours = [other.keys for other in others if other.text != pair.stored.reading.text]
-    known = frozenset().union(*neighbours)
-    # A neighbour may have all that the two share and lack the rest: then the question did not choose between them.
-    shared, rest = pair.asked.reading.keys & pair.stored.reading.keys, {term.key for term in pair.stored.spare}
+    known = {key for other in others if other.text != pair.stored.reading.text for key in other.keys}
     return {
-        "has_a_rival": float(any(shared <= keys and not rest <= keys for keys in neighbours)),
+        "strange_both": min(max([0, *asked.values()]), max([0, *stored.values()])),
         "strange": max([0, *asked.values(), *stored.values()]),
         "strange_but_known": max((value for key, value in asked.items() if key in known), default=0.0),
     }
@@ -94,15 +94,6 @@ def _in_order(pair: Alignment) -> bool:
 def _is_substitution(pair: Alignment) -> bool:
     """The spare words of each stand together, and in the same place."""
     return _in_order(pair) and len(_gaps(pair.asked)) == 1 and _gaps(pair.asked) == _gaps(pair.stored)
-
-
-def _has_spare_in_a_list(side: Side) -> bool:
-    """As "age" is in "name and age": one more column is asked for."""
-    text = side.reading.text
-    return "and" in side.reading.words and any(
-        text[: term.start].endswith(("and ", ", ", "and the ")) or text[term.end :].startswith((" and", ","))
-        for term in side.spare_words
-    )
 
 
 def _qualifies(term: Term, side: Side) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from typing import NamedTuple
 
-from groundrule.cache import vocabulary
+from groundrule.cache import shape, vocabulary
 from groundrule.cache.alignment import Alignment, Side, align
 from groundrule.cache.reading import Reading, Term
 from groundrule.cache.roles import exchanged_roles
@@ -125,44 +125,10 @@ def _conjunction(pair: Alignment) -> str | None:
 def _prefix(pair: Alignment) -> str | None:
     """ "Due" and "overdue", "admitted" and "readmitted"."""
     for asked, stored in product(pair.asked.spare, pair.stored.spare):
-        short, long = sorted((stem(fold(asked.text)), stem(fold(stored.text))), key=len)
-        if long.endswith(short) and long.removesuffix(short) in vocabulary.CHANGING_PREFIXES:
+        short, long = sorted((fold(asked.text), fold(stored.text)), key=len)
+        bare = [long.removeprefix(prefix) for prefix in vocabulary.CHANGING_PREFIXES if long.startswith(prefix)]
+        if stem(short) in map(stem, bare):
             return _against([asked], [stored])
-    return None
-
-
-def _extreme(pair: Alignment) -> str | None:
-    """ "The most claims" counts them, and "the largest claims" or "the highest claim rate" does not."""
-    for one, other in pair.both_ways:
-        words = pairwise(one.reading.words)
-        counted = {noun for word, noun in words if word in ("most", "fewest") and noun != singular(noun)}
-        if counted and (ratios := [term for term in other.spare if term.key in ("rate", "average")]):
-            return f'only one asks for the "{ratios[0].text}"'
-        for word, noun in pairwise(other.reading.words):
-            if word in vocabulary.SIZES and noun in counted:
-                return f"only one asks for the {word} {noun}"
-    return None
-
-
-def _count(pair: Alignment) -> str | None:
-    """ "How many" is not answered by a list, nor by the other half of "the number and average age"."""
-    for one, other in pair.both_ways:
-        counting = [term for term in one.spare if term.key == "count" and one.reading.asks == "count"]
-        if not counting or other.reading.keys & {"amount", "size"}:
-            continue
-        lists = other.reading.asks in ("which", "who") and counting[0].start == one.reading.terms[0].start
-        if lists or (not other.spare and one.reading.words.count("and") > other.reading.words.count("and")):
-            return f'only one asks "{counting[0].text}"'
-    return None
-
-
-def _grouping(pair: Alignment) -> str | None:
-    """ "Spend by channel" is not "spend"."""
-    for one, other in pair.both_ways:
-        groups = [term for term in one.reading.of_kind("word", "name") if term.marker == "by"]
-        ungrouped = not other.spare and not any(term.marker == "by" for term in other.reading.terms)
-        if groups and ungrouped and all(term in one.spare for term in groups):
-            return f'only one is by "{groups[0].text}"'
     return None
 
 
@@ -174,9 +140,13 @@ GUARDS: tuple[tuple[str, Callable[[Alignment], str | None]], ...] = (
     ("negation", _negation),
     *((kind, partial(_opposed, kind)) for kind in vocabulary.OPPOSED),
     ("opposite", _prefix),
-    ("measure", _extreme),
+    ("measure", shape.other_extreme),
     ("conjunction", _conjunction),
-    ("count", _count),
-    ("grouping", _grouping),
+    ("count", shape.count_or_list),
+    ("grouping", shape.grouping),
+    ("columns", shape.extra_column),
+    ("extreme", shape.lone_extreme),
+    ("claim", shape.other_claim),
+    ("roles", shape.other_subject),
     ("roles", exchanged_roles),
 )

@@ -62,7 +62,15 @@ class Reading:
             return "count"
         if self.words and self.words[0] in vocabulary.YES_OR_NO and self.words[1:2] != ("you",):
             return "yes or no"
+        if len(self.terms) > 1 and self.words[:2] == ("what", fold(self.terms[0].text)) and self.words[1][-1] == "s":
+            return "which"  # "what songs"
         return next((vocabulary.ASKS[word] for word in self.words if word in vocabulary.ASKS), "")
+
+    @cached_property
+    def opening(self) -> str:
+        """The words that only say that something is wanted: "Show me", "What are"."""
+        match = vocabulary.OPENING.match(self.text)
+        return match[0] if match else ""
 
     def of_kind(self, *kinds: Kind) -> list[Term]:
         return [term for term in self.terms if term.kind in kinds]
@@ -87,6 +95,10 @@ def terms_of(question: str) -> str:
     keys = {token.key for token in tokenize(question[:MAX_JUDGED_CHARACTERS]) if token.is_word}
     meanings = (vocabulary.PHRASES.get((key,), [vocabulary.key_of(key)]) for key in keys - FUNCTION_WORDS)
     return " ".join(sorted({key for meaning in meanings for key in meaning}))
+
+
+def numbers_in(text: str) -> list[Term]:
+    return [term for figure in find_figures(text) if (term := _number(text, figure))]
 
 
 def is_follow_up(question: str) -> bool:

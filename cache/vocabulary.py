@@ -57,5 +57,12 @@ SIZES = frozenset(_LISTS["sizes"].split())
 PAST = frozenset(_LISTS["past"].split())
 RESTATED = [(re.compile(pattern, re.IGNORECASE), plain) for pattern, plain in _LISTS["restated"].items()]
 RIVALS = [frozenset(group.split()) for group in _LISTS["rival_prepositions"]]
+RANKING = frozenset(_LISTS["ranking"].split())
+NOT_SUPERLATIVES = frozenset(_LISTS["not_superlatives"].split())
+CLAIMS = [[frozenset(pole.split()) for pole in group.split(" | ")] for group in _LISTS["claims"]]
+OPENING = re.compile(_LISTS["opening"], re.IGNORECASE)
+BEFORE_A_SUBJECT = re.compile(
+    rf"(?:{_LISTS['opening']}(?:(?:all|the|of) )*|(?:which|what|how many) (?:of the )?)", re.IGNORECASE
+)
 WEIGHTY = frozenset(_LISTS["weighty"].split())
 """Small words that make no term, yet change the meaning when nothing else does."""

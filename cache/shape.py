@@ -1,0 +1,118 @@
+"""Guards on the shape of the answer wanted: a count or a list, of what, with which columns, and for one or for all."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from groundrule.cache import vocabulary
+from groundrule.cache.alignment import Alignment, Side
+from groundrule.cache.reading import Reading, Term
+from groundrule.text.words import fold, singular
+
+
+def count_or_list(pair: Alignment) -> str | None:
+    """ "How many" is not answered by a list, nor by the other half of "the number and average age"."""
+    for one, other in pair.both_ways:
+        counting = [term for term in one.spare if term.key == "count" and one.reading.asks == "count"]
+        if not counting or other.reading.keys & {"amount", "size"}:
+            continue
+        leads = counting[0].start == one.reading.terms[0].start
+        lists = other.reading.asks in ("which", "who") or (other.reading.opening and not other.spare)
+        if (leads and lists and "total" not in other.reading.keys) or (not other.spare and _joins_more(one, other)):
+            return f'only one asks "{counting[0].text}"'
+    return None
+
+
+def extra_column(pair: Alignment) -> str | None:
+    """ "The title and author" is more than "the title"."""
+    for one, other in pair.both_ways:
+        if (extra := listed_spares(one)) and not other.spare_words and _joins_more(one, other):
+            return f'only one asks for "{extra[0].text}"'
+    return None
+
+
+def listed_spares(side: Side) -> list[Term]:
+    """Its spare words that are members of a list, as "age" is in "name and age"."""
+    text = side.reading.text
+    return [
+        term
+        for term in side.spare_words
+        if "and" in side.reading.words
+        and (text[: term.start].endswith(("and ", ", ", "and the ")) or text[term.end :].startswith((" and", ",")))
+    ]
+
+
+def grouping(pair: Alignment) -> str | None:
+    """ "Spend by channel" is not "spend"."""
+    for one, other in pair.both_ways:
+        groups = [term for term in one.reading.of_kind("word", "name") if term.marker == "by"]
+        ungrouped = not other.spare and not any(term.marker == "by" for term in other.reading.terms)
+        if groups and ungrouped and all(term in one.spare for term in groups):
+            return f'only one is by "{groups[0].text}"'
+    return None
+
+
+def other_subject(pair: Alignment) -> str | None:
+    """ "Which meals do the tours include" and "which tours include meals": each asks for what the other only names."""
+    asked, stored = pair.asked.reading, pair.stored.reading
+    here, there = ({term.key: term for term in _subject(reading)} for reading in (asked, stored))
+    if here and there and here.keys().isdisjoint(there) and here.keys() <= stored.keys and there.keys() <= asked.keys:
+        return f'one asks for "{[*here.values()][-1].text}", and the other for "{[*there.values()][-1].text}"'
+    return None
+
+
+def lone_extreme(pair: Alignment) -> str | None:
+    """ "Who taught it most recently" wants one row, and "who has taught it" wants them all."""
+    for one, other in pair.both_ways:
+        extremes = [term for term in one.spare if term.key in vocabulary.OPERATOR_FAMILIES["extreme"]]
+        words = other.reading.words
+        ranks = not vocabulary.RANKING.isdisjoint([*words, *other.reading.keys]) or any(map(_is_superlative, words))
+        if extremes and not ranks and other.reading.asks != "yes or no" != one.reading.asks:
+            return f'only one asks for the "{extremes[0].text}"'
+    return None
+
+
+def other_extreme(pair: Alignment) -> str | None:
+    """ "The most claims" counts them, and "the largest claims" or "the highest claim rate" does not."""
+    for one, other in pair.both_ways:
+        words = pairwise(one.reading.words)
+        counted = {noun for word, noun in words if word in ("most", "fewest") and noun != singular(noun)}
+        if counted and (ratios := [term for term in other.spare if term.key in ("rate", "average")]):
+            return f'only one asks for the "{ratios[0].text}"'
+        for word, noun in pairwise(other.reading.words):
+            if word in vocabulary.SIZES and noun in counted:
+                return f"only one asks for the {word} {noun}"
+    return None
+
+
+def other_claim(pair: Alignment) -> str | None:
+    """Two questions of yes or no, of which one says "all" and the other "any", or one "can" and the other "must"."""
+    if not pair.asked.reading.asks == pair.stored.reading.asks == "yes or no":
+        return None
+    here, there = set(pair.asked.reading.words), set(pair.stored.reading.words)
+    for poles in vocabulary.CLAIMS:
+        asked = [word for pole in poles if not pole & there for word in sorted(pole & here)]
+        stored = [word for pole in poles if not pole & here for word in sorted(pole & there)]
+        if asked and stored:
+            return f'"{asked[0]}" against "{stored[0]}"'
+    return None
+
+
+def _joins_more(one: Side, other: Side) -> bool:
+    return one.reading.words.count("and") > other.reading.words.count("and")
+
+
+def _is_superlative(word: str) -> bool:
+    return word.endswith("est") and word not in vocabulary.NOT_SUPERLATIVES
+
+
+def _subject(reading: Reading) -> Sequence[Term]:
+    """The words from "which", "how many" or "list" up to the first plural. Empty if the question has no such run."""
+    opening = vocabulary.BEFORE_A_SUBJECT.match(reading.text)
+    end, run = opening.end() if opening else -1, []
+    for term in reading.terms:
+        if term.start == end and term.kind == "word":
+            run.append(term)
+            if singular(word := fold(term.text)) != word:
+                return [] if reading.text[term.end :].startswith((" of", " and", ",", "'")) else run
+            end = term.end + 1
+    return []
