@@ -63,6 +63,8 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         naming.possible = [column for column in naming.possible if spot.stated or column.additive]
     columns = _in_the_named_period(spot, naming.possible, naming) if scene.has_dated_measures else naming.possible
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
+    if _is_a_tally(spot, noun) and (tallies := [column for column in anchored if column.kind != "rate"]):
+        anchored = tallies  # "Six failures" is `failed`, and not `fail_pct`.
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
     by_complement = [] if naming.tight else _named_by(vocabulary.scores(phrasing.complement), columns)
     if not naming.tight and (by_lead := _named_by(vocabulary.scores(lead), columns)):
@@ -127,6 +129,11 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
         and not _is_a_columns_own(scene, noun, stated.figure)
         and noun[-1] not in listed("point_words")
     )
+
+
+def _is_a_tally(spot: Spot, noun: list[str]) -> bool:
+    figure = spot.stated.figure if spot.stated else None
+    return figure is not None and figure.kind == "plain" and figure.step >= 1 and bool(noun) and _is_plural(noun[-1])
 
 
 def _is_a_columns_own(scene: Scene, noun: list[str], figure: Figure) -> bool:

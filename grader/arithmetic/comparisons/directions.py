@@ -104,11 +104,9 @@ def _written_pair(spot: Spot, settled: Settled) -> list[Pair]:
     old = next((stated for stated in after[:2] if stated.before == "from" or _is_before_an_arrow(stated)), None)
     if old is None or (old is not after[0] and after[0].before != "to" and not _is_settled_as_a_gap(after[0], settled)):
         return []
-    following = (
-        old.following
-        if old.following and old.following.before in ("to", "→") and old.following.first - old.last < 10
-        else None
-    )
+    following = old.following if old.following and old.following.first - old.last < 10 else None
+    if following and following.before not in ("to", "→"):  # "to a low of 540"
+        following = following if (passage.key(following.first - 4), following.before) == ("to", "of") else None
     new = following or old.previous
     if (
         new is None

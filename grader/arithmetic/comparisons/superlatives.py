@@ -58,9 +58,7 @@ def _is_a_superlative(passage: Passage, position: int) -> bool:
         n in passage.figure_at for n in (position - 1, position - 2, position + 1)
     ):
         return False
-    if not _NARROWING.isdisjoint(token.key for token in passage.tokens) or "rest" in passage.cues_in(
-        passage.clause(position)
-    ):
+    if _is_of_a_narrower_field(passage, position):
         return False
     if word in ("most", "least"):
         return after != "of" and (
@@ -70,6 +68,17 @@ def _is_a_superlative(passage: Passage, position: int) -> bool:
         return before in ("on", "the", "is", "are", "sits", "sit") and after not in ("line", "end", "half", "tier")
     return word not in ("min", "max", "minimum", "maximum") and not (
         word == "peak" and after in listed("after_peak_as_a_label")
+    )
+
+
+def _is_of_a_narrower_field(passage: Passage, position: int) -> bool:
+    """ "Birch is next, with the most of the rest" is. "Alder has the most, followed by Birch" is not."""
+    clause = passage.clause(position)
+    stop = next((n for n in range(position, clause.stop) if passage.key(n) in ("and", "followed")), clause.stop)
+    return (
+        not _NARROWING.isdisjoint(token.key for token in passage.tokens)
+        or not listed("names_a_runner_up").isdisjoint(map(passage.key, range(stop)))
+        or "rest" in passage.cues_in(range(clause.start, stop))
     )
 
 
@@ -126,7 +135,7 @@ def _subjects(owners: Owners, spot: Spot) -> list[Rows]:
         return []
     if (
         any(
-            passage.key(n) in listed("new_subject")
+            passage.key(n) in listed("new_subject") and passage.key(n + 1) not in listed("pronouns")
             for pick in owners.picks.values()
             if pick.passage is passage
             for n in range(pick.choices[0][-1].last, spot.first)
@@ -156,7 +165,9 @@ def _standings(spot: Spot, owners: Owners, rows: Rows, measures: list[Measure]) 
             rivals = [rival for rival in rivals if not _is_named_before(spot, rival)]
         for measure in measures if rivals else ():
             if about_change:
-                yield from _by_change(rows, rivals, measure)
+                yield from _by_change(
+                    rows, rivals, measure, _ways_of_change(passage.cues[spot.first], passage.cues_in(near))
+                )
             else:
                 yield from _by_level(spot, rows, rivals, measure, several)
 
@@ -203,7 +214,13 @@ def _ends(spot: Spot, own: Quantity, others: list[Quantity]) -> list[int]:
     return [1] if "high" in cues else [-1]
 
 
-def _by_change(rows: Rows, rivals: list[Rows], measure: Measure) -> Iterator[Standing]:
+def _ways_of_change(extreme: frozenset[str], around: frozenset[str]) -> tuple[int, ...]:
+    """The biggest rise is at the high end, and the biggest fall at the low one."""
+    way = ("up" in around) - ("down" in around)
+    return (way,) if way and "high" in extreme else (1, -1)
+
+
+def _by_change(rows: Rows, rivals: list[Rows], measure: Measure, ways: tuple[int, ...]) -> Iterator[Standing]:
     """The biggest rise or fall, in size or in proportion; or, failing an order in time, in the measure itself."""
 
     def changes(subject: Rows) -> list[Quantity]:
@@ -220,7 +237,7 @@ def _by_change(rows: Rows, rivals: list[Rows], measure: Measure) -> Iterator[Sta
     if stored and (level := measured(measure, rows)):
         own, others = [level], [[quantity] for rival in rivals if (quantity := measured(measure, rival))]
     for way, quantity in enumerate(own if others else ()):
-        for sign in (1, -1):
+        for sign in (1, -1) if stored else ways:
             leader = max((found[way] for found in others), key=lambda other: sign * other.value)
             yield Standing(
                 quantity,

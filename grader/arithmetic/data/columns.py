@@ -125,7 +125,8 @@ class Column:
 
     def is_like(self, other: "Column") -> bool:
         """Whether the two could be added or subtracted."""
-        same_unit = self.unit is other.unit or None in (self.unit, other.unit)
+        is_money = "money" in (self.kind, other.kind)
+        same_unit = self.unit is other.unit or (None in (self.unit, other.unit) and not is_money)
         return same_unit and (
             self.kind == other.kind or (None in (self.kind, other.kind) and "rate" not in (self.kind, other.kind))
         )

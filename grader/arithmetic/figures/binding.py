@@ -81,6 +81,13 @@ class Binding:
         return groups.described(stated, self.table, self.columns, self.scene.passages)
 
     @lazy
+    def attached(self) -> Mention | None:
+        """The August of "$150 in August"."""
+        stated = self.stated
+        mention = stated.passage.mention_at.get(stated.last + 2) if stated.after in ("in", "on", "for", "at") else None
+        return mention if mention and mention.firm and mention is not self.compared_with else None
+
+    @lazy
     def _compared_at(self) -> int | None:
         """The position of what a gap or a multiple is held against."""
         stated, passage = self.stated, self.stated.passage
@@ -97,8 +104,11 @@ class Binding:
 
     @property
     def compared_with(self) -> Mention | None:
-        """The Birch of "20% more than Birch" or "twice Birch's"."""
+        """The Birch of "20% more than Birch", "twice Birch's" or "leads Birch by 20"."""
         passage = self.stated.passage
+        beaten = passage.mention_at.get(self.stated.first - 2) if self.stated.before == "by" else None
+        if beaten and self.phrasing.is_gap and passage.cues_at(beaten.first - 1) & {"beats", "loses"}:
+            return beaten
         mention = None if self._compared_at is None else passage.mention_at.get(self._compared_at)
         opens_a_stretch = (
             mention is not None

@@ -88,6 +88,14 @@ def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ru
         return not phrasing.is_gap and sure.quantity.form != "count" and search.is_far(sure)
     counted = binding.counts_rows and not figure.unit
     stands_out = (stated.first == 0 and stated.after != "of") or stated.before in ("all", "are", "were")
+    is_past_all = figure.value > max(len(other.table.rows) for other in search.bindings) > 1
+    stands_out |= phrasing.is_whole or (stated.before in ("the", "these") and is_past_all)
+    counted |= (
+        stated.before in ("all", "these")
+        and is_past_all
+        and not figure.unit
+        and stated.after in listed("after_a_bare_count")
+    )
     counted &= binding.owners.named or stands_out
     is_the_owners = binding.owners.close and (figure.link == "of" or (phrasing.is_gap and not figure.unit))
     before = rulings.get(stated.previous) if stated.previous and stated.first - stated.previous.last < 4 else None

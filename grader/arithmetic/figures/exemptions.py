@@ -36,6 +36,14 @@ def never_a_claim(stated: Stated) -> str | None:
     return None
 
 
+def _is_denied(stated: Stated) -> bool:
+    """ "None of the 12 accounts" still says that there are 12."""
+    passage = stated.passage
+    before = range(max(passage.clause(stated.first).start, stated.first - 6), stated.first)
+    is_the_whole = (passage.key(stated.first - 2), stated.before) == ("of", "the")
+    return not is_the_whole and any("not" in passage.cues[n] and passage.key(n + 1) != "-" for n in before)
+
+
 def _is_a_pronoun(stated: Stated) -> bool:
     return stated.before in listed("before_pronoun_one") or (
         stated.after == "of" and not (stated.following and stated.following.first - stated.last < 5)
@@ -74,9 +82,7 @@ class Excuses:
 
     def for_figure(self, stated: Stated, phrasing: Phrasing, surely_bound: bool) -> str | None:
         figure = stated.figure
-        if "not" in stated.passage.cues_in(
-            range(max(stated.passage.clause(stated.first).start, stated.first - 6), stated.first)
-        ):
+        if _is_denied(stated):
             return "denied, not claimed"
         if selection(stated) and (
             stated.before in listed("selects_from_the_top") | listed("selects_from_the_bottom") or figure.value < 6

@@ -20,6 +20,7 @@ from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
+from groundrule.grader.arithmetic.figures.sense import takes_in_what_is_named
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -208,7 +209,7 @@ class Search:
             self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
         )
         if self.spent or (far and (self.plainest or not first.naming.tight)):
-            free_rows = self.spent or first.is_a_proportion
+            free_rows = (self.spent or first.is_a_proportion) and not first.attached
             self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
             for binding in self.bindings:
                 binding.siblings = self.bindings
@@ -289,6 +290,8 @@ class Search:
         size = abs(self.target.stated.figure.value)
         for factor in factors:
             if self.target.agrees(quantity, factor, strictly=slack > 0):
+                if slack and self.bindings and not takes_in_what_is_named([quantity], self.bindings[0]):
+                    continue
                 return Reading(quantity, factor, slack, binding)
             if size / _NEAR <= (value := abs(quantity.value * factor)) <= size * _NEAR:
                 self._near.add(value)

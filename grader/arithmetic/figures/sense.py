@@ -6,13 +6,14 @@ from itertools import combinations
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.reading.mentions import Mention
 
 _COMPARING = frozenset(["more", "less", "up", "down", "moves", "differs", "gap", "versus", "beats", "loses"])
 
 
 def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:
     """Only plain cells and their sums are held to this, as we know what those are."""
-    if not _is_about_what_is_named(operands, binding):
+    if not (_is_of_what_it_counts(operands, binding) and takes_in_what_is_named(operands, binding)):
         return False
     cells = [(quantity, column) for quantity in operands if (column := _column_of(quantity))]
     for (one, first), (other, second) in combinations(cells, 2):
@@ -25,12 +26,34 @@ def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) ->
     return True
 
 
+def takes_in_what_is_named(operands: Sequence[Quantity], binding: Binding) -> bool:
+    """ "18% in August" is worked out from August's rows, and "20 more than Birch" from Birch's."""
+    if binding.phrasing.cues & {"running", "total", "whole", "rest"} or binding.phrasing.is_whole:
+        return True
+    leaves = [leaf for quantity in operands for leaf in quantity.leaves()]
+    named = filter(None, (binding.attached, binding.compared_with))
+    return not leaves or all(any(_is_within(leaf, mention) for leaf in leaves) for mention in named)
+
+
+def _is_within(leaf: Quantity, mention: Mention) -> bool:
+    """Of a result that does not know the name, anything may be."""
+    assert leaf.rows
+    sets = [rows for rows in mention.rows.values() if rows and rows.table is leaf.rows.table]
+    columns = {column for column in mention.columns if column.table is leaf.rows.table}
+    if columns and leaf.measure:
+        return not columns.isdisjoint(leaf.measure.columns)
+    in_a_list = len(leaf.rows) < len(leaf.rows.table.whole)
+    return not sets or any(
+        leaf.rows.members <= rows.members or (in_a_list and rows.members <= leaf.rows.members) for rows in sets
+    )
+
+
 def _column_of(quantity: Quantity) -> Column | None:
     is_plain = quantity.measure is not None and quantity.measure.recipe == "column" and not quantity.operands
     return quantity.column if is_plain and quantity.form == "amount" else None
 
 
-def _is_about_what_is_named(operands: Sequence[Quantity], binding: Binding) -> bool:
+def _is_of_what_it_counts(operands: Sequence[Quantity], binding: Binding) -> bool:
     """ "49 goals" takes in some goals, and a figure in seconds some time."""
     leaves = [leaf for quantity in operands for leaf in quantity.leaves()]
     columns = {column for leaf in leaves if leaf.measure for column in leaf.measure.columns}

@@ -95,7 +95,11 @@ def _may_point_either_way(word: str, reading: Reading) -> bool:
     if binding is None or column is None:
         return False
     between_rows = quantity.against in ("named", "next", "above", "top", "bottom", "rest")
-    if between_rows and not binding.owners.named:
+    bases = binding.compared_with.rows.values() if binding.compared_with else ()
+    is_against_the_base = any(
+        side.rows and side.rows.indexes == base.indexes for side in quantity.operands[1:] for base in bases
+    )
+    if between_rows and not binding.owners.named and not is_against_the_base:
         return True
     unnamed = not binding.naming.named and len(binding.columns) > 1
     return word in listed("ranking_words") and (column.low_is_good or unnamed or column.is_a_time)

@@ -52,7 +52,11 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
         return
     stated = binding.stated
     place = next(place for place in (stated.passage, *stated.passage.beside) if missing in place.mentions)
-    apart = place is stated.passage and missing.first not in place.clause(stated.first)
+    start = place.clause(stated.first).start if place is stated.passage else 0
+    start = place.clause(start - 1).start if start and stated.before in (":", "(") else start
+    apart = place is stated.passage and not start <= missing.first < place.clause(stated.first).stop
+    column = reading.quantity.column
+    looks_back = binding.phrasing.is_baseline and (column is None or bool(column.words & listed("earlier_columns")))
     is_an_edge = place.key(skip_back(place, missing.first - 1)) in listed("before_an_edge_of_time") | {
         "vs",
         "over",
@@ -62,7 +66,7 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
         apart
         or (is_an_edge and (len(rows) > 1 or reading.quantity.operands))
         or reading.quantity.operands
-        or binding.phrasing.is_baseline
+        or looks_back
     ):
         return
     if missing.columns or any(missing.rows.values()):
