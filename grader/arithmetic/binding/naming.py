@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from groundrule.grader.arithmetic.binding.owners import Spot, pick_owner
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.binding.picks import Spot, pick_owner
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.lexicon import CUES, listed

@@ -1,6 +1,7 @@
 """ "Joins outnumbered cancellations in every month", "Birch came in below budget"."""
 
-from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.binding.owners import owners_of
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import says_every_period, span_of
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows, Table

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.binding.owners import owners_of
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.binding.owners import owners_of
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import (
     Settled,
     is_asserted,

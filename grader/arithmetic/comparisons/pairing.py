@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from groundrule.grader.arithmetic.binding.owners import skip_back
+from groundrule.grader.arithmetic.binding.picks import skip_back
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table

@@ -5,8 +5,9 @@ from decimal import Decimal
 from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.groups import named_in
-from groundrule.grader.arithmetic.binding.owners import Spot, owners_of
+from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.conditions import is_range, meeting

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import permutations
 
 from groundrule.grader.arithmetic.binding.naming import Naming, is_strange, naming_of
-from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.binding import names_a_row

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
+from groundrule.grader.arithmetic.binding.owners import Owners, owners_of
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.binding.picks import Spot, skip_back
 from groundrule.grader.arithmetic.comparisons.subjects import (
     Settled,
     is_asserted,

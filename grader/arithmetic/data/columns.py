@@ -1,41 +1,25 @@
-"""What a column is: a measure or a label, in what unit, and by which words it goes."""
+"""A column of a result: its cells, their values, and what is known about it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 from groundrule.grader.arithmetic.data.cells import number, numbers, written_number
-from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, listed
+from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.lazy import lazy
-from groundrule.text.dates import WrittenDate, as_date, completed, find_dates, order_of
-from groundrule.text.units import UNITS, Unit
-from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
+from groundrule.text.dates import WrittenDate, order_of
+from groundrule.text.units import Unit
 
 if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.data.outline import Expression
     from groundrule.grader.arithmetic.data.tables import Table
 
 _SAMPLE = 60
 _FEW_ROWS = 8
 _SEARCHES_BEFORE_AN_INDEX = 20
-_MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
-_NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
-_LOW_IS_GOOD = listed("low_is_good")
-_SCALES = {"thousand": 3, "k": 3, "000": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9}
-_CURRENCIES = {"dollars": "$", "euros": "€", "gbp": "£", "jpy": "¥", "inr": "₹"}
-_DATE_PARTS = {
-    "year": (listed("year_columns"), range(1000, 2100)),
-    "quarter": (listed("quarter_columns"), range(1, 5)),
-    "month": (listed("month_columns"), range(1, 13)),
-    "week": (listed("week_columns"), range(54)),
-    "hour": (listed("hour_columns"), range(24)),
-}
 
 
 @dataclass(eq=False)
@@ -169,136 +153,6 @@ class Column:
             return (Decimal("0.01"),)
         may_be_fractions = not self.in_hundredths and all(abs(value) <= 2 for value in self.numbers)
         return (Decimal(100), Decimal(1)) if may_be_fractions else (Decimal(1),)
-
-
-def profile(column: Column, description: str, unit: str, expression: "Expression | None", caption: str) -> None:
-    """Fill in what the column's name, description, SQL and first cells tell."""
-    name = identifier_words(re.sub(r"(?i)count_star", "count", column.name))
-    own = [ABBREVIATIONS.get(word, word) for word in name]
-    told = identifier_words(description.partition(";")[0])
-    column.phrases = [(_content(own), 1.0), (_content(told), 1.0)] if told else [(_content(own), 1.0)]
-    if expression and expression.words:
-        source = [ABBREVIATIONS.get(word, word) for word in dict.fromkeys(expression.words)]
-        # A column worked out from several others is not called by the name of any one of them.
-        trust = 0.55 if expression.subtracts or expression.divides or expression.adds else 0.7
-        column.phrases.append((_content([*source, expression.aggregate or ""]), trust))
-    column.whole_numbers = all(value == value.to_integral_value() for value in column.numbers)
-    _read_role(column, own, expression)
-    if column.role == "measure":
-        _read_nature(column, [*identifier_words(unit), *own, *told], expression)
-        _read_scale(column, [*identifier_words(unit), *own, *told], caption)
-        dates = find_dates(column.name.replace("_", " "))
-        column.heading_date = completed(_merged(dates)) if dates else None
-
-
-def _content(words: list[str]) -> list[str]:
-    return [word for word in words if word and word not in FUNCTION_WORDS] or words
-
-
-def _merged(dates: list[WrittenDate]) -> WrittenDate:
-    parts: dict[str, Any] = {part: value for written in reversed(dates) for part, value in written.parts().items()}
-    return WrittenDate(**parts)
-
-
-def _read_role(column: Column, name: list[str], expression: "Expression | None") -> None:
-    sample, aggregate = column.sample, expression.aggregate if expression else None
-    if len(column.numbers) * 2 <= len(sample) or not sample:
-        dated = sum(as_date(cell) is not None for cell in sample[:8])
-        column.role = "date" if dated * 2 > len(sample[:8]) else "label"
-        return
-    column.role = "measure"
-    if not column.whole_numbers or aggregate not in (None, "group", "rank"):
-        return
-    for part, (names, possible) in _DATE_PARTS.items():
-        called_so = (expression and expression.date_part == part) or (name and names.issuperset(name[-1:]))
-        if called_so and all(int(value) in possible for value in column.numbers):
-            column.role, column.date_part = "date", part
-            return
-    leads_a_grouping = aggregate == "group" and column.index == 0
-    is_serial = len(column.numbers) > 4 and all(b - a == 1 for a, b in pairwise(column.numbers))
-    if is_serial or leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
-        column.role = "key"
-
-
-def _read_nature(column: Column, words: list[str], expression: "Expression | None") -> None:
-    named = {singular(word) for word in words}
-    aggregate = expression.aggregate if expression else None
-    divides = expression is not None and expression.divides
-    texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
-    column.unit = _unit(column, words, expression) or next((figure.unit for figure in texts), None)
-    in_percent = sum(figure.kind == "percent" for figure in texts) * 2 > len(column.numbers)
-    reads = column.phrases[-1][0] if expression and not (divides or expression.tests) else ()
-    of_money = named & _MONEY or _CURRENCIES.keys() & set(reads)
-    marked = {"%", "percent", "percentage"} & named or in_percent
-    if marked or (named & _RATE and not named & _MONEY and not column.unit and aggregate != "count"):
-        column.kind, column.unit = "rate", None
-        column.in_hundredths = expression.times_hundred if expression else in_percent
-    elif aggregate == "count" and not divides:
-        column.kind, column.unit = "count", None
-    elif column.unit is UNITS["cents"] or (of_money and not column.unit and not named & _COUNT):
-        column.kind = "money"
-    elif named & _COUNT and not column.unit and not divides:
-        column.kind = "count"
-    elif (
-        not column.unit
-        and not column.whole_numbers
-        and len(column.numbers) > 1
-        and all(0 <= v <= 1 for v in column.numbers)
-    ):
-        column.kind = "rate"
-    column.in_basis_points = "bps" in words
-    column.kind = "rate" if column.in_basis_points else column.kind
-    column.currency = next((sign for word, sign in _CURRENCIES.items() if word in words), None)
-    column.additive = (column.kind == "rate" and _adds_up_to_a_whole(column.numbers)) or not (
-        column.kind == "rate"
-        or named & _NOT_ADDITIVE
-        or aggregate in ("average", "median", "minimum", "maximum")
-        or divides
-    )
-    column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
-    column.low_is_good = bool(named & _LOW_IS_GOOD)
-    column.high_is_good = bool(named & listed("high_is_good")) and not column.low_is_good
-
-
-def _adds_up_to_a_whole(shares: list[Decimal]) -> bool:
-    return len(shares) > 2 and any(abs(sum(shares) / whole - 1) < 0.006 for whole in (Decimal(1), Decimal(100)))
-
-
-def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
-    if any(isinstance(cell, timedelta) for cell in column.sample[:1]):
-        return UNITS["seconds"]
-    if (
-        expression
-        and not expression.rescaled
-        and not expression.divides
-        and not expression.tests
-        and expression.aggregate != "count"
-    ):
-        words = [*words, *(word for word in expression.words if word in UNITS and word not in listed("period_words"))]
-    for position, word in enumerate(words):
-        before = words[position - 1] if position else ""
-        counts_periods = before.isdigit() and word not in ("s", "ms")  # `sales_30d`, and not `p95_s`
-        if word not in UNITS or before in listed("before_no_unit") or counts_periods:
-            continue
-        # "min" leads a name as "minimum", a lone letter needs a word before it, and "month" is a period.
-        closes_the_name = 0 < position == len(identifier_words(column.name)) - 1 and word in listed("unit_letters")
-        spelled = (position or (len(word) > 1 and (word != "min" or len(words) == 1))) and word not in listed(
-            "no_units"
-        )
-        if closes_the_name or spelled:
-            return UNITS[word]
-    return None
-
-
-def _read_scale(column: Column, words: list[str], caption: str) -> None:
-    if column.kind == "rate":
-        return
-    in_money = column.kind == "money" and column.name.lower().endswith(("_m", "_mm"))
-    if in_money or re.search(r"[$€£]\s?m\b", column.name, re.IGNORECASE):
-        words = ["million"]
-    from_caption = [word for word in identifier_words(caption) if len(word) > 2]
-    powers = (_SCALES[singular(word)] for word in [*words, *from_caption] if singular(word) in _SCALES)
-    column.scale = Decimal(10) ** (0 if "per" in words else next(powers, 0))
 
 
 def series(column: Column) -> list[Column]:

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from groundrule.grader.arithmetic.data.columns import Column, profile
+from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.profiling import profile
 from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.evidence import Result

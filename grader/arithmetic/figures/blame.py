@@ -7,7 +7,7 @@ from itertools import islice
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
-from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.rewriting import rewrite

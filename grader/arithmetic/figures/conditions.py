@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
-from groundrule.grader.arithmetic.binding.owners import Spot
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
+from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target, interval

@@ -6,7 +6,8 @@ from itertools import chain
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.blame import accuse, explains, is_mixed_up, other_owner
 from groundrule.grader.arithmetic.figures.quantities import measured, of_column
-from groundrule.grader.arithmetic.figures.search import Reading, Search
+from groundrule.grader.arithmetic.figures.readings import Reading
+from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene

@@ -14,7 +14,8 @@ from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, known_values, of_column
-from groundrule.grader.arithmetic.figures.search import Reading, Search
+from groundrule.grader.arithmetic.figures.readings import Reading
+from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.figures.sense import makes_sense
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.rulings import Ruling

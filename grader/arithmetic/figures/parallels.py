@@ -6,7 +6,8 @@ Where the words alone leave a figure's column open, its fellows settle it.
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 
-from groundrule.grader.arithmetic.figures.search import Reading, Search, readings_at
+from groundrule.grader.arithmetic.figures.readings import Reading, readings_at
+from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.rulings import Ruling
 

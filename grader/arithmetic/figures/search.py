@@ -5,30 +5,22 @@ counts against the later ones, and a rough figure runs out of readings sooner th
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import chain, islice, product
-from typing import NamedTuple
+from itertools import chain, islice
 
-from groundrule.grader.arithmetic.binding.naming import can_hold, is_strange, naming_of
-from groundrule.grader.arithmetic.binding.owners import Owners, Spot, owners_of, skip_back
-from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.binding.naming import is_strange
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.measure_choices import measures_at
-from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
-from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
-from groundrule.grader.arithmetic.figures.row_choices import rows_at
+from groundrule.grader.arithmetic.figures.firmness import is_firm
+from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
+from groundrule.grader.arithmetic.figures.readings import Reading, from_the_borrowed, readings_at
 from groundrule.grader.arithmetic.figures.sense import takes_in_what_is_named
-from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 
 MAX_SLACK = 2
-_ON_ANY_FORMULA = frozenset(["value", "each", "one of the rows", "maximum", "minimum"])
-_IN_ANOTHER_SENTENCE = 500
 MAX_READINGS = 1_200
 _CHANCE_AGAINST_A_SURE_READING = 0.05
 _CHANCE_BY_SLACK = (math.inf, math.inf, 0.2)
@@ -38,113 +30,6 @@ _NEAR = 3
 """A value is near the figure if it is within this factor of it."""
 _NEAR_WIDTH = 2.2
 """ln(3 × 3): the width of that band, as a multiple of the figure."""
-
-
-class Reading(NamedTuple):
-    quantity: Quantity
-    factor: Decimal
-    slack: int
-    binding: Binding | None
-
-
-def bind(scene: Scene, stated: Stated, phrasing: Phrasing, told: Told) -> list[Binding]:
-    """One binding a table, the table that the words point at first."""
-    spot = Spot(stated.passage, stated.first, stated.last, stated, scene.question)
-    naming = told.naming(naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure)))
-    bindings = [Binding(scene, stated, phrasing, naming, told.owners(owners_of(spot, table))) for table in scene.filled]
-    if len(bindings) > 1:
-        ranks = {binding: _rank(binding, spot) for binding in bindings}
-        bindings.sort(key=ranks.__getitem__)
-        best = ranks[bindings[0]]
-        for binding, rank in ranks.items():
-            worse = rank != best and (rank.lacks_the_column or rank.distance >= _IN_ANOTHER_SENTENCE or rank.several)
-            binding.slack = worse + (worse and naming.tight and rank.lacks_the_column)
-    for binding in bindings:
-        binding.siblings = bindings
-    return bindings
-
-
-class _Rank(NamedTuple):
-    lacks_the_column: bool
-    distance: int
-    several: bool
-
-
-def _rank(binding: Binding, spot: Spot) -> _Rank:
-    owners = binding.owners
-    has_the_column = binding.columns or (binding.naming.named and binding.other_columns and owners.close)
-    return _Rank(not has_the_column, _distance(owners, spot), owners.named and len(owners.readings[0]) > 1)
-
-
-def _distance(owners: Owners, spot: Spot) -> int:
-    """From the claim to the nearest name that the table knows. In "Ann led for Alder with 20", Alder is an aside."""
-    distances = [2 * _IN_ANOTHER_SENTENCE]
-    for pick in (pick for pick in owners.picks.values() if pick.firm):
-        if pick.passage is not spot.passage:
-            distances.append(_IN_ANOTHER_SENTENCE)
-            continue
-        for mention in pick.choices[0]:
-            opening = spot.passage.key(skip_back(spot.passage, mention.first - 1))
-            aside = mention.last < spot.first - 1 and opening in listed("before_an_aside")
-            after = abs(mention.first - spot.last) + 3 * (not pick.close)
-            distances.append(min(after, abs(spot.first - mention.last)) + 100 * aside)
-    return min(distances)
-
-
-def readings_at(bindings: Sequence[Binding], slack: int) -> Iterator[tuple[Quantity, Binding]]:
-    for binding in bindings:
-        left = slack - binding.slack
-        for for_operation in range(left + 1):
-            operations = _operations_at(binding, for_operation)
-            for own in binding.borrowed if left == for_operation > 0 else ():
-                derived = (q for op, more in operations if op.name != "value" for q in op.derive(binding, own, more))
-                yield from ((quantity, binding) for quantity in derived)
-            for for_rows in range(min(left - for_operation, 2) + 1) if operations else ():
-                yield from _derived(binding, operations, for_rows, left - for_operation - for_rows)
-
-
-def _from_the_borrowed(bindings: Sequence[Binding]) -> Iterator[tuple[Quantity, Binding]]:
-    """What the words ask for, of what the figures beside this one measure. It is as plain as a reading can be."""
-    for binding in (binding for binding in bindings if not binding.is_plain):
-        for own, (operation, slack) in product(binding.borrowed, _operations_at(binding, 0)):
-            if operation.name != "value" or own.measure != of_column(own.column or binding.table.columns[0]):
-                yield from ((quantity, binding) for quantity in operation.derive(binding, own, slack))
-
-
-def _operations_at(binding: Binding, slack: int) -> list[tuple[Operation, int]]:
-    """Each with the slack that is left for its choice of a second operand."""
-    if ("operations", 0) not in binding.choices:
-        binding.choices["operations", 0] = [(op, cost) for op in OPERATIONS if (cost := op.cost(binding)) is not None]
-    return [(op, slack - cost) for op, cost in binding.choices["operations", 0] if 0 <= slack - cost <= op.reach]
-
-
-def _derived(
-    binding: Binding, operations: list[tuple[Operation, int]], for_rows: int, for_measure: int
-) -> Iterator[tuple[Quantity, Binding]]:
-    measures = measures_at(binding, for_measure)
-    for rows in rows_at(binding, for_rows) if measures else ():
-        for measure in measures if len(rows) <= 2_000 or for_measure < 2 else ():
-            if own := measured(measure, rows):
-                for operation, slack in (
-                    operations
-                    if for_measure == 0 or len(measure.columns) < 2
-                    else _on_a_guess(binding, measure, operations)
-                ):
-                    for quantity in operation.derive(binding, own, slack):
-                        yield quantity, binding
-
-
-def _on_a_guess(
-    binding: Binding, measure: Measure, operations: list[tuple[Operation, int]]
-) -> list[tuple[Operation, int]]:
-    """A formula that the words only allow takes no more arithmetic on top, unless they speak of a rate."""
-    phrasing = binding.phrasing
-    speaks_of_a_rate = (
-        phrasing.per or "ratio" in phrasing.far_cues or binding.stated.figure.kind in ("points", "multiple")
-    )
-    if (measure.recipe == "quotient" and speaks_of_a_rate) or measure.columns[0].heading_date:
-        return operations
-    return [(operation, slack) for operation, slack in operations if operation.name in _ON_ANY_FORMULA]
 
 
 @dataclass(eq=False)
@@ -232,7 +117,7 @@ class Search:
 
     def _matches(self, from_other_figures: Callable[[int], Iterable[Quantity]]) -> Iterator[Reading]:
         sure = None if self.bindings and self.bindings[0].free_measure else self.sure_reading
-        for quantity, lender in _from_the_borrowed(self.bindings):
+        for quantity, lender in from_the_borrowed(self.bindings):
             yield from filter(None, [self._match(quantity, self.target.factors(quantity), 1, lender)])
         for quantity, binding, slack in islice(self._wider(from_other_figures, sure), MAX_READINGS):
             if slack > self._last_slack:
@@ -343,79 +228,3 @@ def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> b
     rows = beside[previous].rows
     same_owner = rows is not None and not rows.is_whole and rows.indexes == binding.owners.readings[0].indexes
     return same_owner and any(is_strange(binding.scene, word) for word in binding.phrasing.clause)
-
-
-def is_firm(reading: Reading) -> bool:
-    """Whether the words leave no doubt about the rows, the column and the arithmetic."""
-    binding = reading.binding
-    return binding is not None and all(
-        test(binding, reading.quantity) for test in (_firm_rows, _firm_column, _firm_arithmetic)
-    )
-
-
-def _firm_rows(binding: Binding, quantity: Quantity) -> bool:
-    owners, phrasing, stated = binding.owners, binding.phrasing, binding.stated
-    if owners.named and len(owners.readings[0]) == 1 and {"those", "total"} <= phrasing.cues:
-        return False
-    if any(binding.compared_with in pick.choices[0] for pick in owners.picks.values()):
-        return False
-    if owners.candidates or owners.missing or (phrasing.is_baseline and not owners.close):
-        return False
-    if (
-        stated.after in ("of", "out")
-        and stated.figure.kind == "plain"
-        and not (stated.figure.link and binding.naming.named)
-    ):
-        return len(binding.described) == 1 and binding.described[0].condition is not None  # It is a part, but which?
-    whole_is_meant = len(binding.table.rows) == 1 or bool(phrasing.cues & {"total", "whole", "mean", "median"})
-    whole_is_meant = (whole_is_meant or binding.says_which_member) and all(len(rows) == 1 for rows in owners.hinted)
-    is_described = (
-        len(binding.described) == 1
-        and quantity.rows is not None
-        and quantity.rows.indexes == binding.described[0].indexes
-    )
-    return owners.named or is_described or whole_is_meant
-
-
-def _firm_column(binding: Binding, quantity: Quantity) -> bool:
-    naming, phrasing = binding.naming, binding.phrasing
-    if (naming.modified and not phrasing.is_gap) or (phrasing.is_whole and len(binding.table.measures) > 1):
-        return False
-    only_choice = (
-        len(naming.best) == 1
-        and (not naming.strange_noun or phrasing.noun_is_base)
-        and not (naming.others and phrasing.noun and not phrasing.noun_is_base)
-    )
-    return (
-        naming.tight
-        or only_choice
-        or (quantity.form == "count" and binding.counts_rows and not binding.stated.figure.unit)
-    )
-
-
-def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:
-    phrasing, column = binding.phrasing, quantity.column
-    if quantity.form == "ratio" and not phrasing.is_gap and binding.stated.figure.kind != "multiple":
-        passage = binding.stated.passage
-        if any(
-            binding.stated.last < mention.first <= phrasing.noun_end + 1
-            for mention in passage.mentions
-            if not mention.date
-        ):
-            return False  # It may be a share of those rows.
-        says_share = phrasing.noun_is_base or "share" in phrasing.cues
-        return says_share and (
-            len(binding.table.measures) == 1 or "whole" in phrasing.cues or "share" in phrasing.clause
-        )
-    in_its_clause = (
-        m for m in binding.stated.passage.mentions if m.first in binding.stated.passage.clause(binding.stated.first)
-    )
-    partner_is_said = binding.compared_with is not None or len(list(in_its_clause)) > 1
-    if binding.compares_with_a_stranger or (quantity.against == "named" and not partner_is_said):
-        return False
-    if quantity.operands or quantity.form != "amount" or column is None:
-        return True
-    if binding.is_a_proportion:
-        return column.kind == "rate" and not phrasing.is_gap
-    unexplained = phrasing.per or phrasing.cues & {"mean", "times", "periodic", "each"}
-    return not (unexplained and quantity.operation in ("", "sum") and column.additive)

@@ -1,7 +1,7 @@
 """A figure of the right size can still point the wrong way, or be points passed off as percent."""
 
 from groundrule.grader.arithmetic.figures.agreement import Target
-from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling

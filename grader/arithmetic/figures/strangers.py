@@ -1,9 +1,9 @@
 """A figure said of a name or a period that no row has: "Cedar shipped 800", where the 800 is Birch's."""
 
-from groundrule.grader.arithmetic.binding.owners import skip_back
+from groundrule.grader.arithmetic.binding.picks import skip_back
 from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.grader.arithmetic.reading.scene import Scene

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from groundrule.grader.arithmetic.binding.naming import Naming
-from groundrule.grader.arithmetic.binding.owners import Owners, Pick
+from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
+from groundrule.grader.arithmetic.binding.picks import Pick
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
 

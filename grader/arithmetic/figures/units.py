@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
-from groundrule.grader.arithmetic.figures.search import Reading
+from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
@@ -59,8 +59,9 @@ def _another_thing(target: Target, reading: Reading) -> str | None:
         return None
     own, source = column.phrases[0][0], column.phrases[-1][0]
     names_what_it_counts = len(own) == 1 and singular(own[0]) != own[0] and own[0] in binding.scene.text
+    tables = column.table.outline.tables if column.table.outline else []
     is_summed = source[-1:] == ["sum"] and names_what_it_counts
-    return noun[0] if is_summed and binding.naming.strange_noun and noun[0] in column.table.outline.tables else None
+    return noun[0] if is_summed and binding.naming.strange_noun and noun[0] in tables else None
 
 
 def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:

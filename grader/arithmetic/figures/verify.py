@@ -15,12 +15,14 @@ from groundrule.grader.arithmetic.figures.blame import accuse, is_mixed_up
 from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.doubt import is_a_slip, may_be_misread, weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
+from groundrule.grader.arithmetic.figures.firmness import is_firm
 from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
 from groundrule.grader.arithmetic.figures.last_resort import last_resort
 from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
 from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
-from groundrule.grader.arithmetic.figures.search import Reading, Search, bind, is_firm
+from groundrule.grader.arithmetic.figures.readings import Reading, bind
+from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.figures.signs import check_sign
 from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
 from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
