@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from groundrule.cache import vocabulary
 from groundrule.cache.alignment import Alignment, Side
 from groundrule.cache.reading import Reading, Term
-from groundrule.cache.shape import listed_spares
+from groundrule.cache.shape import counted_in, listed_spares
 from groundrule.judge import LocalModels
 from groundrule.text.words import fold
 
@@ -39,7 +39,6 @@ def wording_signs(pair: Alignment) -> dict[str, float]:
         "yes_or_no": "yes or no" in kinds and len(kinds) == 2,
         "nothing_shared": not asked.reading.keys & stored.reading.keys,
         "inserted_qualifier": inserted and any(_qualifies(t, side) for side in (asked, stored) for t in side.spare),
-        "substituted": _is_substitution(pair),
         "other_question_word": len(kinds - {""}) == 2 and not kinds <= {"who", "which", "what"},
         "counts_other_thing": _counts_other_thing(asked, stored),
     }
@@ -122,16 +121,5 @@ def _is_minimal_pair(pair: Alignment, telling: bool) -> bool:
 
 
 def _counts_other_thing(asked: Side, stored: Side) -> bool:
-    here, there = _counted(asked.reading), _counted(stored.reading)
+    here, there = counted_in(asked.reading), counted_in(stored.reading)
     return bool(here and there) and here[-1] not in there and there[-1] in asked.reading.keys - set(here[-1:])
-
-
-def _counted(reading: Reading) -> list[str]:
-    """The run of words after "how many"."""
-    run: list[str] = []
-    end = next((term.end for term in reading.terms if term.key == "count"), None)
-    for term in reading.terms:
-        if end is not None and 0 < term.start - end <= 1:
-            run += [term.key] if term.kind == "word" else []
-            end = term.end
-    return run

@@ -143,10 +143,13 @@ GUARDS: tuple[tuple[str, Callable[[Alignment], str | None]], ...] = (
     ("measure", shape.other_extreme),
     ("conjunction", _conjunction),
     ("count", shape.count_or_list),
+    ("count", shape.count_or_sum),
     ("grouping", shape.grouping),
     ("columns", shape.extra_column),
     ("extreme", shape.lone_extreme),
     ("claim", shape.other_claim),
+    ("claim", shape.fact_or_detail),
     ("roles", shape.other_subject),
+    ("roles", shape.other_whole),
     ("roles", exchanged_roles),
 )

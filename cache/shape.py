@@ -97,6 +97,56 @@ def other_claim(pair: Alignment) -> str | None:
     return None
 
 
+def count_or_sum(pair: Alignment) -> str | None:
+    """ "Total orders" may count them, but "total refunds" adds up money, and "the number of refunds" does not."""
+    for one, other in pair.both_ways:
+        counted = counted_in(one.reading)
+        sums = [term for term in other.spare if term.key in ("total", "amount")]
+        if (
+            sums
+            and counted
+            and counted[-1] in vocabulary.MONEY & other.reading.keys
+            and "count" not in other.reading.keys
+        ):
+            return f'one counts, and the other asks "{sums[0].text}"'
+    return None
+
+
+def counted_in(reading: Reading) -> list[str]:
+    """The run of words after "how many"."""
+    run: list[str] = []
+    end = next((term.end for term in reading.terms if term.key == "count"), None)
+    for term in reading.terms:
+        if end is not None and 0 < term.start - end <= 1:
+            run += [term.key] if term.kind == "word" else []
+            end = term.end
+    return run
+
+
+def other_whole(pair: Alignment) -> str | None:
+    """ "What share of drivers are owners" and "what share of owners are drivers" divide by different things."""
+    asked, stored = pair.asked.reading, pair.stored.reading
+    here, there = _whole(asked), _whole(stored)
+    if here and there and here.isdisjoint(there) and here & stored.keys and there & asked.keys:
+        return "the part and the whole have changed places"
+    return None
+
+
+def fact_or_detail(pair: Alignment) -> str | None:
+    """ "Did it ship" is answered by a yes, and "when did it ship" is not."""
+    for one, other in pair.both_ways:
+        detail = one.reading.asks
+        opens = detail in ("when", "where", "why", "how") and one.reading.words[0] == detail
+        if opens and other.reading.asks == "yes or no" and detail not in other.reading.words and not other.spare:
+            return f'only one asks "{detail}"'
+    return None
+
+
+def _whole(reading: Reading) -> set[str]:
+    match = vocabulary.WHOLE.search(reading.text)
+    return {term.key for term in reading.terms if match and match.start(1) <= term.start < match.end(1)}
+
+
 def _joins_more(one: Side, other: Side) -> bool:
     return one.reading.words.count("and") > other.reading.words.count("and")
 

@@ -60,6 +60,8 @@ RIVALS = [frozenset(group.split()) for group in _LISTS["rival_prepositions"]]
 RANKING = frozenset(_LISTS["ranking"].split())
 NOT_SUPERLATIVES = frozenset(_LISTS["not_superlatives"].split())
 CLAIMS = [[frozenset(pole.split()) for pole in group.split(" | ")] for group in _LISTS["claims"]]
+MONEY = frozenset(map(key_of, _LISTS["money"].split()))
+WHOLE = re.compile(_LISTS["whole"], re.IGNORECASE)
 OPENING = re.compile(_LISTS["opening"], re.IGNORECASE)
 BEFORE_A_SUBJECT = re.compile(
     rf"(?:{_LISTS['opening']}(?:(?:all|the|of) )*|(?:which|what|how many) (?:of the )?)", re.IGNORECASE
