@@ -136,7 +136,9 @@ def fact_or_detail(pair: Alignment) -> str | None:
     """ "Did it ship" is answered by a yes, and "when did it ship" is not."""
     for one, other in pair.both_ways:
         detail = one.reading.asks
-        opens = detail in ("when", "where", "why", "how") and one.reading.words[0] == detail
+        # "When it rains, does it leak" only starts with a condition.
+        opens = detail == "how" or not vocabulary.YES_OR_NO.isdisjoint(one.reading.words[1:2])
+        opens = opens and detail in ("when", "where", "why", "how") and one.reading.words[0] == detail
         if opens and other.reading.asks == "yes or no" and detail not in other.reading.words and not other.spare:
             return f'only one asks "{detail}"'
     return None
