@@ -10,7 +10,8 @@ _MOST_WORDS = 3
 
 def empty_fields(results: Sequence[Result]) -> set[str]:
     """Their names, run together. A row of NULLs alone is an aggregate over nothing, and a capped result is partial."""
-    empty, filled = set(), set()
+    empty: set[str] = set()
+    filled: set[str] = set()
     for result in results:
         if result.rows and None in result.rows[0] and any(cell is not None for cell in result.rows[0]):
             blank = (at for at in range(len(result.columns)) if all(row[at] is None for row in result.rows))

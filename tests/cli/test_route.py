@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ def test_it_shows_the_call_and_its_probabilities(cli):
     finished = cli("route", *SHOP, "Show me clothing, cheapest first")
     assert finished.code == 0
     assert finished.out.startswith("search_products(query=")
-    assert "sort = 'price_low_to_high' (0." in finished.out
+    assert re.search(r"sort = 'price_low_to_high' \([01]\.\d\d\)", finished.out)
     assert "  search_inventory\n" in finished.out
 
 
