@@ -81,6 +81,7 @@ class ToolIndex:
                 "option_said": _rarity(said & self._option_stems[at], spread),
                 "other_mood": max(-acting * traits["acts"], 0.0),
             }
+            signs["label_alone"] = signs["name"] * traits["terse"] * (1 - traits["examples"])
             evidence[self._tools[at].name] = traits | signs
         return evidence
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 READ_CLOSELY = 4
 """Tools that the slow model reads at most."""
 WORTH_READING = 0.03
+REFUTED_BELOW = -5.0
+"""Right tools often score a little under zero, and seldom under this, so the slope changes here."""
 
 
 class RouteHint:
@@ -60,4 +62,8 @@ def read_closely(request: str, tool: Tool, evidence: Evidence, models: LocalMode
     else:
         claim = hypothesis("about", summary=lower_first(tool.summary))
     entailed = models.entail(request, tool.hypothesis or claim)
-    return evidence | {"entailed": entailed, "terse_entailed": entailed * evidence["terse"]}
+    return evidence | {
+        "entailed": entailed,
+        "refuted": min(entailed - REFUTED_BELOW, 0.0),
+        "terse_entailed": entailed * evidence["terse"],
+    }
