@@ -20,6 +20,9 @@ CANDIDATES = 6
 NEIGHBOURS = 15
 """A tool is told apart from this many near ones, so scores mean the same among ten tools as among a thousand."""
 RIDGE = 1.5
+CROWD = 30
+MAX_GAIN = 1.5
+"""Telling near twins apart magnifies noise, and in a crowd one of them would then win any request by chance."""
 MAX_EXAMPLES = 40
 MAX_OPTIONS_TOLD = 12
 TERSE_WORDS = 3
@@ -54,6 +57,8 @@ class ToolIndex:
         known = [np.vstack([said, self._outlines[at], self._names[at]]) for at, said in enumerate(self._said)]
         nearest = [_nearest(self._centres @ centre, NEIGHBOURS) for centre in self._centres]
         self._contrasts = np.array([_contrast(known, at, near) for at, near in enumerate(nearest)])
+        if len(tools) > CROWD:
+            self._contrasts *= np.minimum(MAX_GAIN / np.linalg.norm(self._contrasts, axis=1, keepdims=True), 1)
         self._stems = [_stems_of(tool) for tool in tools]
         self._option_stems = [_option_stems_of(tool) for tool in tools]
         self._traits = [self._traits_of(at) for at in range(len(tools))]

@@ -3,13 +3,17 @@
 import asyncio
 import threading
 from datetime import date
+from itertools import product
 from typing import Literal
 
+import numpy as np
 import pytest
 
 from benchmarks.routing_cases import OUR_CASES, read_toolsets
 from groundrule import Dispatcher, Settings
+from groundrule.dispatcher import schemas
 from groundrule.dispatcher.embedded.closed import flag_evidence
+from groundrule.dispatcher.embedded.index import MAX_GAIN, ToolIndex
 from groundrule.dispatcher.embedded.reading import Reading
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.signatures import tools_of
@@ -101,6 +105,18 @@ def test_an_unrelated_request_fits_nothing(dispatcher, request_text):
 def test_twins_both_fit():
     tools = [{"name": name, "description": "Get the weather forecast"} for name in ("weather", "Weather")]
     assert Dispatcher.from_schemas(tools, judge="local")("what is the weather forecast").reason == "two_fit"
+
+
+def test_a_crowd_of_near_twins_is_told_apart_with_a_bounded_gain():
+    words = product(("create", "delete", "list", "export", "approve"), ("quarry", "museum", "orchard", "brewery"))
+    crowd = [
+        {"name": f"{verb}_{owner}_{thing}", "description": f"{verb.title()} a {thing} of the {owner}."}
+        for (verb, owner), thing in product(words, ("permit", "sensor", "contract", "vehicle", "blueprint"))
+    ]
+    dispatcher = Dispatcher.from_schemas(crowd, judge="local")
+    assert dispatcher("please delete the permit for our museum").name == "delete_museum_permit"
+    index = ToolIndex(schemas.tools_of(crowd, {}, []), LocalJudge().models)
+    assert np.linalg.norm(index._contrasts, axis=1).max() == pytest.approx(MAX_GAIN)
 
 
 def test_one_tool_is_enough():
