@@ -132,9 +132,8 @@ class RedisStore:
 
 
 def _entry(body: dict[str, Any], vector: bytes) -> Entry:
-    return Entry(
-        **body | {"tags": tuple(body["tags"]), "asked_on": date.fromisoformat(body["asked_on"])}, vector=vector
-    )
+    parsed: dict[str, Any] = {"tags": tuple(body["tags"]), "asked_on": date.fromisoformat(body["asked_on"])}
+    return Entry(**body | parsed, vector=vector)
 
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -125,7 +125,8 @@ class SQLiteStore:
 
 
 def _entry(row: dict[str, Any]) -> Entry:
-    return Entry(**row | {"tags": tuple(json.loads(row["tags"])), "asked_on": date.fromisoformat(row["asked_on"])})
+    parsed: dict[str, Any] = {"tags": tuple(json.loads(row["tags"])), "asked_on": date.fromisoformat(row["asked_on"])}
+    return Entry(**row | parsed)
 
 
 def _having(labels: Sequence[str]) -> str:
