@@ -95,11 +95,18 @@ def _are_said_together(scene: Scene, one: _Anchor, other: _Anchor) -> bool:
             len(anchor.passage.tokens) > anchor.mention.last - anchor.mention.first + 2 for anchor in (one, other)
         )
     between = range(one.mention.last + 1, other.mention.first)
+    if passage.sentence.kind == "item" and one.mention.first == 0 and _closes_in_brackets(other.mention, passage):
+        return True
     if len(between) > 12 or passage.cues_in(range(passage.clause(one.mention.first).start, between.stop)) & _APART:
         return False
     lone_row = any(len(anchor.sets[0]) <= 1 or isinstance(anchor.dimension, Timeline) for anchor in (one, other))
     apart = not _SEPARATORS.isdisjoint(passage.key(n) for n in between)
     return not apart and (lone_row or len(between) < 7) and not is_speculative(passage, other.mention.first, scene)
+
+
+def _closes_in_brackets(mention: Mention, passage: Passage) -> bool:
+    """ "- Claim 12: $500 (Ana Reyes)"."""
+    return passage.key(mention.first - 1) == "(" and mention.last + 2 == len(passage.tokens)
 
 
 def _ruling(scene: Scene, one: _Anchor, other: _Anchor) -> Ruling:

@@ -41,12 +41,14 @@ def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled
         is_of_all = quantity and _spans(quantity, table) and _is_said_of_everything(stated, quantity, scene)
         if quantity and is_of_all and not _proved_elsewhere(quantity, scene, table):
             return stated.first
-    if _is_about_these(passage, len(passage.tokens)) or len(scene.filled) > 1:
+    if len(scene.filled) > 1:
         return None
+    of_all = not _is_about_these(passage, len(passage.tokens))
     universal = (
         n
         for n in range(len(passage.tokens))
-        if _is_universal(passage, n, table) or _is_an_extreme_of_all(passage, n, table)
+        if _rules_out_the_rest(passage, n, table, of_all)
+        or (of_all and (_is_universal(passage, n, table) or _is_an_extreme_of_all(passage, n, table)))
     )
     return next((n for n in universal if not is_speculative(passage, n, scene)), None)
 
@@ -135,6 +137,19 @@ def _is_universal(passage: Passage, position: int, table: Table) -> bool:
         for n in range(position + 1, min(position + 4, len(passage.tokens)))
         if passage.tokens[n].is_word
     )
+
+
+def _rules_out_the_rest(passage: Passage, position: int, table: Table, of_all: bool) -> bool:
+    """ "The only two farms", or "no month fell below 167" of rows that were cut from below."""
+    word, noun = passage.key(position), position + 1 + (position + 1 in passage.figure_at)
+    if word not in ("only", "no") or stem(passage.key(noun)) not in map(stem, table.nouns):
+        return False
+    if word == "only":
+        counted = passage.figure_at.get(position + 1)
+        return passage.key(position - 1) == "the" and counted is not None and counted.figure.value == len(table.rows)
+    cut_from_below = any(column.numbers == sorted(column.numbers, reverse=True) for column in table.measures)
+    beyond = "under" if cut_from_below else "over"
+    return of_all and any(s.figure.hedge == beyond and s.first in passage.clause(position) for s in passage.figures)
 
 
 def _is_an_extreme_of_all(passage: Passage, position: int, table: Table) -> bool:

@@ -74,8 +74,9 @@ def _read_role(column: Column, name: list[str], expression: "Expression | None")
             column.role, column.date_part = "date", part
             return
     leads_a_grouping = aggregate == "group" and column.index == 0
+    is_a_flag = column.index == 0 and len(column.table.rows) == 2 and set(column.numbers) == {0, 1}
     is_serial = len(column.numbers) > 4 and all(b - a == 1 for a, b in pairwise(column.numbers))
-    if is_serial or leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
+    if is_serial or is_a_flag or leads_a_grouping or aggregate == "rank" or (name and name[-1] in _KEYS):
         column.role = "key"
 
 
@@ -84,7 +85,8 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     aggregate = expression.aggregate if expression else None
     divides = expression is not None and expression.divides
     texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
-    column.unit = _unit(column, words, expression) or next((figure.unit for figure in texts), None)
+    source = None if named & _RATE else expression  # `avg(has_meter) AS share` is not in metres.
+    column.unit = _unit(column, words, source) or next((figure.unit for figure in texts), None)
     in_percent = sum(figure.kind == "percent" for figure in texts) * 2 > len(column.numbers)
     reads = column.phrases[-1][0] if expression and not (divides or expression.tests) else ()
     of_money = named & _MONEY or _CURRENCIES.keys() & set(reads)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
-from groundrule.grader.arithmetic.figures.agreement import Target
+from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.blame import accuse, explains, is_mixed_up, other_owner
+from groundrule.grader.arithmetic.figures.neighbours import ratio_that_is_spelled_out
 from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.figures.search import Search
+from groundrule.grader.arithmetic.figures.units import in_another_dimension
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
@@ -32,7 +34,11 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
             figure.start, figure.end, "review", message=f"No query succeeded, so nothing gives {scene.quote(stated)}."
         )
     if not sure and figure.kind in ("fraction", "multiple") and figure.spelled and search.too_rough:
+        if ratio := ratio_that_is_spelled_out(search.target, rulings):
+            return accuse(scene, search.target, Reading(ratio, ONE, 1, None), sure=False)
         return Ruling(figure.start, figure.end, "unchecked", reason="it is too rough to check without knowing its rows")
+    if not sure and (mislabelled := in_another_dimension(scene, search)):
+        return mislabelled
     reading = sure or _likeliest(search)
     if reading and reading.slack == 0 and (named := _of_another_row_named(search, reading, rulings)):
         return named
@@ -125,12 +131,28 @@ def _leaves_doubt(search: Search, sure: Reading) -> bool:
         looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor)
     ):
         return True
+    if not binding.owners.named and _is_one_rows_cell(target, sure):
+        return True
     if binding.owners.named and not binding.owners.close and not binding.described:
         return search.is_far(sure)
     is_another_rows = abs(figure.value) >= 100 * figure.step and other_owner(target, sure) is not None
     is_named = binding.naming.tight and (is_another_rows or not search.bindings[0].free_measure)
     is_explained = is_mixed_up(target, sure) or is_named
     return search.is_far(sure) and not is_explained and len(binding.table.measures) > 1
+
+
+def _is_one_rows_cell(target: Target, sure: Reading) -> bool:
+    """Then the sentence may name that row in words that we do not know."""
+    rows, column = sure.quantity.rows, sure.quantity.column
+    if (
+        rows is None
+        or column is None
+        or not 1 < len(rows) <= _MAX_SUSPECTS
+        or sure.quantity.operation in ("max", "min")
+    ):
+        return False
+    cells = (measured(of_column(column), rows.table.row(row)) for row in rows.indexes)
+    return any(cell and target.agrees(cell, sure.factor, strictly=True) for cell in cells)
 
 
 def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Stated, Ruling]) -> Ruling | None:

@@ -11,6 +11,7 @@ from groundrule.grader.arithmetic.rulings import Ruling
 
 _MAX_OPERANDS = 8
 _MAX_REPEATS = 60
+_REACH = 7
 
 Operand = tuple[Stated, Quantity]
 
@@ -112,3 +113,20 @@ def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterat
         yield Quantity(
             gap.value / abs(base) * HUNDRED, "({0} - {1}) / {1} × 100", "written", gap.rows, gap.measure, gap.operands
         )
+
+
+def ratio_that_is_spelled_out(target: Target, rulings: Mapping[Stated, Ruling]) -> Quantity | None:
+    """The sentence gives both of its terms: "18 of 88, about a fifth", or "120, twice Birch's 60"."""
+    stated = target.stated
+    settled = [(s, q) for s, q in _operands(stated.passage.figures, rulings) if q.measure and s is not stated]
+    earlier = [(other, quantity) for other, quantity in settled if other.first < stated.first]
+    if stated.figure.kind == "multiple":
+        bases = [q for other, q in settled if other is stated.following and other.first - stated.last < _REACH]
+        pairs = [(top, base) for base in bases for _, top in earlier[::-1] if top.measure == base.measure]
+    else:
+        is_of_it = stated.after != "of" and not target.phrasing.is_gap
+        parts = zip(earlier[-2:-1], earlier[-1:], strict=False)
+        pairs = [(top, whole) for (part, top), (_, whole) in parts if is_of_it and part.figure.link == "of"]
+    ratios = (Quantity(a.value / b.value, "{} / {}", "written", a.rows, a.measure, (a, b)) for a, b in pairs if b.value)
+    ratio = next(ratios, None)
+    return None if ratio is None or target.agrees(ratio, Decimal(1)) or ratio.value < 1 < stated.figure.value else ratio

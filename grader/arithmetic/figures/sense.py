@@ -63,7 +63,9 @@ def _is_of_what_it_counts(operands: Sequence[Quantity], binding: Binding) -> boo
     if naming.tight and binding.phrasing.noun and columns.isdisjoint((*naming.best, *naming.others)):
         return False
     in_that_unit = {c for c in binding.table.measures if unit and c.unit and c.unit.dimension == unit.dimension}
-    return not in_that_unit or not columns.isdisjoint(in_that_unit)
+    if in_that_unit:
+        return not columns.isdisjoint(in_that_unit)
+    return unit is None or any(column.unit is None or column.unit.dimension == unit.dimension for column in columns)
 
 
 def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: Binding) -> bool:

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+from groundrule.grader.arithmetic.binding.naming import can_hold
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
+from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
+from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
@@ -84,3 +87,16 @@ def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:
         ):
             ruling.status, ruling.kind = "review", "unit"
             ruling.message = f"The answer reads {column} as fractions, so {scene.quote(stated)} is 100 times too small."
+
+
+def in_another_dimension(scene: Scene, search: Search) -> Ruling | None:
+    """The very digits of a column in kilograms, given as litres."""
+    figure = search.target.stated.figure
+    for binding in search.bindings if figure.unit else ():
+        for column in (column for column in binding.table.measures if column.unit and not can_hold(column, figure)):
+            own = measured(of_column(column), binding.owners.readings[0])
+            if own and column.unit and search.target.agrees(own, column.scale, strictly=True):
+                message = f"{column} is in {column.unit.name}, so it does not give {scene.quote(binding.stated)}."
+                marked = figure.start, figure.unit_end
+                return Ruling(figure.start, figure.end, "review", own, kind="unit", message=message, marked=marked)
+    return None

@@ -97,7 +97,9 @@ class FigureChecker:
         search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing, told))
         if _only_selects(stated, search.bindings):
             self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
-        elif reading := search.plain_match():
+        elif (reading := search.plain_match()) and not (
+            reading.quantity.operation == "sum" and quantified_threshold(stated)
+        ):
             self.rulings[stated] = self._uphold(stated, reading)
 
     def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:

@@ -22,7 +22,7 @@ from groundrule.text.words import FUNCTION_WORDS, Token, fold, stem, word_keys
 _ORDINARY = listed("ordinary_words")
 _FEW_NAMES = 300
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
-_YES_AND_NO = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_YES_AND_NO = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False, "1": True, "0": False}
 _DAYS = {"weekend": range(5, 7), "weekends": range(5, 7), "weekday": range(5), "weekdays": range(5)}
 _VERSION = re.compile(r"[vV]?\d+(?:\.\d+){2}")
 _SEPARATORS = str.maketrans(dict.fromkeys("-_/,.()&:@#'\"", " "))
@@ -63,7 +63,7 @@ class MentionReader:
     @lazy
     def _flags(self) -> dict[str, Column]:
         """Columns of yes and no, by the last word of their names."""
-        labels = (column for table in self._tables for column in table.labels if column.sample)
+        labels = (column for table in self._tables for column in (*table.labels, *table.keys) if column.sample)
         flags = (column for column in labels if all(str(cell).lower() in _YES_AND_NO for cell in column.sample))
         return {stem(word): column for column in flags for word in column.phrases[0][0][-1:]}
 
@@ -127,12 +127,21 @@ class MentionReader:
             if not inside:
                 continue
             dated = self.dated(inside[0], inside[-1], written)
+            if _ranks_in_time(tokens, inside[0], inside[-1]):
+                continue
             clashes = [other for other in mentions if other.first <= dated.last and dated.first <= other.last]
             # "June Carter" is a name, and so is a date that stands whole in a text column.
             if not any(other.firm and other.last - other.first >= dated.last - dated.first for other in clashes):
                 mentions = [*(other for other in mentions if other not in clashes), dated]
         if self._numbering:
-            taken = {n for mention in mentions if mention.firm for n in range(mention.first, mention.last + 1)}
+            known = (
+                mention
+                for mention in mentions
+                if mention.firm and (mention.rows or mention.columns or mention.last > mention.first)
+            )
+            taken = {
+                n for mention in known for n in range(mention.first, mention.last + 1)
+            }  # An id may look like a year.
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
         mentions += [days for n, token in enumerate(tokens) if token.key in _DAYS and (days := self._days(tokens, n))]
         if self._flags:
@@ -236,6 +245,13 @@ class MentionReader:
             if (column in named or is_id or hyphened == "star") and (rows := _rows_with(column, Decimal(digits))):
                 mention.rows[column] = column.table.some(rows, f"{column.name} {digits}")
         return mention if mention.rows else None
+
+
+def _ranks_in_time(tokens: Sequence[Token], first: int, last: int) -> bool:
+    """ "Q3 was the first quarter to pass it" does not speak of Q1."""
+    opening = [token.key for token in tokens[max(first - 2, 0) : first]]
+    is_predicate = opening[:1] in (["was"], ["is"]) and opening[1:] in (["the"], ["our"], ["your"], ["its"])
+    return is_predicate and tokens[first].key in ORDINALS and last + 1 < len(tokens) and tokens[last + 1].is_word
 
 
 def _rows_with(column: Column, value: Decimal) -> list[int]:
