@@ -146,7 +146,7 @@ class Search:
 
     def _repeats_something_else(self, quantity: Quantity, sure: Reading | None) -> bool:
         """That a value was given earlier as the mean, or as Birch's, does not make it the median or Alder's now."""
-        if len(quantity.operands) != 1 or quantity.measure is None or quantity.rows is None:
+        if not self.bindings or len(quantity.operands) != 1 or quantity.measure is None or quantity.rows is None:
             return False
         binding, (source,) = self.bindings[0], quantity.operands
         if sure and binding.naming.tight and quantity.measure != sure.quantity.measure:
