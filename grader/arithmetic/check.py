@@ -12,6 +12,7 @@ from groundrule.grader.arithmetic.comparisons.pairing import check_pairings
 from groundrule.grader.arithmetic.comparisons.quantifiers import check_quantifiers
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.comparisons.superlatives import check_superlatives
+from groundrule.grader.arithmetic.comparisons.ties import check_ties
 from groundrule.grader.arithmetic.comparisons.truncation import check_truncation
 from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
@@ -30,6 +31,7 @@ COMPARISONS: tuple[Callable[[Scene, Passage, Settled], Iterator[Ruling]], ...] =
     check_comparatives,
     check_directions,
     check_quantifiers,
+    check_ties,
     check_pairings,
     check_truncation,
     check_stated_period,

@@ -131,6 +131,12 @@ def _other_name(asked: Asked, mention: Mention, others: list[Label], labels: lis
 def _describes_the_rows(asked: Asked, mention: Mention, query: Query) -> bool:
     """As in "open tickets" and "tickets that are open", where the table is `tickets`."""
     before = asked.before(mention.start, 4)
+    is_a_noun = mention.text.lower() == f"{mention.words[-1]}s"
+    only_stresses = mention.words == ("single",) and any(
+        word in ("any", "every") or word.endswith("est") for word in before[-1:]
+    )
+    if is_a_noun or only_stresses:
+        return False
     said_of = before if {"is", "are", "was", "were", "got"} & set(before[-2:]) else []
     return any_akin([*asked.after(mention.end, 2), *said_of], words_in(query.plan.tables))
 

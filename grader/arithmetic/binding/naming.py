@@ -8,6 +8,8 @@ from groundrule.grader.arithmetic.binding.picks import Spot, pick_owner
 from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.text.figures import Figure
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
@@ -60,6 +62,8 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     naming.possible = [column for table in scene.filled for column in table.measures if allowed(column)]
     if _counts_things(scene, spot, noun):
         naming.possible = [column for column in naming.possible if column.kind not in ("money", "rate")]
+        if spot.stated and counted_kind(spot.stated):
+            naming.possible = [column for column in naming.possible if not column.unit]
         naming.possible = [column for column in naming.possible if spot.stated or column.additive]
     columns = _in_the_named_period(spot, naming.possible, naming) if scene.has_dated_measures else naming.possible
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
@@ -72,6 +76,11 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
         counts_others = naming.strange_noun and spot.stated and spot.stated.figure.spelled
         naming.tight = not (phrasing.noun_is_base or bare_rate or counts_others) and _leads_straight_to_it(scene, lead)
+    if naming.tight and noun and _leads_straight_to_it(scene, lead):  # "Scrap was 798 units."
+        specific = [c for c in _named_by(vocabulary.scores(_last_known(scene, lead)), columns) if c not in anchored]
+        if len(specific) == len(anchored) == 1 and specific[0].is_like(anchored[0]) and specific[0].additive:
+            naming.best, naming.named = [*specific, *anchored], True
+            return naming
     if stored := _stored_as_said(spot, phrasing, columns, anchored):
         naming.best, naming.named = stored, True
         naming.others = [column for column in anchored if column not in stored]
@@ -121,7 +130,7 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
     if stated.figure.kind != "plain" or stated.figure.unit:
         return False
     is_a_tally = stated.figure.step == 1 and {stated.figure.link, stated.linked_from} & {"of", "dash"}
-    if is_a_tally and stated.after != "/" and stated.before != "/":
+    if (is_a_tally and stated.after != "/" and stated.before != "/") or (counted_kind(stated) and not noun):
         return True
     return (
         bool(noun)
@@ -129,6 +138,16 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
         and not _is_a_columns_own(scene, noun, stated.figure)
         and noun[-1] not in listed("point_words")
     )
+
+
+def counted_kind(stated: Stated) -> Mention | None:
+    """The value of a label that a whole number counts: the Refund of "three refunds"."""
+    figure, passage = stated.figure, stated.passage
+    mention = passage.mention_at.get(stated.last + 1)
+    if mention is None or mention.date or figure.kind != "plain" or figure.step != 1 or figure.unit:
+        return None
+    is_plural = _is_plural(passage.key(mention.last)) or figure.value == 1
+    return mention if is_plural and passage.tokens[mention.last].text.islower() else None
 
 
 def _is_a_tally(spot: Spot, noun: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.lexicon import CUES, listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.text.words import FUNCTION_WORDS, singular
 
@@ -36,6 +36,8 @@ class Phrasing:
     far_cues: frozenset[str] = frozenset()
     is_gap: bool = False
     """It is the size of a change or a difference, not a level."""
+    is_a_standing_gap: bool = False
+    """It is a gap between two rows at one time, though the sentence tells how that gap moved."""
     is_baseline: bool = False
     """It is what something is compared with: "up from 66"."""
     is_whole: bool = False
@@ -53,9 +55,7 @@ def phrasing_of(stated: Stated) -> Phrasing:
 
 def _read(stated: Stated) -> Phrasing:
     passage = stated.passage
-    phrasing = Phrasing(
-        is_whole=stated.linked_from == "of" or (stated.before == "the" and passage.key(stated.first - 2) == "of")
-    )
+    phrasing = Phrasing(is_whole=_is_a_whole(stated))
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
     if stated.after in listed("attaching_prepositions") and not phrasing.noun_is_base:
         phrasing.complement = noun_after(passage, stated.last + 1)[0]
@@ -80,6 +80,14 @@ def _read(stated: Stated) -> Phrasing:
     if passage.sentence.kind == "cell":
         _read_table_labels(passage, phrasing)
     return phrasing
+
+
+def _is_a_whole(stated: Stated) -> bool:
+    """ "9 of 14", "9 of the 14", "a quarter of the team's 14"."""
+    passage, first = stated.passage, stated.first
+    before = [passage.key(n) for n in range(first - 4, first)]
+    has_an_owner = before[:2] == ["of", "the"] and before[3] == "'s" and first - 2 not in passage.mention_at
+    return stated.linked_from == "of" or before[2:] == ["of", "the"] or has_an_owner
 
 
 def _runs_on(stated: Stated) -> bool:
@@ -205,7 +213,8 @@ def _per(passage: Passage, positions: range) -> list[str]:
         ):
             continue
         if passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
-            return passage.free_words(range(position + 1, min(position + 4, positions.stop)))[:2] or [following]
+            words = passage.free_words(range(position + 1, min(position + 4, positions.stop)))[:2]
+            return [word for word in words if word == words[0] or word not in CUES] or [following]
     return []
 
 
@@ -249,8 +258,18 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
             earlier.direction_at,
         )
         phrasing.cues, phrasing.per = phrasing.cues | (earlier.cues & {"mean", "each"}), phrasing.per or earlier.per
+    if not phrasing.is_gap and _is_of_a_standing_gap(stated):
+        phrasing.is_gap = phrasing.is_a_standing_gap = True
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
+
+
+def _is_of_a_standing_gap(stated: Stated) -> bool:
+    """ "Their lead narrowed from 300 to 170"."""
+    passage = stated.passage
+    before = range(passage.clause(stated.first).start, stated.first)
+    moved = (n for n in before if passage.key(n) in listed("standing_gaps") and passage.cues_at(n + 1) & _MOVES)
+    return stated.before in ("from", "to") and next(moved, None) is not None
 
 
 def _past_a_lead_in(passage: Passage, start: int, first: int) -> int:
@@ -281,6 +300,8 @@ def _words_a_gap(passage: Passage, position: int) -> bool:
         )
     if passage.key(position) == "between":
         return passage.cues_in(range(position, position + 6)) >= {"high", "low"}
+    if position - 1 in passage.figure_at and singular(passage.key(position)) != passage.key(position):
+        return bool(passage.cues_at(position) & _COMPARES)  # "Five changes" counts them.
     hyphened = passage.key(position - 2) == "-" and position - 3 in passage.figure_at
     return bool(passage.cues_at(position) & (_COMPARES | {"gap"})) or (
         hyphened and passage.key(position) in listed("gap_nouns")

@@ -7,6 +7,7 @@ from itertools import takewhile
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.text.words import FUNCTION_WORDS
 
 _ATTACHING, _SKIPPED = listed("attaching_prepositions"), listed("determiners")
 _BEFORE_AN_OBJECT, _PERSONAL, _PRONOUNS = listed("before_an_object"), listed("personal_pronouns"), listed("pronouns")
@@ -190,7 +191,7 @@ def _attachment(spot: Spot, mention: Mention) -> str | None:
         return None
     if not gap:
         return "tight" if spot.stated else "loose"
-    if {"and", "but", "while", "than"} & set(gap) or (gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"):
+    if {"and", "but", "while", "than", "above", "below"} & set(gap) or (gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"):
         return None
     if gap in (["from"], ["between"]) and mention.date and passage.key(mention.last + 1) in ("to", "and"):
         return "tight"
@@ -211,6 +212,11 @@ def _is_an_object(spot: Spot, group: list[Mention]) -> bool:
     if _is_glued(spot, group) and not passage.cues_in(range(spot.last + 1, spot.last + 3)) & {"more", "less"}:
         return False
     if passage.key(opening) in _BEFORE_AN_OBJECT or passage.cues_at(opening) & {"more", "less", "beats", "loses"}:
+        return True
+    described = range(max(opening - 3, passage.clause(opening).start), opening)  # "beating runner-up Birch"
+    if passage.key(opening) not in FUNCTION_WORDS and any(
+        passage.key(n).endswith("ing") and passage.cues[n] & {"beats", "loses"} for n in described
+    ):
         return True
     if passage.key(opening) == "of" and passage.cues_at(opening - 1) & {"more", "less"}:
         return True

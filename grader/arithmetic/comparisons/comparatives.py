@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from groundrule.grader.arithmetic.binding.groups import rest_of
 from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
@@ -31,6 +32,11 @@ def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
         spot, start = Spot(passage, position, position), _start_of_the_object(passage, position)
         if start and start in passage.mention_at:
             yield from filter(None, [_rule(scene, spot, sign, passage.mention_at[start], settled)])
+        elif start and passage.cues_in(range(start, min(start + 7, passage.clause(start - 1).stop))) >= {
+            "rest",
+            "total",
+        }:
+            yield from filter(None, [_against_the_rest(scene, spot, sign, settled)])
         elif start and passage.key(position) not in _OF_TIME:
             yield from filter(None, [rule_on_columns(scene, spot, sign, start)])
 
@@ -74,6 +80,11 @@ def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled)
             return None
         gaps += found
         sure = sure and (measures.sure or not found)
+    return _ruling(scene, spot, sign, gaps, sure)
+
+
+def _ruling(scene: Scene, spot: Spot, sign: int, gaps: list[Quantity], sure: bool) -> Ruling | None:
+    passage, position = spot.passage, spot.first
     if not gaps:
         return None
     start, end = span_of(passage, position, position)
@@ -92,6 +103,24 @@ def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled)
     return Ruling(
         start, end, "wrong" if sure and len(gaps) == 1 else "review", gaps[0], kind="comparison", message=message
     )
+
+
+def _against_the_rest(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
+    """ "More than the others combined"."""
+    passage, gaps = spot.passage, []
+    earlier = (settled.get(stated) for stated in passage.figures if stated.first < spot.first)
+    given = [ruling.quantity for ruling in earlier if ruling and ruling.holds and ruling.quantity]
+    for table in (table for table in scene.filled if len(table.labels) == 1 and not table.timelines):
+        owners = owners_of(spot, table)
+        own, others = owners.readings[0], rest_of(owners.readings[0])
+        counts = [s.figure.value for s in passage.figures if s.first > spot.first and s.figure.spelled]
+        if owners.named and counts in ([], [len(others)]) and len(own) == 1:
+            measures = [
+                *measures_at(scene, spot, table, settled).possible,
+                *(q.measure for q in given if q.measure and q.rows and q.rows.table is table),
+            ]
+            gaps += [gap for measure in measures if measure != COUNT and (gap := _gap(measure, own, others))]
+    return _ruling(scene, spot, sign, gaps, sure=False)
 
 
 def _sides(spot: Spot, table: Table, dimension: Dimension, other: Mention) -> Iterator[tuple[Rows, Rows]]:

@@ -123,7 +123,7 @@ def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: s
     return Ruling(
         start,
         end,
-        "wrong" if len(tests) == 1 and bound else "review",
+        "wrong" if len(tests) == 1 and bound and size > 1 else "review",
         _count(found),
         kind="comparison",
         message=message,

@@ -75,7 +75,9 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     is_given = any(len(measure.columns) > 1 for measure in by_figures)
     if vague or (derived and not is_stored and not is_given):
         possible += _formulas(table, naming, vague)
-    if not naming.named and not by_figures:
+    if phrasing.noun == ["rate"] and not (naming.named or by_figures) and (rates := _parts_of_wholes(table)):
+        possible, vague = rates, False
+    elif not naming.named and not by_figures:
         possible.append(COUNT)
     possible = list(dict.fromkeys(possible))
     known = naming.named or bool(by_figures) or not naming.strange_noun or len(naming.best) < len(table.measures)
@@ -111,6 +113,13 @@ def _phrasing_at(scene: Scene, spot: Spot, table: Table) -> Phrasing:
     return Phrasing(noun=noun, lead=lead, clause=words)
 
 
+def _parts_of_wholes(table: Table) -> list[Measure]:
+    """What a bare "rate" may be, where the table holds only counts."""
+    counts = [column for column in table.measures if column.additive and column.whole_numbers]
+    pairs = permutations(counts, 2) if len(counts) == len(table.measures) < 5 else ()
+    return [Measure("quotient", (part, whole)) for part, whole in pairs if sum(part.numbers) < sum(whole.numbers)]
+
+
 def _formulas(table: Table, naming: Naming, vague: bool) -> Iterator[Measure]:
     """Money is divided by counts, and not counts by money."""
     additive = [column for column in table.measures[:8] if column.additive]
@@ -130,9 +139,12 @@ def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:
     following = next((stated for stated in passage.figures if stated.first >= clause.stop), None)
     if following and not near:
         between = passage.free_words(range(clause.stop, following.first))
+        is_an_aside = not {"is", "was", "has", "had"}.isdisjoint(between)  # "Leeds, the busiest, is at 7%"
         near = (
             [following]
-            if len(between) < 4 and all(w in FUNCTION_WORDS or w in CUES or w.endswith("ing") for w in between)
+            if len(between) < 4
+            and all(w in FUNCTION_WORDS or w in CUES or w.endswith("ing") for w in between)
+            and not is_an_aside
             else []
         )
     rulings = (settled.get(stated) for stated in near if stated.figure.kind != "ordinal")

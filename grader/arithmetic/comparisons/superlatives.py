@@ -59,7 +59,7 @@ def _is_a_superlative(passage: Passage, position: int) -> bool:
         n in passage.figure_at for n in (position - 1, position - 2, position + 1)
     ):
         return False
-    if _is_of_a_narrower_field(passage, position):
+    if _is_of_a_narrower_field(passage, position) or (before, after) == ("of", "-"):
         return False
     if word in ("most", "least"):
         return after != "of" and (

@@ -85,13 +85,14 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     aggregate = expression.aggregate if expression else None
     divides = expression is not None and expression.divides
     texts = [figure for cell in column.sample if isinstance(cell, str) and (figure := written_number(cell))]
-    source = None if named & _RATE else expression  # `avg(has_meter) AS share` is not in metres.
+    is_a_rate = _RATE & (set(words) if column.whole_numbers else named)  # `conversions` are counted.
+    source = None if is_a_rate else expression  # `avg(has_meter) AS share` is not in metres.
     column.unit = _unit(column, words, source) or next((figure.unit for figure in texts), None)
     in_percent = sum(figure.kind == "percent" for figure in texts) * 2 > len(column.numbers)
     reads = column.phrases[-1][0] if expression and not (divides or expression.tests) else ()
     of_money = named & _MONEY or _CURRENCIES.keys() & set(reads)
     marked = {"%", "percent", "percentage"} & named or in_percent
-    if marked or (named & _RATE and not named & _MONEY and not column.unit and aggregate != "count"):
+    if marked or (is_a_rate and not named & _MONEY and not column.unit and aggregate != "count"):
         column.kind, column.unit = "rate", None
         column.in_hundredths = expression.times_hundred if expression else in_percent
     elif aggregate == "count" and not divides:
@@ -116,9 +117,22 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
         or aggregate in ("average", "median", "minimum", "maximum")
         or divides
     )
+    column.additive &= not _is_a_point_in_time(words)
     column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
     column.low_is_good = bool(named & _LOW_IS_GOOD)
     column.high_is_good = bool(named & listed("high_is_good")) and not column.low_is_good
+
+
+def _is_a_point_in_time(words: list[str]) -> bool:
+    """ "Minute of the shift" says when, and "minutes of downtime" how long."""
+    return any(
+        word in UNITS
+        and UNITS[word].dimension == "time"
+        and singular(word) == word
+        and len(word) > 3
+        and following == "of"
+        for word, following in pairwise(words)
+    )
 
 
 def _adds_up_to_a_whole(shares: list[Decimal]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from groundrule.grader.arithmetic.binding import groups
-from groundrule.grader.arithmetic.binding.naming import Naming, is_strange
+from groundrule.grader.arithmetic.binding.naming import Naming, counted_kind, is_strange
 from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.data.columns import Column
@@ -100,6 +100,13 @@ class Binding:
         position = next((n for n in ahead if passage.key(n) == "than"), position)  # "more crates than"
         while passage.key(position) in listed("before_the_compared") or passage.cues_at(position) & _COMPARING:
             position += 1
+        numbered = passage.mention_at.get(position + 1)  # "below grade 8"
+        position += (
+            numbered is not None
+            and position not in passage.mention_at
+            and passage.key(position + 1).isdigit()
+            and not numbered.date
+        )
         return position if position > stated.last + (stated.figure.kind != "multiple") else None
 
     @property
@@ -128,6 +135,8 @@ class Binding:
             return None  # "nine more orders" are orders
         if self.stated.figure.kind == "multiple" and self.stated.passage.key(position + 1) in ("of", "that"):
             return None  # and so are "twice the orders of Birch"
+        if "threshold" in self.stated.passage.cues_at(position + 1):
+            return None  # "below the pass mark" is below no column
         scores = self.scene.vocabulary.scores([self.stated.passage.key(position)])
         named = [column for column in self.table.measures if scores.get(column, 0) >= 0.8 and not column.is_change]
         return named[0] if len(named) == 1 else None
@@ -198,8 +207,17 @@ class Binding:
         return not narrowed and any(passage.key(n - 1) == "the" for n in extremes)
 
     @lazy
+    def counts_a_kind(self) -> bool:
+        """ "Three refunds", where each row is one event and no column holds a count."""
+        kind = counted_kind(self.stated)
+        has_it = kind is not None and any(rows.table is self.table for rows in kind.rows.values())
+        return has_it and not self.columns and not self.other_columns
+
+    @lazy
     def counts_rows(self) -> bool:
         """Its noun is what a row is: "seven accounts"."""
+        if self.counts_a_kind:
+            return True
         whole = self.stated.following if self.stated.figure.link == "of" else None
         if whole and whole.figure.value == len(self.table.whole) > 2 and not self.naming.tight:
             return True

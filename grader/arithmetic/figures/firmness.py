@@ -46,11 +46,13 @@ def _firm_column(binding: Binding, quantity: Quantity) -> bool:
         and (not naming.strange_noun or phrasing.noun_is_base)
         and not (naming.others and phrasing.noun and not phrasing.noun_is_base)
     )
-    return (
-        naming.tight
-        or only_choice
-        or (quantity.form == "count" and binding.counts_rows and not binding.stated.figure.unit)
-    )
+    return naming.tight or only_choice or (quantity.form == "count" and _surely_counts_rows(binding))
+
+
+def _surely_counts_rows(binding: Binding) -> bool:
+    """A verb may share its stem with what a row is, and one row may stand for several things of a kind."""
+    is_a_verb = any(word.endswith("ed") for word in binding.phrasing.noun[-1:])
+    return binding.counts_rows and not (binding.stated.figure.unit or binding.counts_a_kind or is_a_verb)
 
 
 def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice, product
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
+from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.text.figures import Figure, find_figures
 
 _MAX_ROWS = 300
@@ -38,6 +39,27 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
             is_text = isinstance(cell, str) and (column.role != "measure" or column.value(row) is None)
             if is_text and _holds(cell[:2000], figure, written):
                 return Quantity(figure.value, "in the text of", "written", table.row(row), of_column(column))
+    return None
+
+
+def in_two_cells(stated: Stated, bindings: Sequence[Binding]) -> Quantity | None:
+    """Either half of "40+3", a base and what is added to it, where one row holds both."""
+    passage = stated.passage
+    for one, other in ((stated, stated.following), (stated.previous, stated)):
+        if not (
+            one
+            and other
+            and passage.tokens[one.last].end + 1 >= other.figure.start >= one.figure.end
+            and passage.key(one.last + 1) == "+"
+        ):
+            continue
+        for table in (binding.table for binding in bindings):
+            for row in range(min(len(table.rows), _MAX_ROWS)):
+                cells = {column.value(row): column for column in table.measures}
+                if one.figure.value in cells and other.figure.value in cells:
+                    return Quantity(
+                        stated.figure.value, "", "written", table.row(row), of_column(cells[stated.figure.value])
+                    )
     return None
 
 

@@ -33,7 +33,7 @@ def measures_at(binding: Binding, slack: int) -> list[Measure]:
 def _said(binding: Binding) -> Iterator[Measure]:
     owners, figure = binding.owners, binding.stated.figure
     several = len(owners.readings[0]) > 1 or figure.link == "of" or not owners.named
-    if several and not binding.naming.tight and binding.may_count and binding.counts_rows:
+    if binding.counts_a_kind or (several and not binding.naming.tight and binding.may_count and binding.counts_rows):
         yield COUNT
         if figure.kind == "plain":
             return

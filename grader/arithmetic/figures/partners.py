@@ -37,6 +37,9 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     named = [*named_pairs(own, _mentions(passage, passage.header)), *_named_columns(binding, own)]
     if _is_the_base(binding, own):
         return
+    if binding.phrasing.is_a_standing_gap:
+        yield from [*_the_other_of_two(own), *_other_columns(own, None)] if slack == 1 else ()
+        return
     outright = _against_the_compared(binding, own)
     if (
         (other := binding.compared_column)
@@ -227,6 +230,15 @@ def _by_rank(own: Quantity, cues: frozenset[str]) -> Iterator[Pair]:
     if not rows.is_whole and cues & {"rest", "whole", "those"}:
         yield from _pair(own, groups.rest_of(rows), "rest")
         yield from _pair(own, table.whole, "whole")
+
+
+def _the_other_of_two(own: Quantity) -> Iterator[Pair]:
+    """Where a label has two values, a gap is between them."""
+    assert own.rows is not None
+    for label in (label for label in own.rows.table.labels if len(label.distinct) == 2):
+        sides = [own.rows.table.some(found, str(cell)) for cell, found in label.rows_by_cell.items()]
+        one, other = (measured(own.measure, _swapped(own.rows, label, side)) if own.measure else None for side in sides)
+        yield from [Pair(one, other, "the other", directed=False)] if one and other else ()
 
 
 def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:

@@ -55,7 +55,12 @@ class _Rank(NamedTuple):
 
 def _rank(binding: Binding, spot: Spot) -> _Rank:
     owners = binding.owners
-    has_the_column = binding.columns or (binding.naming.named and binding.other_columns and owners.close)
+    is_one_row = len(binding.table.rows) == 1 and bool(binding.columns) and binding.naming.named
+    if is_one_row:  # It is about everything, so a name in an earlier sentence does not turn a figure from it.
+        return _Rank(False, min(_distance(owners, spot), _IN_ANOTHER_SENTENCE - 1), False)
+    has_the_column = (
+        binding.columns or binding.counts_a_kind or (binding.naming.named and binding.other_columns and owners.close)
+    )
     return _Rank(not has_the_column, _distance(owners, spot), owners.named and len(owners.readings[0]) > 1)
 
 

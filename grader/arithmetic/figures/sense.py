@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity
 from groundrule.grader.arithmetic.reading.mentions import Mention
@@ -13,6 +14,8 @@ _COMPARING = frozenset(["more", "less", "up", "down", "moves", "differs", "gap",
 
 def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:
     """Only plain cells and their sums are held to this, as we know what those are."""
+    if _undoes_itself(operands):
+        return False
     if not (_is_of_what_it_counts(operands, binding) and takes_in_what_is_named(operands, binding)):
         return False
     cells = [(quantity, column) for quantity in operands if (column := _column_of(quantity))]
@@ -48,6 +51,14 @@ def _is_within(leaf: Quantity, mention: Mention) -> bool:
     )
 
 
+def _undoes_itself(operands: Sequence[Quantity]) -> bool:
+    """A total times a share of it is only the part again."""
+    shares = (
+        quantity.operands[1] for quantity in operands if quantity.form == "ratio" and quantity.operation == "{} / {}"
+    )
+    return any(whole is not other and whole.value == other.value for whole in shares for other in operands)
+
+
 def _column_of(quantity: Quantity) -> Column | None:
     is_plain = quantity.measure is not None and quantity.measure.recipe == "column" and not quantity.operands
     return quantity.column if is_plain and quantity.form == "amount" else None
@@ -76,10 +87,19 @@ def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: B
     if "+" in formula:
         return not overlap and not (binding.is_plain and len(binding.owners.readings[0]) == 1)
     phrasing, stated = binding.phrasing, binding.stated
+    if phrasing.cues & {"up", "down"} and "- {1}) /" in formula and _runs_back_in_time(formula, one.rows, other.rows):
+        return False
     compares = phrasing.is_gap or phrasing.far_cues & _COMPARING or stated.after in ("of", "as")
     if "/" in formula and not binding.is_a_proportion:
         return "-" in formula or bool(phrasing.per or phrasing.far_cues & {"ratio"}) or not phrasing.noun
     return bool(overlap or compares or stated.figure.kind != "percent")
+
+
+def _runs_back_in_time(formula: str, larger: Rows, smaller: Rows) -> bool:
+    """A rise or a fall is measured against the earlier value."""
+    base, moved = (larger, smaller) if formula.endswith("{0}") else (smaller, larger)
+    places = [timeline.place.get(rows.indexes[0], 0) for timeline in base.table.timelines[:1] for rows in (base, moved)]
+    return bool(places) and places[0] > places[1]
 
 
 def _fits_across_columns(formula: str, first: Column, second: Column, binding: Binding) -> bool:

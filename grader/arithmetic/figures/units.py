@@ -28,6 +28,11 @@ _PERIODS = {
 def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
     """Changes the ruling if the column's name gives another currency or period."""
     stated, column = target.stated, reading.quantity.column
+    sign = (stated.figure.currency or "")[-1:]
+    if column and column.currency and sign in _SIGNS and sign != column.currency and _is_in_one_currency(reading):
+        ruling.status, ruling.kind = "review", "unit"
+        ruling.message = f"{column} is in {column.currency}, not {sign}."
+        return
     if (
         column is None
         or reading.quantity.form not in ("amount", "gap")
@@ -35,14 +40,10 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
         or "/" in reading.quantity.operation
     ):
         return
-    sign = (stated.figure.currency or "")[-1:]
     words = column.phrases[0][0]
     stored = next((_PERIODS[word] for word in words if word in _PERIODS), None)
     said = next((word for word in map(singular, target.phrasing.per[:1]) if word in _PERIODS.values()), None)
-    if column.currency and sign in _SIGNS and sign != column.currency:
-        ruling.status, ruling.kind = "review", "unit"
-        ruling.message = f"{column} is in {column.currency}, not {sign}."
-    elif noun := _another_thing(target, reading):
+    if noun := _another_thing(target, reading):
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{stated.figure.value:,} is a sum of {column}, not a count of {noun}."
         ruling.marked = (stated.figure.start, stated.passage.tokens[target.phrasing.noun_end].end)
@@ -53,6 +54,13 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{column} is for a {stored}, not a {said}."
         ruling.marked = (stated.figure.start, stated.passage.tokens[next(per, stated.last)].end)
+
+
+def _is_in_one_currency(reading: Reading) -> bool:
+    """Anything multiplied may have been converted."""
+    quantity = reading.quantity
+    multiplies = "×" in quantity.operation or (quantity.measure is not None and quantity.measure.recipe == "product")
+    return not multiplies and all(leaf.column is None or leaf.column.kind != "rate" for leaf in quantity.leaves())
 
 
 def _another_thing(target: Target, reading: Reading) -> str | None:

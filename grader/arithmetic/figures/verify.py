@@ -16,7 +16,7 @@ from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.doubt import is_a_slip, may_be_misread, weigh
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
 from groundrule.grader.arithmetic.figures.firmness import is_firm
-from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell
+from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell, in_two_cells
 from groundrule.grader.arithmetic.figures.last_resort import last_resort
 from groundrule.grader.arithmetic.figures.neighbours import from_neighbours
 from groundrule.grader.arithmetic.figures.parallels import as_their_fellows
@@ -97,9 +97,7 @@ class FigureChecker:
         search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing, told))
         if _only_selects(stated, search.bindings):
             self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
-        elif (reading := search.plain_match()) and not (
-            reading.quantity.operation == "sum" and quantified_threshold(stated)
-        ):
+        elif (reading := search.plain_match()) and not _is_said_of_each(stated, reading):
             self.rulings[stated] = self._uphold(stated, reading)
 
     def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
@@ -131,6 +129,8 @@ class FigureChecker:
             return _set_aside(stated, "exempt", SPECULATIVE)
         if quantified_threshold(stated):
             return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
+        if halves := in_two_cells(stated, search.bindings):
+            return _set_aside(stated, "loose", "one row holds both of its parts", halves)
         search.loosen(self._settled_beside(stated))
         sure = search.sure_reading
         if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
@@ -192,6 +192,15 @@ class FigureChecker:
         check_unit(target, reading, ruling)
         check_sign(self.scene, target, reading, ruling)
         return ruling
+
+
+def _is_said_of_each(stated: Stated, reading: Reading) -> bool:
+    """A sum that clears the bar of "all are above 500", or of "263 have 15 or more", proves nothing."""
+    if reading.quantity.operation != "sum" or not stated.figure.is_bound:
+        return False
+    return quantified_threshold(stated) or (
+        abs(reading.quantity.value * reading.factor) > 2 * abs(stated.figure.value) > 0 and stated.previous is not None
+    )
 
 
 def _is_named_outright(reading: Reading) -> bool:

@@ -1,6 +1,7 @@
 """What a figure means in its place, beyond its own digits: a unit from its heading, an "a" that counts."""
 
 from decimal import Decimal
+from itertools import pairwise
 
 from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
 from groundrule.grader.arithmetic.lexicon import listed
@@ -62,6 +63,27 @@ def read_ratios(passage: Passage) -> None:
             figure.end = figure.unit_end = whole.figure.end
             stated.last = whole.last
             passage.drop([whole])
+
+
+def read_splits(passage: Passage) -> None:
+    """The parts of a "57/43 split" are percentages."""
+    for one, other in pairwise(passage.figures) if "split" in passage.words else ():
+        are_plain = one.figure.kind == other.figure.kind == "plain"
+        if (
+            are_plain
+            and other.first == one.last + 2
+            and one.after in "/:–-"
+            and one.figure.value + other.figure.value == 100
+        ):
+            one.figure.kind = other.figure.kind = "percent"
+
+
+def read_repeats(passage: Passage) -> None:
+    """ "It failed twice" counts, where "twice as many" compares."""
+    for stated in passage.figures:
+        ends_its_phrase = stated.after in ("", ".", ",", "in", "for", "during", "and", "on", "to", "before", "within")
+        if passage.key(stated.last) == "twice" and ends_its_phrase and passage.key(stated.first - 1).endswith("ed"):
+            stated.figure.kind = "plain"
 
 
 def read_heading(cell: Passage) -> None:

@@ -83,6 +83,8 @@ class Scene:
             _place(passage, sorted(figures, key=lambda figure: figure.start))
             self._buckets.name_rows(passage)
             implied.read_ratios(passage)
+            implied.read_splits(passage)
+            implied.read_repeats(passage)
             if self._has_percentages and not self.vocabulary.knows("points"):
                 implied.read_points(passage)
         return passage
