@@ -55,7 +55,7 @@ def _examine(asked: Asked, kind: str, phrase: str, query: Query) -> Judgement:
     made = sorted(frozenset().union(*(term.aggregates for term in query.plan.outputs)) - _NO_AGGREGATE)
     if not made and kind in ("maximum", "minimum"):
         return _examine_lookup(asked, kind, phrase, query)
-    if not made or query.plan.star or _is_stored(kind, query):
+    if not made or query.plan.star or _is_stored(kind, phrase, query):
         return Fit.UNKNOWN
     sure = _rules_out(asked, kind, phrase, set(made), query)
     if sure is None:
@@ -76,9 +76,11 @@ def _examine_lookup(asked: Asked, kind: str, phrase: str, query: Query) -> Judge
     return Fit.UNKNOWN
 
 
-def _is_stored(kind: str, query: Query) -> bool:
+def _is_stored(kind: str, phrase: str, query: Query) -> bool:
     """The column may hold the figure already, as `avg_speed` and `running_total` do."""
     read = words_in(name for term in query.plan.outputs for name in term.names)
+    if phrase.isalnum() and not phrase.isalpha() and any(phrase in name.lower() for name in query.plan.columns):
+        return True  # "p95", of a column `p95_ms`
     return kind not in ("maximum", "minimum") and any_listed(read, "stored_aggregates", kind)
 
 

@@ -148,7 +148,7 @@ def _missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], 
         return Fit.UNKNOWN
     if asked.follows(mention.start, listed("asides"), skipping=1) and asked.before(mention.start, 1) != ["our"]:
         return Fit.UNKNOWN
-    if mention.kind == "kin" and _is_worked_out(mention, query):
+    if mention.kind == "kin" and (_is_worked_out(mention, query) or _names_a_rate(asked, mention, query)):
         return Fit.UNKNOWN
     if mention.kind == "kin" and any_listed(mention.words, "also_ordinary_words"):
         if strays or not _describes_the_rows(asked, mention, query) or any_listed(mention.words, "says_when"):
@@ -166,6 +166,11 @@ def _is_worked_out(mention: Mention, query: Query) -> bool:
     """ "Churn" may be a measure that the query makes from its columns, where "churned" picks rows."""
     by_formula = any(len(term.names) > 1 or (term.names and "/" in query.text) for term in query.plan.outputs)
     return by_formula and not mention.words[-1].endswith("ed")
+
+
+def _names_a_rate(asked: Asked, mention: Mention, query: Query) -> bool:
+    """The answer may divide two of the query's columns to get an "approval rate"."""
+    return asked.after(mention.end, 1) == ["rate"] and len(query.plan.outputs) > 1
 
 
 def _has_unexplained_test(asked: Asked, mention: Mention, query: Query) -> bool:

@@ -110,7 +110,15 @@ def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Que
     words = words_in([said]) - {"last", "year", "month", "week", "day", "days", "date", "season"}
     labels = [value for test in query.plan.tests for value in test.values if isinstance(value, str)]
     names = words_in(label for label in labels if as_date(label) is None and not label[:1].isdigit())
-    return bool(words) and (words <= names or words <= query.stored_words)
+    spellings = (
+        {said.lower(), said.lower()[:3]}
+        if said.isalnum() and not said.isdigit() and not re.fullmatch(r"(?i)today|yesterday", said)
+        else set()
+    )
+    is_its_label = not spellings.isdisjoint(
+        {*map(str.lower, labels), *query.stored_words}
+    )  # `quarter = 'Q1'`, or a column `feb`
+    return is_its_label or (bool(words) and (words <= names or words <= query.stored_words))
 
 
 def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[Window]) -> Judgement:

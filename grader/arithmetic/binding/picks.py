@@ -191,7 +191,9 @@ def _attachment(spot: Spot, mention: Mention) -> str | None:
         return None
     if not gap:
         return "tight" if spot.stated else "loose"
-    if {"and", "but", "while", "than", "above", "below"} & set(gap) or (gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"):
+    if {"and", "but", "while", "than", "above", "below"} & set(gap) or (
+        gap[-1] in _BEFORE_AN_OBJECT and gap[-1] != "from"
+    ):
         return None
     if gap in (["from"], ["between"]) and mention.date and passage.key(mention.last + 1) in ("to", "and"):
         return "tight"
@@ -241,6 +243,8 @@ def _is_close(spot: Spot, group: list[Mention]) -> bool:
     passage = spot.passage
     between = [passage.key(n) for n in range(group[-1].last + 1, spot.first)]
     if not listed("new_subject").isdisjoint(between):
+        return False
+    if any(between[n : n + 3] in (["and", "the", "top"], ["and", "the", "bottom"]) for n in range(len(between))):
         return False
     before_a_figure = list(takewhile(lambda n: n not in passage.figure_at, range(group[-1].last + 1, spot.first)))
     return len(before_a_figure) < 12 or "the" not in between or not _PERSONAL.isdisjoint(between)

@@ -7,6 +7,7 @@ from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
+from groundrule.grader.arithmetic.comparisons.written import rule_on_written_sides
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.lexicon import listed
@@ -37,6 +38,8 @@ def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iter
             "total",
         }:
             yield from filter(None, [_against_the_rest(scene, spot, sign, settled)])
+        elif not judges_quality(spot) and (written := rule_on_written_sides(scene, passage, position, sign, settled)):
+            yield written
         elif start and passage.key(position) not in _OF_TIME:
             yield from filter(None, [rule_on_columns(scene, spot, sign, start)])
 

@@ -155,10 +155,12 @@ def _rules_out_the_rest(passage: Passage, position: int, table: Table, of_all: b
 def _is_an_extreme_of_all(passage: Passage, position: int, table: Table) -> bool:
     """The top few prove the highest of what they are sorted by. They prove no lowest, and nothing else's highest."""
     cues, rest = passage.cues[position], {passage.key(n) for n in range(position, passage.clause(position).stop)}
-    if cues.isdisjoint(("high", "low")) or passage.key(position - 1) != "the" or len(table.rows) < 2:
+    before = passage.key(position - 1)
+    if cues.isdisjoint(("high", "low")) or before not in ("the", "our", "your") or len(table.rows) < 2:
         return False
     names_the_whole = not rest.isdisjoint(_OF_EVERYTHING) or (
         "the" in rest and bool(rest & {"on", "in"}) and "low" in cues
     )
+    names_the_whole |= before != "the"
     in_that_order = (column.numbers == sorted(column.numbers, reverse="high" in cues) for column in table.measures)
     return names_the_whole and rest.isdisjoint(("list", "table", "group", "set")) and not any(in_that_order)

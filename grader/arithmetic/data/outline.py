@@ -44,6 +44,7 @@ class Expression:
     """By something other than a constant, which makes it a rate."""
     subtracts: bool = False
     adds: bool = False
+    multiplies: bool = False
     windowed: bool = False
     rescaled: bool = False
     """Multiplied or divided by a constant, so that its source's unit no longer holds."""
@@ -112,10 +113,11 @@ def _read_arithmetic(node: exp.Binary, into: Expression) -> None:
     constants = [side.name for side in (node.left, node.right) if isinstance(side, exp.Literal)]
     if isinstance(node, exp.Div | exp.Mul) and constants:
         into.rescaled |= constants[0] not in ("1", "1.0")
-        into.times_hundred |= isinstance(node, exp.Mul) and constants[0].startswith("100")
+        into.times_hundred |= isinstance(node, exp.Mul) and constants[0].partition(".")[0] == "100"
     into.divides |= isinstance(node, exp.Div) and not isinstance(node.right, exp.Literal)
     into.tests |= isinstance(node, exp.Predicate) and not node.find_ancestor(exp.Filter)
     into.subtracts |= isinstance(node, exp.Sub)
+    into.multiplies |= isinstance(node, exp.Mul)
     into.adds |= isinstance(node, exp.Add)
 
 

@@ -68,7 +68,12 @@ def _read_role(column: Column, name: list[str], expression: "Expression | None")
     column.role = "measure"
     if not column.whole_numbers or aggregate not in (None, "group", "rank"):
         return
-    for part, (names, possible) in _DATE_PARTS.items():
+    is_an_amount = (expression is not None and (expression.rescaled or expression.divides)) or (
+        len(name) > 1 and len(name[-1]) == 1
+    )
+    for part, (names, possible) in (
+        () if is_an_amount and not (expression and expression.date_part) else _DATE_PARTS.items()
+    ):
         called_so = (expression and expression.date_part == part) or (name and names.issuperset(name[-1:]))
         if called_so and all(int(value) in possible for value in column.numbers):
             column.role, column.date_part = "date", part
@@ -92,6 +97,14 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
     reads = column.phrases[-1][0] if expression and not (divides or expression.tests) else ()
     of_money = named & _MONEY or _CURRENCIES.keys() & set(reads)
     marked = {"%", "percent", "percentage"} & named or in_percent
+    marked = marked or (
+        expression is not None
+        and divides
+        and expression.times_hundred
+        and not column.unit
+        and not named & _MONEY
+        and "per" not in words
+    )
     if marked or (is_a_rate and not named & _MONEY and not column.unit and aggregate != "count"):
         column.kind, column.unit = "rate", None
         column.in_hundredths = expression.times_hundred if expression else in_percent
@@ -110,7 +123,11 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
         column.kind = "rate"
     column.in_basis_points = "bps" in words
     column.kind = "rate" if column.in_basis_points else column.kind
-    column.currency = next((sign for word, sign in _CURRENCIES.items() if word in words), None)
+    is_converted = expression is None or expression.rescaled or expression.multiplies
+    sourced = [sign for word, sign in _CURRENCIES.items() if not is_converted and word in column.phrases[-1][0]]
+    column.currency = next(
+        (sign for word, sign in _CURRENCIES.items() if word in words), sourced[0] if len(sourced) == 1 else None
+    )
     column.additive = (column.kind == "rate" and _adds_up_to_a_whole(column.numbers)) or not (
         column.kind == "rate"
         or named & _NOT_ADDITIVE
@@ -142,6 +159,8 @@ def _adds_up_to_a_whole(shares: list[Decimal]) -> bool:
 def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
     if any(isinstance(cell, timedelta) for cell in column.sample[:1]):
         return UNITS["seconds"]
+    if column.name.lower().endswith(("_p", "_c")) and column.whole_numbers and _MONEY & set(map(singular, words)):
+        return UNITS["cents"]
     if (
         expression
         and not expression.rescaled

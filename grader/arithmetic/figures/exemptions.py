@@ -156,6 +156,8 @@ def _values_in(text: str, locale: str) -> list[Decimal]:
 def _is_a_window(stated: Stated) -> bool:
     """ "In the last 30 days", "a 12-month contract"."""
     unit = stated.figure.unit
+    if stated.after in ("straight", "consecutive", "successive"):
+        return stated.passage.key(stated.last + 2) in listed("period_words")
     if unit is None or unit.dimension != "time":
         return False
     hyphened = stated.passage.key(stated.last - 1) == "-"

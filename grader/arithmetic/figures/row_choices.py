@@ -45,6 +45,8 @@ def _allowed(binding: Binding) -> Iterator[Rows]:
     owners, table, stated = binding.owners, binding.table, binding.stated
     own = owners.readings[0]
     yield from (*owners.hinted, *owners.readings)
+    if stated.linked_from == "versus" and len(own) == 1 and len(table.whole) == 2:
+        yield groups.rest_of(own)
     yield from meeting_conditions(binding.scene, stated, own, binding.may_count and not binding.naming.tight)
     yield from groups.by_category(binding.phrasing.clause, own)
     yield from groups.keyed(stated, table)

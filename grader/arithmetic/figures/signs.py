@@ -20,6 +20,8 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
         return
     said = said if figure.signed or phrasing.direction_at is not None or quantity.form == "written" else 0
     if said == -actual and (quantity.directed or is_a_stored_change) and not _counts_a_loss(reading):
+        if _order_is_the_writers(target, reading):
+            return
         if phrasing.direction_at is not None and _may_point_either_way(
             stated.passage.key(phrasing.direction_at), reading
         ):
@@ -48,6 +50,14 @@ def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -
     elif figure.kind == "percent" and quantity.form == "gap" and phrasing.direction and stated.before != "of":
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{written} is the gap in percentage points, not a change in percent."
+
+
+def _order_is_the_writers(target: Target, reading: Reading) -> bool:
+    """With no year, Q4 may come before Q1 or after it. "From 1.1% to 1.6%" says which."""
+    column, new = reading.quantity.column, target.stated.previous
+    old = new.previous if new and new.linked_from == "to" else None
+    is_yearless = column is not None and column.heading_date is not None and column.heading_date.year is None
+    return bool(is_yearless and old and new and (new.figure.value - old.figure.value) * target.phrasing.direction > 0)
 
 
 def _signed(scene: Scene, target: Target, reading: Reading) -> str:
