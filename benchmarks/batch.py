@@ -55,10 +55,10 @@ def measure(records: Path, count: int, workers: int) -> Measured:
     return measured
 
 
-def main(count: int = 100_000, source: Path = ANSWERS) -> None:
+def main(count: int = 5_000, source: Path = ANSWERS) -> None:
     runs = {}
     with tempfile.TemporaryDirectory() as folder:
-        for size, workers in ((count // 10, 2), (count, 2), (count, 1)):
+        for size, workers in ((count // 10, 2), (count, 2), (min(count, 5_000), 1)):
             run = runs[size, workers] = measure(
                 write_records(Path(folder, "records.jsonl"), source, size), size, workers
             )
@@ -68,10 +68,11 @@ def main(count: int = 100_000, source: Path = ANSWERS) -> None:
                 flush=True,
             )
     small, two, one = runs.values()
+    scale = count / min(count, 5_000)  # One core is timed on fewer records.
     print(f"Memory at ten times the records: {two.peak_megabytes / small.peak_megabytes:.2f} times")
-    print(f"Two cores against one: {one.seconds / two.seconds:.2f} times")
+    print(f"Two cores against one: {scale * one.seconds / two.seconds:.2f} times")
     # On a busy machine the wall clock says little, but CPU time still bounds what idle cores could give.
-    print(f"The same from CPU time, at best: {2 * one.cpu_seconds / two.cpu_seconds:.2f} times")
+    print(f"The same from CPU time, at best: {2 * scale * one.cpu_seconds / two.cpu_seconds:.2f} times")
     print(f"Share of the work left to the parent process: {two.parent_cpu_seconds / two.cpu_seconds:.0%}")
 
 

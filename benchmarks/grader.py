@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from multiprocessing import get_context
 from pathlib import Path
 
 import factguard
@@ -88,26 +89,32 @@ def shipments(count: int) -> dict:
     return {"columns": ["depot", "region", "month", "crates", "revenue"], "rows": rows}
 
 
-def about(result: dict, sentences: int) -> str:
+def about(result: dict, sentences: int, slip: int = 0) -> str:
     total = sum(row[3] for row in result["rows"])
     north = sum(row[3] for row in result["rows"] if row[1] == "North")
-    lines = [
-        f"The depots shipped {total:,} crates in all, and North {north + 1000:,} crates. March was the busiest month."
-    ]
+    lines = [f"The depots shipped {total:,} crates in all. North shipped {north + slip:,} crates."]
     return " ".join([*lines, *(f"{row[0]} shipped {row[3]} crates." for row in (result["rows"] * 10)[:sentences])])
 
 
+def time_and_memory(rows: int, sentences: int, slip: int) -> tuple[float, float]:
+    """Run it in a process of its own, so that the peak is this job's."""
+    grader, result = Grader(judge="none"), shipments(rows)
+    answer = about(result, sentences, slip)
+    grader.grade("Loading takes 1 answer.", shipments(2))
+    taken = seconds(lambda: grader.grade(answer, result), rounds=1)
+    return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def at_scale() -> None:
-    grader = Grader(judge="none")
-    for label, sizes in (("rows", [(10_000, 3), (100_000, 3)]), ("sentences", [(200, 100), (200, 1_000)])):
-        times = []
-        for rows, sentences in sizes:
-            result = shipments(rows)
-            answer = about(result, sentences)
-            times.append(seconds(lambda answer=answer, result=result: grader.grade(answer, result), rounds=3))
-        larger = sizes[1][label == "sentences"]
-        print(f"{larger:,} {label}: {times[1]:.2f} s, {times[1] / times[0]:.1f} times the time of a tenth as many")
-    print(f"Peak memory of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    sizes = {
+        "100,000 rows, a true answer": [(10_000, 3, 0), (100_000, 3, 0)],
+        "100,000 rows, a wrong total": [(10_000, 3, 1000), (100_000, 3, 1000)],
+        "1,000 sentences": [(200, 100, 0), (200, 1_000, 0)],
+    }
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for label, pair in sizes.items():
+            (small, _), (large, megabytes) = (pool.apply(time_and_memory, size) for size in pair)
+            print(f"{label}: {large:.2f} s and {megabytes:.0f} MB; {large / small:.1f} times the time of a tenth")
 
 
 def import_time() -> None:

@@ -22,10 +22,11 @@ from groundrule.grader.query.sql.days import (
 )
 from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed, words_in
 from groundrule.grader.query.windows import Window, spell_days, windows_of
-from groundrule.text.dates import as_date
+from groundrule.text.dates import MONTHS, as_date
 from groundrule.text.periods import DayRange, Period, find_periods
 
 _YEAR = re.compile(r"(?<![\d.])(?:19[5-9]|20[0-4])\d(?![\d.])")
+_PART_OF_A_YEAR = re.compile(r"[qh][1-4]")
 
 
 def check_periods(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
@@ -110,14 +111,14 @@ def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Que
     words = words_in([said]) - {"last", "year", "month", "week", "day", "days", "date", "season"}
     labels = [value for test in query.plan.tests for value in test.values if isinstance(value, str)]
     names = words_in(label for label in labels if as_date(label) is None and not label[:1].isdigit())
-    spellings = (
-        {said.lower(), said.lower()[:3]}
-        if said.isalnum() and not said.isdigit() and not re.fullmatch(r"(?i)today|yesterday", said)
-        else set()
-    )
-    is_its_label = not spellings.isdisjoint(
-        {*map(str.lower, labels), *query.stored_words}
-    )  # `quarter = 'Q1'`, or a column `feb`
+    # `quarter = 'Q1'`, or a column `feb`.
+    spellings = {
+        word[:size]
+        for word in said.lower().split()
+        if word in MONTHS or _PART_OF_A_YEAR.fullmatch(word)
+        for size in (3, None)
+    }
+    is_its_label = not spellings.isdisjoint({*map(str.lower, labels), *query.stored_words})
     return is_its_label or (bool(words) and (words <= names or words <= query.stored_words))
 
 
@@ -167,7 +168,7 @@ def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement
         test.operator == "unknown" or (test.operator == "in" and re.search(r"\d", str(test.values)))
         for test in query.filters
     )
-    sure = is_over and is_short and query.plan.aggregates and not coded
+    sure = is_over and is_short and query.plan.aggregates - {"ratio"} and not coded
     return Doubt(f"{asks}, but the query does not limit its dates.", "fail" if sure else "review")
 
 

@@ -224,7 +224,8 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
     while passage.key(before) in _ADVERBS or passage.key(before) in ("a", "an"):
         before -= 1
     word = passage.key(before)
-    after = [n for n in range(stated.last + 1, phrasing.noun_end + 2) if n not in passage.figure_at]
+    end = phrasing.noun_end + 2 * (bool(phrasing.per) and passage.key(phrasing.noun_end + 1) in ("a", "an", "per", "/"))
+    after = [n for n in range(stated.last + 1, end + 2) if n not in passage.figure_at]
     worded_after = next(
         (n for n in after if _words_a_gap(passage, n) and not passage.key(n).startswith("exceed")), None
     )

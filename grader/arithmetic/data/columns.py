@@ -61,6 +61,8 @@ class Column:
             return list(map(self.value, rows))
         if len(rows) == len(self.cells):
             return self.values
+        if len(rows) * 2 > len(self.cells) or "values" in vars(self):
+            return list(map(self.values.__getitem__, rows))
         return numbers(list(map(self.cells.__getitem__, rows)))
 
     @lazy
@@ -99,7 +101,11 @@ class Column:
     def rows_with(self, cell: Any) -> list[int]:
         """A column of distinct cells, as ids are, needs no index for a few searches."""
         self.searches += 1
-        if len(self.distinct) < len(self.cells) or self.searches > _SEARCHES_BEFORE_AN_INDEX:
+        if (
+            len(self.distinct) < len(self.cells)
+            or "rows_by_cell" in vars(self)
+            or self.searches > _SEARCHES_BEFORE_AN_INDEX
+        ):
             return self.rows_by_cell.get(cell, [])
         return [self.cells.index(cell)] if cell in self.distinct else []
 

@@ -159,6 +159,8 @@ def _adds_up_to_a_whole(shares: list[Decimal]) -> bool:
 def _unit(column: Column, words: list[str], expression: "Expression | None") -> Unit | None:
     if any(isinstance(cell, timedelta) for cell in column.sample[:1]):
         return UNITS["seconds"]
+    if _CURRENCIES.keys() & set(words) and not any(UNITS.get(word) is UNITS["cents"] for word in words):
+        return None  # `eur_kg` is a price.
     if column.name.lower().endswith(("_p", "_c")) and column.whole_numbers and _MONEY & set(map(singular, words)):
         return UNITS["cents"]
     if (

@@ -150,6 +150,7 @@ class Target:
         if kind == "multiple":
             return [] if column.whole_numbers else [ONE]
         is_named = any(stem(word) in map(stem, column.phrases[0][0]) for word in self.phrasing.lead[-3:])
+        is_named |= column.heading_date is not None and len(column.phrases[0][0]) == 1  # `jun` says no more than when.
         may_be_a_rate = (is_named or not column.whole_numbers) and all(abs(value) <= 100 for value in column.numbers)
         says_its_rates = column.table.outline or (
             not column.heading_date and any(c.kind == "rate" for c in column.table.measures)

@@ -1,5 +1,6 @@
 """Figures that claim nothing about the rows, each with the reason."""
 
+import re
 from decimal import Decimal
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from groundrule.text.figures import Figure, find_figures
 
 SPECULATIVE = "a forecast, an offer or a suggestion"
 ECHO = "restated from the question or the query"
+_WHAT_IF = re.compile(r"\b(what|how (much|many)( \w+)?) would (?!be\b|you\b)|\bwhat if\b", re.IGNORECASE)
 _SCALE_TOPS = (5, 10, 100)
 
 
@@ -23,8 +25,10 @@ def never_a_claim(stated: Stated) -> str | None:
         return "part of a column heading"
     if passage.header and passage.sentence.column == 0 and passage.header.key(0) in listed("position_headings"):
         return "a list marker"
-    if stated.before == "per" or (
-        stated.before in ("×", "x", "*", "÷") and figure.kind == "plain" and figure.step == 1
+    if (
+        stated.before == "per"
+        or (stated.before == "every" and passage.key(stated.first - 2) == "for")
+        or (stated.before in ("×", "x", "*", "÷") and figure.kind == "plain" and figure.step == 1)
     ):
         return "a constant in a formula"
     if figure.spelled and figure.value == 1 and figure.kind == "plain" and _is_a_pronoun(stated):
@@ -108,7 +112,11 @@ class Excuses:
             return "part of a column's name"
         if by_a_bar and not surely_bound and _is_round(figure):
             return "a threshold"
-        return None
+        return "the answer to a what-if" if self._is_a_what_if and not surely_bound else None
+
+    @lazy
+    def _is_a_what_if(self) -> bool:
+        return _WHAT_IF.search(self._scene.case.question or "") is not None
 
     def _is_an_aim(self, stated: Stated, phrasing: Phrasing) -> bool:
         """ "A target of 95%", "the 48-hour limit"."""

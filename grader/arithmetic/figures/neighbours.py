@@ -121,6 +121,8 @@ def ratio_that_is_spelled_out(target: Target, rulings: Mapping[Stated, Ruling]) 
     settled = [(s, q) for s, q in _operands(stated.passage.figures, rulings) if q.measure and s is not stated]
     earlier = [(other, quantity) for other, quantity in settled if other.first < stated.first]
     if stated.figure.kind == "multiple":
+        before = stated.passage.previous if not earlier and stated.passage.key(0) in ("it", "that") else None
+        earlier += _operands(before.figures[:1], rulings) if before else []
         bases = [q for other, q in settled if other is stated.following and other.first - stated.last < _REACH]
         pairs = [(top, base) for base in bases for _, top in earlier[::-1] if top.measure == base.measure]
     else:

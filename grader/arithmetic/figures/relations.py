@@ -30,7 +30,7 @@ def running_total(binding: Binding, own: Quantity, slack: int) -> Iterator[Quant
 
 def share(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = rows_and_measure(own)
-    if own.form not in ("amount", "count"):
+    if own.form not in ("amount", "count") or (own.form == "count" and len(rows) == 1 and not binding.counts_rows):
         return
     if own.column and not own.column.additive:
         yield from _share_of_averages(own) if slack == 1 and own.column.kind != "rate" else ()

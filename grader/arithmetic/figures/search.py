@@ -94,7 +94,9 @@ class Search:
             self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
         )
         if self.spent or (far and (self.plainest or not first.naming.tight)):
-            free_rows = (self.spent or first.is_a_proportion) and not first.attached
+            free_rows = (
+                self.spent or (first.is_a_proportion and not _follows_its_subject(first))
+            ) and not first.attached
             self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
             for binding in self.bindings:
                 binding.siblings = self.bindings
@@ -213,6 +215,13 @@ def _is_alike(quantity: Quantity, sure: Quantity) -> bool:
     same_sum = quantity.operation == sure.operation or {quantity.operation, sure.operation} <= {"", "sum"}
     weighted = quantity.measure is not None and quantity.measure.recipe == "weighted" and quantity.column is sure.column
     return weighted or (same_sum and quantity.measure == sure.measure)
+
+
+def _follows_its_subject(binding: Binding) -> bool:
+    """ "Porto is at 3%"."""
+    stated, passage = binding.stated, binding.stated.passage
+    verb = stated.first - 1 - (stated.before == "at")
+    return binding.owners.close and passage.key(verb) in ("is", "was", "at") and verb - 1 in passage.mention_at
 
 
 def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:

@@ -40,7 +40,7 @@ def takes_in_what_is_named(operands: Sequence[Quantity], binding: Binding) -> bo
 
 def _is_within(leaf: Quantity, mention: Mention) -> bool:
     """Of a result that does not know the name, anything may be."""
-    assert leaf.rows
+    assert leaf.rows is not None
     sets = [rows for rows in mention.rows.values() if rows and rows.table is leaf.rows.table]
     columns = {column for column in mention.columns if column.table is leaf.rows.table}
     if columns and leaf.measure:
@@ -75,12 +75,13 @@ def _is_of_what_it_counts(operands: Sequence[Quantity], binding: Binding) -> boo
         return False
     in_that_unit = {c for c in binding.table.measures if unit and c.unit and c.unit.dimension == unit.dimension}
     if in_that_unit:
-        return not columns.isdisjoint(in_that_unit)
+        is_converted = any(quantity.form == "written" or quantity.operands for quantity in operands)
+        return any(column in in_that_unit and (column.unit is unit or is_converted) for column in columns)
     return unit is None or any(column.unit is None or column.unit.dimension == unit.dimension for column in columns)
 
 
 def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: Binding) -> bool:
-    assert one.rows and other.rows and one.column
+    assert one.rows is not None and other.rows is not None
     if "×" in formula or one.rows.indexes == other.rows.indexes:
         return False
     overlap = not one.rows.members.isdisjoint(other.rows.members)
@@ -114,5 +115,5 @@ def _fits_across_columns(formula: str, first: Column, second: Column, binding: B
 
 
 def _share_rows(one: Quantity, other: Quantity) -> bool:
-    assert one.rows and other.rows
+    assert one.rows is not None and other.rows is not None
     return one.rows.table is not other.rows.table or not one.rows.members.isdisjoint(other.rows.members)

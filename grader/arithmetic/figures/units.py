@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from groundrule.grader.arithmetic.binding.naming import can_hold
+from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
 from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
@@ -11,7 +12,8 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
-from groundrule.text.words import singular
+from groundrule.text.units import UNITS
+from groundrule.text.words import identifier_words, singular
 
 _SIGNS = frozenset("$€£¥₹")
 _PERIODS = {
@@ -43,7 +45,12 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
     words = column.phrases[0][0]
     stored = next((_PERIODS[word] for word in words if word in _PERIODS), None)
     said = next((word for word in map(singular, target.phrasing.per[:1]) if word in _PERIODS.values()), None)
-    if noun := _another_thing(target, reading):
+    if reading.factor == column.scale and (divisor := _another_divisor(column, target.phrasing.per)):
+        ruling.status, ruling.kind = "review", "unit"
+        ruling.message = f"{column} is not per {' '.join(divisor)}."
+        ends = (token.end for token in stated.passage.tokens[stated.last :] if token.key == divisor[-1])
+        ruling.marked = (stated.figure.start, next(ends, stated.figure.end))
+    elif noun := _another_thing(target, reading):
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{stated.figure.value:,} is a sum of {column}, not a count of {noun}."
         ruling.marked = (stated.figure.start, stated.passage.tokens[target.phrasing.noun_end].end)
@@ -61,6 +68,16 @@ def _is_in_one_currency(reading: Reading) -> bool:
     quantity = reading.quantity
     multiplies = "×" in quantity.operation or (quantity.measure is not None and quantity.measure.recipe == "product")
     return not multiplies and all(leaf.column is None or leaf.column.kind != "rate" for leaf in quantity.leaves())
+
+
+def _another_divisor(column: Column, per: list[str]) -> list[str] | None:
+    """ "Per tonne", of a price per kilogram."""
+    words = identifier_words(column.name)
+    stored = UNITS.get(words[-1]) if len(words) > 1 and (column.currency or "per" in words) else None
+    spellings = (said for said in (per, per[:1]) if " ".join(said) in UNITS)
+    said = next(spellings, None) if stored else None
+    unit = UNITS[" ".join(said)] if said else None
+    return said if stored and unit and unit is not stored and unit.dimension == stored.dimension else None
 
 
 def _another_thing(target: Target, reading: Reading) -> str | None:
