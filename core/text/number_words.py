@@ -43,11 +43,11 @@ def read_number_words(text: str, start: int) -> Spelled | None:
     if word == "half":
         return _half(text, start, end)
     if word in _GROUPS:
-        return (
-            Spelled(Decimal(_GROUPS[word]), Decimal(1), "plain", end)
-            if word == "dozen" or text[end : end + 3] == " of"
-            else None
+        # In "298 dozen" and "per dozen" it is a unit.
+        is_a_count = (
+            text[max(start - 4, 0) : start].lower() == "the " if word == "dozen" else text[end : end + 3] == " of"
         )
+        return Spelled(Decimal(_GROUPS[word]), Decimal(1), "plain", end) if is_a_count else None
     count, end = _cardinal(text, start)
     if count is None:
         return None

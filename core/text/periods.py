@@ -91,6 +91,7 @@ _PART = _pattern(
 )
 _SEASON = _pattern(r"\b(?:spring|summer|autumn|fall|winter|christmas|easter|friday|week \d+)(?: of| in|,)? $")
 _BOUND = _pattern(rf"\b(?P<bound>{_any_of(_BOUNDS)})[ -](?:the )?$")
+_USED_UP = _pattern(r"\b(?:go|went|gone|get|got|burn|burned|burnt|put|come|came) through $")
 _OPEN_AFTER = _pattern(rf" (?:(?P<onward>{_any_of(_LISTS['onward'])})|{_any_of(_LISTS['backward'])})\b")
 _OPENS_A_RANGE = _pattern(r"\b(?:(?P<between>between)|from) (?:the )?$")
 _THE_YEAR = _pattern(r"(?<= of )the (year|month|quarter|week)\b(?! (?:of|before|after|\d))")
@@ -304,6 +305,8 @@ def _ranges(phrases: list[_Phrase], text: str) -> list[_Phrase]:
 def _bounded(phrase: _Phrase, text: str, floor: int) -> _Phrase:
     """With the words that leave one end open: "since", "before", "or later"."""
     start, end, whole = phrase
+    if _USED_UP.search(text, floor, start):
+        return phrase._replace(meaning=replace(whole, doubtful=True))
     if before := _BOUND.search(text, floor, start):
         start, bound = before.start(), _BOUNDS[before["bound"].lower().replace("-", " ")]
     elif after := _OPEN_AFTER.match(text, end):

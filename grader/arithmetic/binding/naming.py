@@ -17,6 +17,7 @@ from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 _LIGHT = listed("light_words") | listed("degree_adverbs") | listed("generic_column_words") | FUNCTION_WORDS
 _LIGHT |= listed("adjectives_of_amount")
 _TIE = 0.1
+_LONGEST_LABEL = 6
 _BY_ITS_SQL = 0.75
 _TIE_ACROSS_RESULTS = 0.3
 
@@ -75,12 +76,12 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         anchored = [*by_lead, *(column for column in anchored if column not in by_lead)]
         bare_rate = spot.stated and spot.stated.figure.kind == "plain" and all(c.kind == "rate" for c in by_lead)
         counts_others = naming.strange_noun and spot.stated and spot.stated.figure.spelled
-        naming.tight = not (phrasing.noun_is_base or bare_rate or counts_others) and _leads_straight_to_it(scene, lead)
-    if naming.tight and noun and _leads_straight_to_it(scene, lead):  # "Scrap was 798 units."
-        specific = [c for c in _named_by(vocabulary.scores(_last_known(scene, lead)), columns) if c not in anchored]
-        if len(specific) == len(anchored) == 1 and specific[0].is_like(anchored[0]) and specific[0].additive:
-            naming.best, naming.named = [*specific, *anchored], True
-            return naming
+        opens_a_list = spot.passage.key(spot.first - 1) == ":" and len(lead) > _LONGEST_LABEL
+        is_apart = phrasing.noun_is_base or bare_rate or counts_others or opens_a_list
+        naming.tight = not is_apart and _leads_straight_to_it(scene, lead)
+    if naming.tight and noun and (specific := _narrowed(scene, phrasing, anchored, columns)):
+        naming.best, naming.named = [specific, *anchored], True
+        return naming
     if stored := _stored_as_said(spot, phrasing, columns, anchored):
         naming.best, naming.named = stored, True
         naming.others = [column for column in anchored if column not in stored]
@@ -107,6 +108,18 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     ]
     naming.named = True
     return naming
+
+
+def _narrowed(scene: Scene, phrasing: Phrasing, anchored: list[Column], columns: list[Column]) -> Column | None:
+    """The noun says what is counted, and other words which of them: "scrap was 798 units", "89 hires came late"."""
+    if len(anchored) != 1:
+        return None
+    words = _last_known(scene, phrasing.lead) if _leads_straight_to_it(scene, phrasing.lead) else []
+    if not words and anchored[0].kind == "count" and not phrasing.is_whole:
+        words = [word for word in phrasing.clause if word not in (*phrasing.lead, *phrasing.noun, *phrasing.per)]
+        columns = [column for column in columns if column.kind == "count"]
+    others = [column for column in _named_by(scene.vocabulary.scores(words), columns) if column not in anchored]
+    return others[0] if len(others) == 1 and others[0].is_like(anchored[0]) and others[0].additive else None
 
 
 def _stored_as_said(spot: Spot, phrasing: Phrasing, columns: list[Column], anchored: list[Column]) -> list[Column]:

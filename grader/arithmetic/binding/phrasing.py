@@ -227,7 +227,7 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
     end = phrasing.noun_end + 2 * (bool(phrasing.per) and passage.key(phrasing.noun_end + 1) in ("a", "an", "per", "/"))
     after = [n for n in range(stated.last + 1, end + 2) if n not in passage.figure_at]
     worded_after = next(
-        (n for n in after if _words_a_gap(passage, n) and not passage.key(n).startswith("exceed")), None
+        (n for n in after if _words_a_gap(passage, n) and not _says_what_they_are(stated, passage.key(n))), None
     )
     if worded_after is not None:
         phrasing.is_gap = True
@@ -263,6 +263,11 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         phrasing.is_gap = phrasing.is_a_standing_gap = True
     if not phrasing.is_gap:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
+
+
+def _says_what_they_are(stated: Stated, word: str) -> bool:
+    """ "37 were late" counts them, where "37 minutes late" is a gap."""
+    return word.startswith("exceed") or (word in ("late", "early", "slow", "fast") and not stated.figure.unit)
 
 
 def _is_of_a_standing_gap(stated: Stated) -> bool:

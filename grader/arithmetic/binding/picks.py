@@ -228,7 +228,9 @@ def _is_an_object(spot: Spot, group: list[Mention]) -> bool:
     hangs_on_a_figure = passage.key(opening) in _ATTACHING and any(
         n in passage.figure_at for n in range(opening - 3, opening)
     )
-    return bracket_closed or (hangs_on_a_figure and group[0].date is None)
+    has_its_own_time = any(mention.date and mention.first > spot.last for mention in passage.mentions)
+    is_left_behind = group[0].date is None or (has_its_own_time and passage.key(group[-1].last + 1) == "and")
+    return bracket_closed or (hangs_on_a_figure and is_left_behind)
 
 
 def _is_glued(spot: Spot, group: list[Mention]) -> bool:

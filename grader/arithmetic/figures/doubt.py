@@ -126,7 +126,7 @@ def _claims_a_rank(stated: Stated) -> bool:
 def _leaves_doubt(search: Search, sure: Reading) -> bool:
     target, binding = search.target, sure.binding
     figure = target.stated.figure
-    looks_rounded = figure.step == 1 and figure.value % 100 == 0
+    looks_rounded = figure.step == 1 and int(figure.value) % 100 == 0
     if binding is None or (
         looks_rounded and Target(target.stated, target.phrasing, rounded=True).agrees(sure.quantity, sure.factor)
     ):
