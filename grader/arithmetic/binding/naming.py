@@ -79,8 +79,9 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         opens_a_list = spot.passage.key(spot.first - 1) == ":" and len(lead) > _LONGEST_LABEL
         is_apart = phrasing.noun_is_base or bare_rate or counts_others or opens_a_list
         naming.tight = not is_apart and _leads_straight_to_it(scene, lead)
-    if naming.tight and noun and (specific := _narrowed(scene, phrasing, anchored, columns)):
-        naming.best, naming.named = [specific, *anchored], True
+    general = [column for column in anchored if vocabulary.scores(noun).get(column, 0) > _BY_ITS_SQL]
+    if naming.tight and noun and (specific := _narrowed(scene, phrasing, general, columns)):
+        naming.best, naming.named = [specific, *general], True
         return naming
     if stored := _stored_as_said(spot, phrasing, columns, anchored):
         naming.best, naming.named = stored, True
