@@ -8,7 +8,7 @@ from itertools import chain
 from groundrule import specs
 from groundrule.grader.check import Case
 from groundrule.grader.prose.empty_fields import empty_fields, field_named
-from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, stem, tokenize, word_keys
+from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, singular, stem, tokenize, word_keys
 
 _PREFIX = 3
 _SAMPLE = 100
@@ -55,7 +55,8 @@ class Vocabulary:
         words = field_named(text, self._empty_fields) if self._empty_fields else None
         if words is None or stem(words) in _reporting_stems():
             return False
-        return not any(words in text.lower() for text in (self._case.question or "", *self._cells))
+        texts = (text.lower() for text in (self._case.question or "", *self._cells))
+        return not any(words in text or singular(words) in text for text in texts)
 
     @cached_property
     def _empty_fields(self) -> set[str]:

@@ -37,6 +37,8 @@ class Column:
     additive: bool = True
     whole_numbers: bool = False
     is_change: bool = False
+    is_a_moment: bool = False
+    """It says when, as the minute of a shift does."""
     low_is_good: bool = False
     high_is_good: bool = False
     in_hundredths: bool = False
@@ -148,8 +150,10 @@ class Column:
     def holds_ordinals(self) -> bool:
         """Its name speaks of a place, or its cells are written as places."""
         written = (written_number(cell) for cell in self.sample if isinstance(cell, str))
-        return bool(self.words & listed("place_columns")) or any(
-            figure and figure.kind == "ordinal" for figure in written
+        return (
+            self.is_a_moment
+            or bool(self.words & listed("place_columns"))
+            or any(figure and figure.kind == "ordinal" for figure in written)
         )
 
     @lazy

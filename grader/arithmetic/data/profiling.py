@@ -134,7 +134,8 @@ def _read_nature(column: Column, words: list[str], expression: "Expression | Non
         or aggregate in ("average", "median", "minimum", "maximum")
         or divides
     )
-    column.additive &= not _is_a_point_in_time(words)
+    column.is_a_moment = _is_a_point_in_time(words)
+    column.additive &= not column.is_a_moment
     column.is_change = bool(named & _CHANGE) or (expression is not None and expression.subtracts)
     column.low_is_good = bool(named & _LOW_IS_GOOD)
     column.high_is_good = bool(named & listed("high_is_good")) and not column.low_is_good

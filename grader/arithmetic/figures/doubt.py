@@ -14,6 +14,7 @@ from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.text.units import UNITS
 
 _SMALL = 12
 """Writers spell out numbers up to here, and most such numbers count the answer's own points."""
@@ -85,7 +86,10 @@ def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ru
         return figure.kind == "ordinal" or (figure.spelled and figure.value < 3 and not scene.tables)
     binding = search.bindings[0]
     if figure.kind == "ordinal":
-        return not (binding.owners.close and search.plainest and _claims_a_rank(stated))
+        is_a_cell = (
+            stated.after in UNITS and binding.owners.named and any(column.is_a_moment for column in binding.columns)
+        )  # "in the 46th minute"
+        return not (search.plainest and (is_a_cell or (binding.owners.close and _claims_a_rank(stated))))
     if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
         return False
     is_its_own_line = stated.passage.sentence.kind != "prose" and len(stated.passage.figures) == 1

@@ -49,8 +49,10 @@ def _is_denied(stated: Stated) -> bool:
 
 
 def _is_a_pronoun(stated: Stated) -> bool:
-    return stated.before in listed("before_pronoun_one") or (
-        stated.after == "of" and not (stated.following and stated.following.first - stated.last < 5)
+    return (
+        stated.before in listed("before_pronoun_one")
+        or stated.after in ("back", "off", "away")
+        or (stated.after == "of" and not (stated.following and stated.following.first - stated.last < 5))
     )
 
 

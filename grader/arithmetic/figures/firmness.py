@@ -41,6 +41,8 @@ def _firm_column(binding: Binding, quantity: Quantity) -> bool:
     naming, phrasing = binding.naming, binding.phrasing
     if (naming.modified and not phrasing.is_gap) or (phrasing.is_whole and len(binding.table.measures) > 1):
         return False
+    if binding.counts_a_kind:
+        return False  # One row may stand for several things of a kind.
     only_choice = (
         len(naming.best) == 1
         and (not naming.strange_noun or phrasing.noun_is_base)
@@ -50,9 +52,9 @@ def _firm_column(binding: Binding, quantity: Quantity) -> bool:
 
 
 def _surely_counts_rows(binding: Binding) -> bool:
-    """A verb may share its stem with what a row is, and one row may stand for several things of a kind."""
+    """A verb may share its stem with what a row is."""
     is_a_verb = any(word.endswith("ed") for word in binding.phrasing.noun[-1:])
-    return binding.counts_rows and not (binding.stated.figure.unit or binding.counts_a_kind or is_a_verb)
+    return binding.counts_rows and not (binding.stated.figure.unit or is_a_verb)
 
 
 def _firm_arithmetic(binding: Binding, quantity: Quantity) -> bool:

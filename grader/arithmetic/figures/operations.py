@@ -127,6 +127,11 @@ def _per_period_cost(binding: Binding) -> int | None:
     return 1 if said else 2 if "periodic" in binding.phrasing.far_cues else None
 
 
+def _rank_cost(binding: Binding) -> int | None:
+    """ "The 46th minute" ranks nothing."""
+    return 0 if binding.stated.figure.kind == "ordinal" and binding.stated.after not in UNITS else None
+
+
 def _is_a_duration(binding: Binding) -> int | None:
     unit = binding.stated.figure.unit
     return 1 if unit and unit.size >= UNITS["days"].size and unit.dimension == "time" else None
@@ -146,7 +151,7 @@ OPERATIONS = (
     Operation("maximum", _extreme_cost("high"), statistic("max", max)),
     Operation("minimum", _extreme_cost("low"), statistic("min", min)),
     Operation("sum", _cued("total", "those"), statistic("sum", lambda values: sum(values, Decimal(0)))),
-    Operation("rank", lambda binding: 0 if binding.stated.figure.kind == "ordinal" else None, rank, reach=1),
+    Operation("rank", _rank_cost, rank, reach=1),
     Operation("one of the rows", lambda _: 1, member, reach=1),
     Operation("distinct", lambda binding: int(not binding.counts_rows), distinct),
     Operation("elapsed", _is_a_duration, elapsed),

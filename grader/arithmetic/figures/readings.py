@@ -21,6 +21,7 @@ from groundrule.grader.arithmetic.reading.scene import Scene
 
 _ON_ANY_FORMULA = frozenset(["value", "each", "one of the rows", "maximum", "minimum"])
 _IN_ANOTHER_SENTENCE = 500
+_OUT_OF_REACH = 3
 
 
 class Reading(NamedTuple):
@@ -42,6 +43,8 @@ def bind(scene: Scene, stated: Stated, phrasing: Phrasing, told: Told) -> list[B
         for binding, rank in ranks.items():
             worse = rank != best and (rank.lacks_the_column or rank.distance >= _IN_ANOTHER_SENTENCE or rank.several)
             binding.slack = worse + (worse and naming.tight and rank.lacks_the_column)
+            if bindings[0].counts_a_kind and rank.distance > best.distance:
+                binding.slack = _OUT_OF_REACH  # "Alder's Ann had two refunds" is not about Alder's total.
     for binding in bindings:
         binding.siblings = bindings
     return bindings
@@ -55,7 +58,11 @@ class _Rank(NamedTuple):
 
 def _rank(binding: Binding, spot: Spot) -> _Rank:
     owners = binding.owners
-    is_one_row = len(binding.table.rows) == 1 and bool(binding.columns) and binding.naming.named
+    is_one_row = (
+        len(binding.table.rows) == 1
+        and bool(binding.columns or (binding.naming.tight and binding.other_columns))
+        and binding.naming.named
+    )
     if is_one_row:  # It is about everything, so a name in an earlier sentence does not turn a figure from it.
         return _Rank(False, min(_distance(owners, spot), _IN_ANOTHER_SENTENCE - 1), False)
     has_the_column = (
