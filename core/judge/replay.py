@@ -1,8 +1,9 @@
 """Recording a real judge's answers, and giving them again in tests with no key and no network."""
 
 from collections.abc import Mapping
-from os import PathLike
+from os import SEEK_END, PathLike
 from pathlib import Path
+from textwrap import indent
 from typing import Any, Literal
 
 from filelock import FileLock
@@ -14,6 +15,8 @@ from groundrule.judge import wire
 from groundrule.judge.questions import Answers, Family, Question, State
 from groundrule.judge.resolve import JudgeLike, resolve_judge
 from groundrule.judge.scripted import UnscriptedQuestion
+
+_CLOSING = "\n }\n}\n"
 
 
 class _Call(BaseModel):
@@ -42,6 +45,7 @@ class ReplayJudge:
         if self._real is None and not self._path.exists():
             raise UsageError(f"{path}: there is no such recording. Pass `record=` a judge to make it.")
         self._recording = self._read()
+        self._size: int | None = None
         self.name, self.family = self._recording.judge, self._recording.family
 
     def ask(self, state: State, questions: Mapping[str, Question]) -> Answers:
@@ -82,11 +86,29 @@ class ReplayJudge:
 
     def _add(self, key: str, answers: Answers) -> None:
         written = {name: wire.write_answer(answer) for name, answer in answers.by_id.items()}
+        call = _Call(model=answers.model, answers=written)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_suffix(".json.lock")):
-            recording = self._read()  # Another test process may have added to it.
-            recording.calls[key] = _Call(model=answers.model, answers=written)
-            partial = self._path.with_suffix(".json.partial")
-            partial.write_text(recording.model_dump_json(indent=1) + "\n", "utf-8")
-            partial.replace(self._path)
-            self._recording = recording
+            # Another test process may have added to it.
+            is_as_we_left_it = self._path.exists() and self._path.stat().st_size == self._size
+            if not is_as_we_left_it:
+                self._rewrite(key, call)
+            elif key not in self._recording.calls:
+                self._append(key, call)
+            self._size = self._path.stat().st_size
+
+    def _rewrite(self, key: str, call: _Call) -> None:
+        recording = self._read()
+        recording.calls[key] = call
+        partial = self._path.with_suffix(".json.partial")
+        partial.write_bytes(f"{recording.model_dump_json(indent=1)}\n".encode())
+        partial.replace(self._path)
+        self._recording = recording
+
+    def _append(self, key: str, call: _Call) -> None:
+        """Writing the whole file for each call would make a long recording take quadratic time."""
+        entry = indent(f'"{key}": {call.model_dump_json(indent=1)}', "  ")
+        with self._path.open("r+b") as file:
+            file.seek(-len(_CLOSING), SEEK_END)
+            file.write(f",\n{entry}{_CLOSING}".encode())
+        self._recording.calls[key] = call

@@ -49,6 +49,14 @@ async def test_a_recording_replays_without_the_server_and_holds_no_rows(jev, tmp
         replay.ask("never asked", QUESTIONS)
 
 
+def test_two_recorders_keep_each_others_calls(tmp_path):
+    path, asked = tmp_path / "judge.json", {"q": Noul("Angry?")}
+    one, other = (ReplayJudge(path, record=ScriptedJudge({"q": chance})) for chance in (0.1, 0.9))
+    for n, recorder in enumerate([one, one, other, other, one, one]):
+        recorder.ask(f"message {n}", asked)
+    assert [ReplayJudge(path).ask(f"message {n}", asked).noul("q") for n in range(6)] == [0.1, 0.1, 0.9, 0.9, 0.1, 0.1]
+
+
 def test_a_recording_of_the_first_format_keeps_opening(tmp_path):
     call = {"model": "jev-1.14.0", "answers": {"q": {"type": "noul", "noul": 0.9}}}
     calls = {"1934ba1063f2a5c2281d985d5ca25fd331e8ac39f8f04fea1d2168d47f63bf4c": call}

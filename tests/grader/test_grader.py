@@ -21,6 +21,12 @@ def test_a_finding_is_one_sentence_with_the_right_value():
     assert report.corrected() == "Birch shipped 800 crates."
 
 
+def test_a_figure_of_something_unknown_is_not_held_against_a_guess():
+    sales = {"columns": ["region", "revenue", "orders"], "rows": [["North", 48200, 412], ["South", 31750, 298]]}
+    (finding,) = GRADER.grade("Customer satisfaction stands at 87%.", sales).findings
+    assert (finding.severity, finding.message) == ("review", "Nothing in the rows gives 87%.")
+
+
 def test_a_receipt_gives_the_cells_the_formula_and_the_value():
     (claim,) = GRADER.grade("The depots shipped 2,000 crates in total.", DEPOTS).claims
     assert claim.receipt.value == "2000"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
+from groundrule.grader.arithmetic.binding.naming import is_strange
 from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.blame import accuse, explains, is_mixed_up, other_owner
 from groundrule.grader.arithmetic.figures.neighbours import ratio_that_is_spelled_out
@@ -185,8 +186,18 @@ def _likeliest(search: Search) -> Reading | None:
     """The reading to report: one that shows what the figure really is, or else one that comes near it."""
     plain = [] if search.spent else search.plainest[:_MAX_SUSPECTS]
     telling = (reading for reading in chain(plain, _of_other_columns(search)) if explains(search.target, reading))
+    if _is_of_something_else(search):
+        return next(telling, None)
     near = (reading for reading in plain if not search.is_far(reading))
     return next(chain(telling, near, filter(None, [search.closest]), plain), None)
+
+
+def _is_of_something_else(search: Search) -> bool:
+    """Its words name no row and no column, but something that we do not know, so no near miss is worth showing."""
+    binding = search.bindings[0] if search.bindings else None
+    if binding is None or binding.owners.named or binding.naming.named or len(binding.table.measures) < 2:
+        return False
+    return any(is_strange(binding.scene, word) for word in binding.phrasing.lead[:2])
 
 
 def _of_other_columns(search: Search) -> Iterator[Reading]:
