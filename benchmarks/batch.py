@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+ONE_CORE_RECORDS = 5_000
 ANSWERS = Path(__file__).parent / "data" / "chat-answers.jsonl"
 GRADE = [sys.executable, "-c", "from groundrule.cli.main import main; main()", "grade", "--judge", "none"]
 
@@ -55,10 +56,10 @@ def measure(records: Path, count: int, workers: int) -> Measured:
     return measured
 
 
-def main(count: int = 5_000, source: Path = ANSWERS) -> None:
+def main(count: int = ONE_CORE_RECORDS, source: Path = ANSWERS) -> None:
     runs = {}
     with tempfile.TemporaryDirectory() as folder:
-        for size, workers in ((count // 10, 2), (count, 2), (min(count, 5_000), 1)):
+        for size, workers in ((count // 10, 2), (count, 2), (min(count, ONE_CORE_RECORDS), 1)):
             run = runs[size, workers] = measure(
                 write_records(Path(folder, "records.jsonl"), source, size), size, workers
             )
@@ -68,7 +69,7 @@ def main(count: int = 5_000, source: Path = ANSWERS) -> None:
                 flush=True,
             )
     small, two, one = runs.values()
-    scale = count / min(count, 5_000)  # One core is timed on fewer records.
+    scale = count / min(count, ONE_CORE_RECORDS)
     print(f"Memory at ten times the records: {two.peak_megabytes / small.peak_megabytes:.2f} times")
     print(f"Two cores against one: {scale * one.seconds / two.seconds:.2f} times")
     # On a busy machine the wall clock says little, but CPU time still bounds what idle cores could give.

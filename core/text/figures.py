@@ -219,10 +219,8 @@ def _add(figures: list[Figure], figure: Figure, text: str) -> None:
     ):
         figure.hedge, figure.lead = _HEDGES.get(hedge[1].lower()), hedge.start()
         if figure.is_bound and figures and figures[-1].kind != "plain" and hedge.start() - figures[-1].unit_end < 2:
-            figure.hedge, figure.lead = (
-                None,
-                figure.start,
-            )  # "11% above the 500 of last year" compares, and bounds nothing.
+            # "11% above the 500 of last year" compares, and bounds nothing.
+            figure.hedge, figure.lead = None, figure.start
     elif hedge := _HEDGE_AFTER.match(text, figure.end):
         figure.hedge = _HEDGES_AFTER[hedge[1]]
     figure.bracketed = text[figure.start - 1 : figure.start] == "(" and text[figure.end : figure.end + 1] == ")"

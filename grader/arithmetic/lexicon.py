@@ -33,6 +33,7 @@ def _synonyms() -> dict[str, frozenset[str]]:
 
 CUES = _cues()
 """What a word, or two, signals: "rose" is `up`, and "in all" is `total`."""
+COMPARING_CUES = frozenset(["more", "less", "up", "down", "moves", "differs", "gap", "versus", "beats", "loses"])
 OPENS_A_CUE = frozenset(phrase.split()[0] for phrase in CUES)
 SYNONYMS = _synonyms()
 ABBREVIATIONS: dict[str, str] = _LISTS["abbreviations"]

@@ -68,7 +68,7 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         naming.possible = [column for column in naming.possible if spot.stated or column.additive]
     columns = _in_the_named_period(spot, naming.possible, naming) if scene.has_dated_measures else naming.possible
     anchored = _by_the_noun(scene, noun, columns, naming, phrasing)
-    if _is_a_tally(spot, noun) and (tallies := [column for column in anchored if column.kind != "rate"]):
+    if _is_a_whole_count(spot, noun) and (tallies := [column for column in anchored if column.kind != "rate"]):
         anchored = tallies  # "Six failures" is `failed`, and not `fail_pct`.
     lead = [word for word in phrasing.lead if word not in phrasing.per or len(phrasing.lead) > 2]
     by_complement = [] if naming.tight else _named_by(vocabulary.scores(phrasing.complement), columns)
@@ -79,10 +79,11 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
         opens_a_list = spot.passage.key(spot.first - 1) == ":" and len(lead) > _LONGEST_LABEL
         is_apart = phrasing.noun_is_base or bare_rate or counts_others or opens_a_list
         naming.tight = not is_apart and _leads_straight_to_it(scene, lead)
-    general = [column for column in anchored if vocabulary.scores(noun).get(column, 0) > _BY_ITS_SQL]
-    if naming.tight and noun and (specific := _narrowed(scene, phrasing, general, columns)):
-        naming.best, naming.named = [specific, *general], True
-        return naming
+    if naming.tight and noun:
+        general = [column for column in anchored if vocabulary.scores(noun).get(column, 0) > _BY_ITS_SQL]
+        if len(general) == 1 and (specific := _narrowed(scene, phrasing, general[0], columns)):
+            naming.best, naming.named = [specific, *general], True
+            return naming
     if stored := _stored_as_said(spot, phrasing, columns, anchored):
         naming.best, naming.named = stored, True
         naming.others = [column for column in anchored if column not in stored]
@@ -111,16 +112,14 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     return naming
 
 
-def _narrowed(scene: Scene, phrasing: Phrasing, anchored: list[Column], columns: list[Column]) -> Column | None:
+def _narrowed(scene: Scene, phrasing: Phrasing, general: Column, columns: list[Column]) -> Column | None:
     """The noun says what is counted, and other words which of them: "scrap was 798 units", "89 hires came late"."""
-    if len(anchored) != 1:
-        return None
     words = _last_known(scene, phrasing.lead) if _leads_straight_to_it(scene, phrasing.lead) else []
-    if not words and anchored[0].kind == "count" and not phrasing.is_whole:
+    if not words and general.kind == "count" and not phrasing.is_whole:
         words = [word for word in phrasing.clause if word not in (*phrasing.lead, *phrasing.noun, *phrasing.per)]
         columns = [column for column in columns if column.kind == "count"]
-    others = [column for column in _named_by(scene.vocabulary.scores(words), columns) if column not in anchored]
-    return others[0] if len(others) == 1 and others[0].is_like(anchored[0]) and others[0].additive else None
+    others = [column for column in _named_by(scene.vocabulary.scores(words), columns) if column is not general]
+    return others[0] if len(others) == 1 and others[0].is_like(general) and others[0].additive else None
 
 
 def _stored_as_said(spot: Spot, phrasing: Phrasing, columns: list[Column], anchored: list[Column]) -> list[Column]:
@@ -164,7 +163,7 @@ def counted_kind(stated: Stated) -> Mention | None:
     return mention if is_plural and passage.tokens[mention.last].text.islower() else None
 
 
-def _is_a_tally(spot: Spot, noun: list[str]) -> bool:
+def _is_a_whole_count(spot: Spot, noun: list[str]) -> bool:
     figure = spot.stated.figure if spot.stated else None
     return figure is not None and figure.kind == "plain" and figure.step >= 1 and bool(noun) and _is_plural(noun[-1])
 

@@ -46,6 +46,10 @@ class Phrasing:
     direction_at: int | None = None
     """The position of the word that says up or down."""
 
+    def past_its_rate(self, passage: Passage, position: int) -> int:
+        """Steps over the "a day" of "20 a day more", if that starts at the position."""
+        return position + 2 * (bool(self.per) and passage.key(position) in ("a", "an", "per", "/"))
+
 
 def phrasing_of(stated: Stated) -> Phrasing:
     if stated.phrasing is None:
@@ -190,32 +194,24 @@ def _shared_subject(stated: Stated) -> list[str]:
 
 def _per(passage: Passage, positions: range) -> list[str]:
     for position in positions:
-        key, following = passage.key(position), passage.key(position + 1)
-        follows_a_figure = position - 1 in passage.figure_at or position - 2 in passage.figure_at
-        if (
-            key == "per"
-            or (key in ("each", "every") and passage.key(position - 1) == "for")
-            or (key == "/" and (following.isalpha() or passage.key(position - 1).isalpha()))
-        ):
-            pass
-        elif (
-            key not in ("a", "an", "each", "every")
-            or not following.isalpha()
-            or (
-                following not in _PERIODS
-                and not (
-                    follows_a_figure
-                    and passage.key(position - 1)[:1].isalnum()
-                    and key != "each"
-                    and passage.key(position - 1) not in FUNCTION_WORDS
-                )
-            )
-        ):
-            continue
-        if passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
+        if _says_per(passage, position) and passage.key(position + 2) not in ("earlier", "ago", "before", "later"):
             words = passage.free_words(range(position + 1, min(position + 4, positions.stop)))[:2]
-            return [word for word in words if word == words[0] or word not in CUES] or [following]
+            return [word for word in words if word == words[0] or word not in CUES] or [passage.key(position + 1)]
     return []
+
+
+def _says_per(passage: Passage, position: int) -> bool:
+    key = passage.key(position)
+    if key not in ("/", "a", "an", "each", "every"):
+        return key == "per"
+    before, following = passage.key(position - 1), passage.key(position + 1)
+    if key == "/":
+        return following.isalpha() or before.isalpha()
+    if (key in ("each", "every") and before == "for") or following in _PERIODS:
+        return True
+    follows_a_figure = position - 1 in passage.figure_at or position - 2 in passage.figure_at
+    stands_against_it = follows_a_figure and before[:1].isalnum() and before not in FUNCTION_WORDS
+    return key != "each" and following.isalpha() and stands_against_it
 
 
 def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
@@ -224,8 +220,8 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
     while passage.key(before) in _ADVERBS or passage.key(before) in ("a", "an"):
         before -= 1
     word = passage.key(before)
-    end = phrasing.noun_end + 2 * (bool(phrasing.per) and passage.key(phrasing.noun_end + 1) in ("a", "an", "per", "/"))
-    after = [n for n in range(stated.last + 1, end + 2) if n not in passage.figure_at]
+    end = phrasing.past_its_rate(passage, phrasing.noun_end + 1)
+    after = [n for n in range(stated.last + 1, end + 1) if n not in passage.figure_at]
     worded_after = next(
         (n for n in after if _words_a_gap(passage, n) and not _says_what_they_are(stated, passage.key(n))), None
     )

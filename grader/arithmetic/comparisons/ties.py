@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, span_of
-from groundrule.grader.arithmetic.data.tables import Rows
-from groundrule.grader.arithmetic.figures.quantities import Quantity, known_values, of_column
+from groundrule.grader.arithmetic.figures.quantities import of_column, shared_value
 from groundrule.grader.arithmetic.reading.passages import Passage
 from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
@@ -19,14 +18,15 @@ def check_ties(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Rul
         if token.key not in ("tied", "tie") or subject is None or not is_asserted(scene, passage, position):
             continue
         owners = [owners_of(Spot(passage, position, position), table) for table in scene.filled if table.measures]
-        listed = [
+        named = [
             (o.readings[0], pick.choices[0]) for o in owners for pick in o.picks.values() if subject in pick.choices[0]
         ]
-        groups = [(rows, names) for rows, names in listed if len(rows) == len(names) > 1]
+        groups = [(rows, names) for rows, names in named if len(rows) == len(names) > 1]
         if not groups:
             continue
         start, end = span_of(passage, position, position)
-        if shared := next((value for rows, _ in groups for value in _shared_values(rows)), None):
+        values = (shared_value(of_column(column), rows) for rows, _ in groups for column in rows.table.measures)
+        if shared := next(filter(None, values), None):
             yield Ruling(start, end, "loose", shared)
         elif not any(
             stated.first in passage.clause(position) and stated.figure.kind != "ordinal" for stated in passage.figures
@@ -35,9 +35,3 @@ def check_ties(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Rul
             marked = span_of(passage, names[0].first, position)
             message = f"{rows.label} have no value in common."
             yield Ruling(start, end, "review", kind="comparison", message=message, marked=marked)
-
-
-def _shared_values(rows: Rows) -> Iterator[Quantity]:
-    for column in rows.table.measures:
-        if len(values := set(known_values(column, rows))) == 1:
-            yield Quantity(values.pop(), "each", "amount", rows, of_column(column))

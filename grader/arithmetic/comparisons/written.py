@@ -18,7 +18,7 @@ def rule_on_written_sides(scene: Scene, passage: Passage, position: int, sign: i
     sides = _either_side(passage, position) or _pair_after(passage, position)
     if sides is None or not _can_be_compared(*sides, settled):
         return None
-    one, other = (Quantity(stated.figure.value, scene.quote(stated).replace("{", ""), "written") for stated in sides)
+    one, other = (Quantity(stated.figure.value, scene.quote(stated), "written") for stated in sides)
     gap = Quantity(one.value - other.value, "{} - {}", "gap", operands=(one, other), directed=True)
     start, end = span_of(passage, position, position)
     if gap.value * sign > 0:
@@ -52,10 +52,8 @@ def _pair_after(passage: Passage, position: int) -> tuple[Stated, Stated] | None
 
 
 def _can_be_compared(one: Stated, other: Stated, settled: Settled) -> bool:
-    alike = (one.figure.kind, one.figure.unit or other.figure.unit) == (
-        other.figure.kind,
-        other.figure.unit or one.figure.unit,
-    )
+    units = {stated.figure.unit for stated in (one, other) if stated.figure.unit}
+    alike = one.figure.kind == other.figure.kind and len(units) < 2
     rulings = [settled.get(stated) for stated in (one, other)]
     columns = [ruling.quantity.column for ruling in rulings if ruling and ruling.holds and ruling.quantity]
     are_levels = not any(s.figure.is_bound or s.figure.value < 0 or phrasing_of(s).is_gap for s in (one, other))

@@ -94,7 +94,7 @@ class Binding:
         if not (self.phrasing.is_gap or stated.figure.kind == "multiple"):
             return None
         position = stated.last + 1 if passage.cues_at(stated.last + 1) & _COMPARING else self.phrasing.noun_end + 1
-        position += 2 * (bool(self.phrasing.per) and passage.key(position) in ("a", "an", "per", "/"))  # "a day more"
+        position = self.phrasing.past_its_rate(passage, position)
         if passage.key(position) == "as" and passage.key(position + 1) in ("many", "much"):  # "as many crates as"
             position = noun_after(passage, position + 1)[1] + 1
         ahead = range(position, min(position + 5, passage.clause(stated.last).stop))

@@ -87,9 +87,8 @@ def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ru
         return figure.kind == "ordinal" or (figure.spelled and figure.value < 3 and not scene.tables)
     binding = search.bindings[0]
     if figure.kind == "ordinal":
-        is_a_cell = (
-            stated.after in UNITS and binding.owners.named and any(column.is_a_moment for column in binding.columns)
-        )  # "in the 46th minute"
+        says_when = stated.after in UNITS and any(column.is_a_moment for column in binding.columns)  # "the 46th minute"
+        is_a_cell = says_when and binding.owners.named
         return not (search.plainest and (is_a_cell or (binding.owners.close and _claims_a_rank(stated))))
     if figure.kind != "plain" or figure.step != 1 or abs(figure.value) > _SMALL or binding.naming.tight:
         return False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, product
 
-from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.arithmetic.data.tables import Dimension, Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
 from groundrule.grader.arithmetic.reading.passages import Stated
@@ -21,17 +21,7 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
         table = binding.table
         columns = [c for c in table.columns if c.role != "date" and any(isinstance(cell, str) for cell in c.sample)]
         if abs(figure.value) < 10:  # The digit in a name that the answer has used is no value.
-            used = {
-                *binding.owners.picks,
-                *(
-                    d
-                    for p in binding.scene.passages[:_MAX_ROWS]
-                    for m in p.mentions
-                    if m.in_full
-                    for d in m.rows
-                    if table.measures
-                ),
-            }
+            used = {*binding.owners.picks, *(_named_in_full(binding) if table.measures else ())}
             columns = [column for column in columns if column not in used or not column.holds_short_names]
         rows = (row for found in _where_to_look(figure, binding) for row in found.indexes)
         for row, column in product(islice(rows, _MAX_ROWS if columns else 0), columns):
@@ -61,6 +51,11 @@ def in_two_cells(stated: Stated, bindings: Sequence[Binding]) -> Quantity | None
                         stated.figure.value, "", "written", table.row(row), of_column(cells[stated.figure.value])
                     )
     return None
+
+
+def _named_in_full(binding: Binding) -> set[Dimension]:
+    mentions = (mention for passage in binding.scene.passages[:_MAX_ROWS] for mention in passage.mentions)
+    return {dimension for mention in mentions if mention.in_full for dimension in mention.rows}
 
 
 def _where_to_look(figure: Figure, binding: Binding) -> list[Rows]:

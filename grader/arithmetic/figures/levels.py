@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, row_values
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, row_values, shared_value
 from groundrule.text.words import singular, stem
 
 MAX_MEMBERS = 60
@@ -74,8 +74,8 @@ def member(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
 
 def each(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = rows_and_measure(own)
-    if len(rows) > 1 and len(values := set(row_values(measure, rows))) == 1:
-        yield Quantity(values.pop(), "each", own.form, rows, measure)
+    if len(rows) > 1 and (shared := shared_value(measure, rows, own.form)):
+        yield shared
 
 
 def weighted_mean(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:

@@ -32,7 +32,7 @@ from groundrule.grader.arithmetic.figures.relations import (
     running_total,
     share,
 )
-from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.arithmetic.lexicon import COMPARING_CUES, listed
 from groundrule.text.units import UNITS
 
 
@@ -107,8 +107,9 @@ def _gap_cost(binding: Binding) -> int | None:
         return 0
     if (binding.is_plain and binding.naming.named) or phrasing.is_baseline:
         return None
-    comparing = {"up", "down", "moves", "more", "less", "differs", "gap", "versus", "beats", "loses"}
-    return 1 if phrasing.cues & comparing else 2 if phrasing.far_cues & comparing or not binding.is_plain else None
+    if phrasing.cues & COMPARING_CUES:
+        return 1
+    return 2 if phrasing.far_cues & COMPARING_CUES or not binding.is_plain else None
 
 
 def _ratio_cost(binding: Binding) -> int | None:

@@ -34,12 +34,12 @@ def pairs(binding: Binding, own: Quantity, slack: int) -> Iterator[Pair]:
     if slack > 2:
         return
     passage, cues = binding.stated.passage, binding.phrasing.far_cues
-    named = [*named_pairs(own, _mentions(passage, passage.header)), *_named_columns(binding, own)]
     if _is_the_base(binding, own):
         return
     if binding.phrasing.is_a_standing_gap:
         yield from [*_the_other_of_two(own), *_other_columns(own, None)] if slack == 1 else ()
         return
+    named = [*named_pairs(own, _mentions(passage, passage.header)), *_named_columns(binding, own)]
     outright = _against_the_compared(binding, own)
     if (
         (other := binding.compared_column)

@@ -143,6 +143,12 @@ def measured(measure: Measure, rows: Rows) -> Quantity | None:
     return quantity
 
 
+def shared_value(measure: Measure, rows: Rows, form: Form = "amount") -> Quantity | None:
+    """What each of the rows has, if they all have the same."""
+    values = set(row_values(measure, rows))
+    return Quantity(values.pop(), "each", form, rows, measure) if len(values) == 1 else None
+
+
 def row_values(measure: Measure, rows: Rows) -> list[Decimal]:
     """The measure of each row by itself."""
     if measure.recipe == "column":

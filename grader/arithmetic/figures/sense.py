@@ -7,9 +7,8 @@ from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.lexicon import COMPARING_CUES
 from groundrule.grader.arithmetic.reading.mentions import Mention
-
-_COMPARING = frozenset(["more", "less", "up", "down", "moves", "differs", "gap", "versus", "beats", "loses"])
 
 
 def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:
@@ -90,7 +89,7 @@ def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: B
     phrasing, stated = binding.phrasing, binding.stated
     if phrasing.cues & {"up", "down"} and "- {1}) /" in formula and _runs_back_in_time(formula, one.rows, other.rows):
         return False
-    compares = phrasing.is_gap or phrasing.far_cues & _COMPARING or stated.after in ("of", "as")
+    compares = phrasing.is_gap or phrasing.far_cues & COMPARING_CUES or stated.after in ("of", "as")
     if "/" in formula and not binding.is_a_proportion:
         return "-" in formula or bool(phrasing.per or phrasing.far_cues & {"ratio"}) or not phrasing.noun
     return bool(overlap or compares or stated.figure.kind != "percent")

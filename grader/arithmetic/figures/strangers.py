@@ -57,17 +57,9 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
     apart = place is stated.passage and not start <= missing.first < place.clause(stated.first).stop
     column = reading.quantity.column
     looks_back = binding.phrasing.is_baseline and (column is None or bool(column.words & listed("earlier_columns")))
-    is_an_edge = place.key(skip_back(place, missing.first - 1)) in listed("before_an_edge_of_time") | {
-        "vs",
-        "over",
-        "on",
-    }
-    if (
-        apart
-        or (is_an_edge and (len(rows) > 1 or reading.quantity.operands))
-        or reading.quantity.operands
-        or looks_back
-    ):
+    opening = place.key(skip_back(place, missing.first - 1))
+    is_an_edge = opening in listed("before_an_edge_of_time") or opening in ("vs", "over", "on")
+    if apart or (is_an_edge and len(rows) > 1) or reading.quantity.operands or looks_back:
         return
     if missing.columns or any(missing.rows.values()):
         return  # Another result has it.

@@ -32,8 +32,7 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
     stated, column = target.stated, reading.quantity.column
     sign = (stated.figure.currency or "")[-1:]
     if column and column.currency and sign in _SIGNS and sign != column.currency and _is_in_one_currency(reading):
-        ruling.status, ruling.kind = "review", "unit"
-        ruling.message = f"{column} is in {column.currency}, not {sign}."
+        _doubt(ruling, f"{column} is in {column.currency}, not {sign}.")
         return
     if (
         column is None
@@ -46,21 +45,22 @@ def check_unit(target: Target, reading: Reading, ruling: Ruling) -> None:
     stored = next((_PERIODS[word] for word in words if word in _PERIODS), None)
     said = next((word for word in map(singular, target.phrasing.per[:1]) if word in _PERIODS.values()), None)
     if reading.factor == column.scale and (divisor := _another_divisor(column, target.phrasing.per)):
-        ruling.status, ruling.kind = "review", "unit"
-        ruling.message = f"{column} is not per {' '.join(divisor)}."
+        _doubt(ruling, f"{column} is not per {' '.join(divisor)}.")
         ends = (token.end for token in stated.passage.tokens[stated.last :] if token.key == divisor[-1])
         ruling.marked = (stated.figure.start, next(ends, stated.figure.end))
     elif noun := _another_thing(target, reading):
-        ruling.status, ruling.kind = "review", "unit"
-        ruling.message = f"{stated.figure.value:,} is a sum of {column}, not a count of {noun}."
+        _doubt(ruling, f"{stated.figure.value:,} is a sum of {column}, not a count of {noun}.")
         ruling.marked = (stated.figure.start, stated.passage.tokens[target.phrasing.noun_end].end)
     elif stored and said and stored != said and len(reading.quantity.rows or ()) == 1:
         per = (
             n for n in range(stated.last, len(stated.passage.tokens)) if stated.passage.key(n) in listed("period_words")
         )
-        ruling.status, ruling.kind = "review", "unit"
-        ruling.message = f"{column} is for a {stored}, not a {said}."
+        _doubt(ruling, f"{column} is for a {stored}, not a {said}.")
         ruling.marked = (stated.figure.start, stated.passage.tokens[next(per, stated.last)].end)
+
+
+def _doubt(ruling: Ruling, message: str) -> None:
+    ruling.status, ruling.kind, ruling.message = "review", "unit", message
 
 
 def _is_in_one_currency(reading: Reading) -> bool:
@@ -72,6 +72,8 @@ def _is_in_one_currency(reading: Reading) -> bool:
 
 def _another_divisor(column: Column, per: list[str]) -> list[str] | None:
     """ "Per tonne", of a price per kilogram."""
+    if not per:
+        return None
     words = identifier_words(column.name)
     stored = UNITS.get(words[-1]) if len(words) > 1 and (column.currency or "per" in words) else None
     spellings = (said for said in (per, per[:1]) if " ".join(said) in UNITS)
@@ -110,8 +112,7 @@ def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:
             and abs(stated.figure.value) <= 2
             and not stated.figure.is_bound
         ):
-            ruling.status, ruling.kind = "review", "unit"
-            ruling.message = f"The answer reads {column} as fractions, so {scene.quote(stated)} is 100 times too small."
+            _doubt(ruling, f"The answer reads {column} as fractions, so {scene.quote(stated)} is 100 times too small.")
 
 
 def in_another_dimension(scene: Scene, search: Search) -> Ruling | None:

@@ -139,9 +139,8 @@ class MentionReader:
                 for mention in mentions
                 if mention.firm and (mention.rows or mention.columns or mention.last > mention.first)
             )
-            taken = {
-                n for mention in known for n in range(mention.first, mention.last + 1)
-            }  # An id may look like a year.
+            # An id may look like a year.
+            taken = {n for mention in known for n in range(mention.first, mention.last + 1)}
             mentions += [key for n in range(len(tokens)) if n not in taken and (key := self._keyed(tokens, n))]
         mentions += [days for n, token in enumerate(tokens) if token.key in _DAYS and (days := self._days(tokens, n))]
         if self._flags:

@@ -9,7 +9,7 @@ GRADER = Grader(judge="none", checks=[check_arithmetic])
 
 
 def test_the_case_files_were_found():
-    assert len(CASES) > 200
+    assert len(CASES) > 250
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
