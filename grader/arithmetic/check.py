@@ -7,13 +7,14 @@ from itertools import islice
 
 from groundrule.grader.arithmetic.comparisons.comparatives import check_comparatives
 from groundrule.grader.arithmetic.comparisons.directions import check_directions
-from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_period
+from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_bound, check_stated_period
 from groundrule.grader.arithmetic.comparisons.pairing import check_pairings
 from groundrule.grader.arithmetic.comparisons.quantifiers import check_quantifiers
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.comparisons.superlatives import check_superlatives
 from groundrule.grader.arithmetic.comparisons.ties import check_ties
 from groundrule.grader.arithmetic.comparisons.truncation import check_truncation
+from groundrule.grader.arithmetic.comparisons.workings import check_workings
 from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
 from groundrule.grader.arithmetic.judging.doubts import Doubt, doubts_of
@@ -32,9 +33,11 @@ COMPARISONS: tuple[Callable[[Scene, Passage, Settled], Iterator[Ruling]], ...] =
     check_directions,
     check_quantifiers,
     check_ties,
+    check_workings,
     check_pairings,
     check_truncation,
     check_stated_period,
+    check_stated_bound,
     check_list_length,
 )
 

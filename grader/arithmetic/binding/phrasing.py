@@ -300,6 +300,8 @@ def _words_a_gap(passage: Passage, position: int) -> bool:
         return (passage.key(position + 1) not in _DETERMINERS and position + 1 not in passage.figure_at) or bool(
             passage.cues_at(position)
         )
+    if passage.key(position) in ("up", "down"):
+        return passage.key(position + 1) == "on"
     if passage.key(position) == "between":
         return passage.cues_in(range(position, position + 6)) >= {"high", "low"}
     if position - 1 in passage.figure_at and singular(passage.key(position)) != passage.key(position):

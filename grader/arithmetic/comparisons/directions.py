@@ -14,7 +14,7 @@ from groundrule.grader.arithmetic.comparisons.subjects import (
 )
 from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.partners import Pair, across_periods, in_time, named_pairs
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured
+from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured, place_in_time
 from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.reading.scene import Scene
@@ -140,12 +140,15 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
     if reached:
         ruling = settled.get(reached)
         own = ruling.quantity if ruling and ruling.holds else None
-        return (_moves(own, passage, clause) if own and own.rows and own.measure and not own.operands else []), False
+        moves = _moves(own, passage, clause) if own and own.rows and own.measure and not own.operands else []
+        return [pair for pair in moves if pair.other is not own] or moves, False
     if any(stated.first in clause for stated in passage.figures):
         return [], False
     every_step = says_every_period(passage, spot.first)
     if every_step and not listed("exceptions").isdisjoint(token.key for token in passage.tokens):
         return [], False
+    if every_step and (steps := _steps_of_its_figures(passage, settled)):
+        return steps, False
     pairs, sure = [], True
     for table in (t for t in scene.filled if t.timelines or t.dated_measures or (every_step and _runs_in_time(t))):
         measures, owners = measures_at(scene, spot, table, settled), owners_of(spot, table)
@@ -173,6 +176,15 @@ def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list
                     else _steps(own, rows)[:: 1 if _is_passing(passage, clause) else 10**6]
                 )
     return [pair._replace(against="") for pair in pairs], sure
+
+
+def _steps_of_its_figures(passage: Passage, settled: Settled) -> list[Pair]:
+    """ "It fell each quarter: 62%, 56%, 52%"."""
+    rulings = (settled.get(stated) for stated in passage.figures)
+    levels = [r.quantity for r in rulings if r and r.holds and r.quantity and not r.quantity.operands]
+    in_order = sorted(levels, key=place_in_time)
+    is_a_series = len({level.measure for level in levels}) == 1 and len(set(map(place_in_time, levels))) == len(levels)
+    return [Pair(new, old, "every step") for old, new in pairwise(in_order)] if is_a_series and levels[2:] else []
 
 
 def _is_passing(passage: Passage, clause: range) -> bool:

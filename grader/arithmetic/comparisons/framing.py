@@ -14,11 +14,12 @@ from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.periods import Period, find_periods
 
 _OPENING_SENTENCES = 2
+_FROM_BELOW = ("over", "at_least")
 _LOOKS_ELSEWHERE = frozenset(["more", "less", "up", "down", "versus", "gap", "differs", "will", "forecast", "not"])
 
 
 def check_stated_period(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
-    """Asked about September, it opens with "August had...", and no row has a date to tell by."""
+    """Asked about September, it opens with "August had...", and the rows' dates do not tell."""
     case = scene.case
     if (
         passage.position >= _OPENING_SENTENCES
@@ -27,7 +28,9 @@ def check_stated_period(scene: Scene, passage: Passage, settled: Settled) -> Ite
         or not passage.all_cues.isdisjoint(_LOOKS_ELSEWHERE)
     ):
         return
-    if any(table.timelines or table.dated_measures for table in scene.tables) or not _speaks_of_time(passage):
+    if not _speaks_of_time(passage) or any(
+        mention.date and (mention.rows or mention.columns) for mention in passage.mentions
+    ):
         return
     calendar, start = case.settings.calendar, passage.tokens[0].start
     asked, said = (
@@ -60,6 +63,31 @@ def _is_in_the_query(scene: Scene, period: Period) -> bool:
     return any(
         month in (table.result.sql or "") and f"< '{month}" not in (table.result.sql or "") for table in scene.tables
     )
+
+
+def check_stated_bound(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+    """Asked for those under 10, it opens with "four are over 10", where four is all that the query found."""
+    bounds = _bounds(passage) if passage.position < _OPENING_SENTENCES else []
+    if len(bounds) != 1 or passage.all_cues & {"not", "rest"} or len(asked := _bounds(scene.question)) != 1:
+        return
+    said, given = bounds[0].figure, asked[0].figure
+    is_turned = said.value == given.value and (said.hedge in _FROM_BELOW) != (given.hedge in _FROM_BELOW)
+    if is_turned and _counts_all_found(bounds[0].previous, settled):
+        wanted = (scene.case.question or "")[given.lead : given.end]
+        message = f'The question asks for {wanted}, and the answer says "{scene.quote(bounds[0])}".'
+        yield Ruling(said.lead, said.end, "review", kind="comparison", message=message)
+
+
+def _bounds(passage: Passage | None) -> list[Stated]:
+    return [stated for stated in passage.figures if stated.figure.is_bound] if passage else []
+
+
+def _counts_all_found(stated: Stated | None, settled: Settled) -> bool:
+    """With several columns, another one may count those on the other side."""
+    count = settled[stated].quantity if stated and stated.linked_from != "of" and settled[stated].holds else None
+    if count is None or count.rows is None or count.operands:
+        return False
+    return count.rows.is_whole and (count.form == "count" or len(count.rows.table.measures) == 1)
 
 
 def check_list_length(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:

@@ -7,8 +7,10 @@ from itertools import permutations
 from groundrule.grader.arithmetic.binding.naming import Naming, is_strange, naming_of
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.binding.picks import Spot
+from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.data.timeline import Timeline
+from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.binding import names_a_row
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
@@ -52,6 +54,9 @@ def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
 def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Measures:
     phrasing = _phrasing_at(scene, spot, table)
     naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
+    given = figure_given_for(spot, settled)
+    if given and given.measure and given.rows and given.rows.table is table and not _names_another(naming, given):
+        return Measures([given.measure], naming.named and naming.best == [given.column], naming.named)
     near = quantities_near(spot, settled)
     by_figures = [q.measure for q in near if q.measure and q.rows and q.rows.table is table and q.form != "written"]
     vague = (
@@ -74,7 +79,10 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     is_stored = naming.tight and any(not column.additive for column in naming.best)
     is_given = any(len(measure.columns) > 1 for measure in by_figures)
     if vague or (derived and not is_stored and not is_given):
-        possible += _formulas(table, naming, vague)
+        possible += (m for m in _formulas(table, naming, vague) if not _is_upside_down(scene, spot, m))
+    divisors = _divisors(scene, spot)
+    if rates := [m for m in possible if m.recipe == "quotient" and divisors.get(m.columns[1], 0) >= NAMING]:
+        possible = [*(m for m in possible if m.recipe == "column" and not m.columns[0].additive), *rates]
     if phrasing.noun == ["rate"] and not (naming.named or by_figures) and (rates := _parts_of_wholes(table)):
         possible, vague = rates, False
     elif not naming.named and not by_figures:
@@ -86,6 +94,30 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     )
     single = len([measure for measure in possible if measure != COUNT]) == 1
     return Measures(possible, single and not vague, naming.named, known)
+
+
+def figure_given_for(spot: Spot, settled: Settled) -> Quantity | None:
+    """The value that a superlative comes with: "the lowest, at $185", "the largest crowd (900)"."""
+    passage = spot.passage
+    stated = next((stated for stated in passage.figures if stated.first > spot.last), None)
+    if stated is None or passage.cues[spot.first].isdisjoint(("high", "low", "extreme")):
+        return None
+    between = range(spot.last + 1, stated.first - 1)
+    stays_with_it = len(between) < 5 and all(
+        n not in passage.mention_at and (passage.key(n) not in FUNCTION_WORDS or passage.key(n) == "per")
+        for n in between
+    )
+    stays_with_it &= passage.key(spot.last + 1) != "often" and stated.after not in ("is", "was")
+    ruling = settled.get(stated) if stays_with_it and stated.before in ("at", "(", ",") else None
+    quantity = ruling.quantity if ruling and ruling.holds else None
+    is_a_level = quantity is not None and not quantity.operands and quantity.form in ("amount", "quotient", "ratio")
+    return quantity if is_a_level else None
+
+
+def _names_another(naming: Naming, given: Quantity) -> bool:
+    """ "The most crates, at $4 each" is about crates."""
+    measure = given.measure
+    return naming.tight and measure is not None and (measure.recipe != "column" or given.column not in naming.best)
 
 
 def judges_quality(spot: Spot) -> bool:
@@ -103,7 +135,7 @@ def judges_quality(spot: Spot) -> bool:
 def _phrasing_at(scene: Scene, spot: Spot, table: Table) -> Phrasing:
     passage = spot.passage
     clause = passage.clause(spot.first)
-    noun, end = noun_after(passage, spot.last)
+    noun, end = ([], spot.last) if passage.key(spot.last + 1) == "per" else noun_after(passage, spot.last)
     if passage.key(end + 1) in ("of", "in", "on", "by", "for") and not any(map(scene.vocabulary.knows, noun)):
         noun = [*noun, *noun_after(passage, end + 1)[0]]
     noun = [word for word in noun if scene.vocabulary.knows(word) or not names_a_row(word, table)]
@@ -129,6 +161,24 @@ def _formulas(table: Table, naming: Naming, vague: bool) -> Iterator[Measure]:
             yield Measure("quotient", (top, bottom))
         if vague and top.is_like(bottom) and top.index < bottom.index:
             yield Measure("difference", (top, bottom))
+
+
+def _divisors(scene: Scene, spot: Spot) -> dict[Column, float]:
+    passage = spot.passage
+    return scene.vocabulary.scores([passage.key(n + 1) for n in passage.clause(spot.first) if passage.key(n) == "per"])
+
+
+def _is_upside_down(scene: Scene, spot: Spot, measure: Measure) -> bool:
+    """What follows "per" goes below the line, and so does the larger count in a rate."""
+    if measure.recipe != "quotient":
+        return False
+    passage, (top, bottom) = spot.passage, measure.columns
+    clause = passage.clause(spot.first)
+    if divisors := _divisors(scene, spot):
+        return divisors.get(top, 0) > divisors.get(bottom, 0)
+    are_counts = top.whole_numbers and bottom.whole_numbers and top.is_like(bottom) and top.kind != "money"
+    is_a_rate = passage.cues_in(clause) & {"ratio", "share"} and "per" not in map(passage.key, clause)
+    return bool(are_counts and is_a_rate) and sum(top.numbers) > sum(bottom.numbers)
 
 
 def quantities_near(spot: Spot, settled: Settled) -> list[Quantity]:

@@ -9,6 +9,7 @@ from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.binding.picks import Spot, skip_back
 from groundrule.grader.arithmetic.comparisons.subjects import (
     Settled,
+    figure_given_for,
     is_asserted,
     judges_quality,
     measures_at,
@@ -84,12 +85,14 @@ def _is_of_a_narrower_field(passage: Passage, position: int) -> bool:
 
 
 def _rule(scene: Scene, spot: Spot, settled: Settled) -> Ruling | None:
-    passage = spot.passage
+    passage, given = spot.passage, figure_given_for(spot, settled)
     standings: list[Standing] = []
     sure, names = True, []
     for table in scene.filled:
         owners = owners_of(spot, table)
         subjects = _subjects(owners, spot)
+        if given and given.rows and given.rows.table is table:
+            subjects = [rows for rows in subjects if given.rows.members <= rows.members] or subjects
         if not subjects:
             continue
         measures = measures_at(scene, spot, table, settled)
@@ -200,11 +203,12 @@ def _ends(spot: Spot, own: Quantity, others: list[Quantity]) -> list[int]:
     word, cues, column = spot.passage.key(spot.first), spot.passage.cues[spot.first], own.column
     stored = column is not None and own.measure == of_column(column)
     if word in ("best", "worst", "strongest", "weakest", "poorest"):
-        good = (column.high_is_good - column.low_is_good) if column and stored else 0
-        good = 0 if good < 0 and column and column.kind != "rate" else good  # More hours may be good or bad.
+        good = _good_end(own, word)
         return [1, -1] if not good else [good] if word in listed("good_end") else [-good]
     if word in ("fastest", "quickest", "slowest") and stored and column and column.is_a_time:
         return [1] if word == "slowest" else [-1]
+    if word in ("fastest", "quickest", "slowest") and _is_a_pace(own):
+        return [-1] if word == "slowest" else [1]
     if word in listed("good_end") | listed("bad_end"):
         sign, last = (1, 0) if word in listed("good_end") else (-1, len(own.rows.table.rows) - 1 if own.rows else 0)
         in_order = own.rows is not None and last in own.rows.members
@@ -215,10 +219,30 @@ def _ends(spot: Spot, own: Quantity, others: list[Quantity]) -> list[int]:
     return [1] if "high" in cues else [-1]
 
 
+def _good_end(own: Quantity, word: str) -> int:
+    """0 where nothing tells which end is the good one."""
+    column = own.column
+    if column is None or own.measure is None or own.measure.recipe not in ("column", "quotient"):
+        return 0
+    good = column.high_is_good - column.low_is_good
+    if own.measure.recipe == "quotient":
+        return good if own.measure.columns[1].kind == "count" and not column.is_a_time else 0
+    if good < 0 and column.kind != "rate":
+        return 0  # More hours may be good or bad.
+    is_a_size = word in ("strongest", "weakest") and column.additive and len(column.table.measures) == 1
+    return good or int(is_a_size)
+
+
+def _is_a_pace(own: Quantity) -> bool:
+    """So many an hour, where more is faster."""
+    measure = own.measure
+    return measure is not None and measure.recipe == "quotient" and measure.columns[1].is_a_time
+
+
 def _ways_of_change(extreme: frozenset[str], around: frozenset[str]) -> tuple[int, ...]:
-    """The biggest rise is at the high end, and the biggest fall at the low one."""
+    """The biggest rise and the smallest fall are at the high end, and their opposites at the low one."""
     way = ("up" in around) - ("down" in around)
-    return (way,) if way and "high" in extreme else (1, -1)
+    return (way,) if way and "high" in extreme else (-way,) if way and "low" in extreme else (1, -1)
 
 
 def _by_change(rows: Rows, rivals: list[Rows], measure: Measure, ways: tuple[int, ...]) -> Iterator[Standing]:
@@ -238,8 +262,11 @@ def _by_change(rows: Rows, rivals: list[Rows], measure: Measure, ways: tuple[int
     if stored and (level := measured(measure, rows)):
         own, others = [level], [[quantity] for rival in rivals if (quantity := measured(measure, rival))]
     for way, quantity in enumerate(own if others else ()):
+        alike = [found[way] for found in others if found[way].value * quantity.value > 0]
         for sign in (1, -1) if stored else ways:
-            leader = max((found[way] for found in others), key=lambda other: sign * other.value)
+            is_the_least = sign * quantity.value < 0 and alike  # The smallest rise is among those that rose.
+            field = alike if is_the_least else [found[way] for found in others]
+            leader = max(field, key=lambda other: sign * other.value)
             yield Standing(
                 quantity,
                 sign * quantity.value >= sign * leader.value or bool(stored and not measure.columns[0].is_change),
@@ -274,7 +301,11 @@ def _in_date_order(rows: Rows, latest: bool) -> Iterator[Standing]:
 
 def _shares_the_claim(spot: Spot, subject: Mention) -> bool:
     """ "Alder (12) and Birch (11) are the highest"."""
-    return spot.passage.key(skip_back(spot.passage, subject.first - 1)) == "and"
+    passage = spot.passage
+    is_alone = not {"is", "was", "has"}.isdisjoint(map(passage.key, range(subject.last + 1, spot.first)))
+    joint = skip_back(passage, subject.first - 1)
+    follows_a_name = passage.key(joint - 1) in (")", ",") or joint - 1 in passage.mention_at
+    return passage.key(joint) == "and" and follows_a_name and not is_alone
 
 
 def _is_named_before(spot: Spot, rival: Rows) -> bool:

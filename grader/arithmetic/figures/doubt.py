@@ -21,6 +21,7 @@ _SMALL = 12
 """Writers spell out numbers up to here, and most such numbers count the answer's own points."""
 _MAX_SUSPECTS = 6
 _VERY_NEAR = 12
+_TOO_ROUGH = "it is too rough to check without knowing its rows"
 
 
 def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Ruling:
@@ -38,7 +39,8 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
     if not sure and figure.kind in ("fraction", "multiple") and figure.spelled and search.too_rough:
         if ratio := ratio_that_is_spelled_out(search.target, rulings):
             return accuse(scene, search.target, Reading(ratio, ONE, 1, None), sure=False)
-        return Ruling(figure.start, figure.end, "unchecked", reason="it is too rough to check without knowing its rows")
+        if not _names_both_sides(search):
+            return Ruling(figure.start, figure.end, "unchecked", reason=_TOO_ROUGH)
     if not sure and (mislabelled := in_another_dimension(scene, search)):
         return mislabelled
     reading = sure or _likeliest(search)
@@ -47,6 +49,13 @@ def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Rul
     ruling = accuse(scene, search.target, reading, sure is not None and not _leaves_doubt(search, sure))
     ruling.candidates = search.bindings[0].owners.candidates if search.bindings else []
     return ruling
+
+
+def _names_both_sides(search: Search) -> bool:
+    """ "Alder shipped twice what Birch did"."""
+    binding = search.bindings[0]
+    is_a_multiple = binding.stated.figure.kind == "multiple"
+    return is_a_multiple and binding.compared_with is not None and any(r.quantity.operands for r in search.plainest)
 
 
 def may_be_misread(search: Search) -> bool:

@@ -27,7 +27,7 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
         for row, column in product(islice(rows, _MAX_ROWS if columns else 0), columns):
             cell = table.rows[row][column.index]
             is_text = isinstance(cell, str) and (column.role != "measure" or column.value(row) is None)
-            if is_text and _holds(cell[:2000], figure, written):
+            if is_text and _holds(cell[:2000], figure, written) and not _is_a_name_elsewhere(cell, binding):
                 return Quantity(figure.value, "in the text of", "written", table.row(row), of_column(column))
     return None
 
@@ -51,6 +51,13 @@ def in_two_cells(stated: Stated, bindings: Sequence[Binding]) -> Quantity | None
                         stated.figure.value, "", "written", table.row(row), of_column(cells[stated.figure.value])
                     )
     return None
+
+
+def _is_a_name_elsewhere(cell: str, binding: Binding) -> bool:
+    """The answer spells the cell out in another place, and its small number belongs to that name."""
+    figure, start = binding.stated.figure, binding.scene.text.find(cell)
+    is_a_name = abs(figure.value) < 10 and cell[0].isalpha() and bool(binding.table.measures)
+    return is_a_name and start >= 0 and not start <= figure.start < start + len(cell)
 
 
 def _named_in_full(binding: Binding) -> set[Dimension]:

@@ -80,7 +80,8 @@ def last_resort(search: Search, rulings: dict[Stated, Ruling], own_row_only: boo
     ):
         return None
     over_periods = target.phrasing.is_gap and any(binding.table.dated_measures for binding in search.bindings)
-    if over_periods or (figure.spelled and figure.kind == "plain" and not figure.unit):
+    is_a_move = figure.kind == "multiple" and target.stated.is_a_verb
+    if over_periods or is_a_move or (figure.spelled and figure.kind == "plain" and not figure.unit):
         return None
     per_cent = HUNDRED if figure.kind in ("percent", "points") else ONE
     low, high = sorted(abs(float(end / per_cent)) for end in target.nearby)
@@ -198,12 +199,12 @@ def _down_the_columns(lots: list[list[Term]], subjects: list[list[Term]]) -> Ite
 
 
 def _cells(rows: Rows) -> list[Term]:
-    """Each measure of these rows: summed, unless it is a rate."""
+    """Each measure of these rows that can be summed."""
     if "terms" not in rows.computed:
         terms = []
         for column in _few_columns(rows.table):
             values, is_a_rate = known_values(column, rows), column.kind == "rate"
-            if values and (len(values) == 1 or not is_a_rate):
+            if values and (len(values) == 1 or (column.additive and not is_a_rate)):
                 quantity = Quantity(
                     sum(values[1:], values[0]), "sum" if len(values) > 1 else "", "amount", rows, of_column(column)
                 )

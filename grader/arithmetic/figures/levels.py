@@ -27,6 +27,8 @@ def rows_and_measure(own: Quantity) -> tuple[Rows, Measure]:
 def own_value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
     rows, measure = rows_and_measure(own)
     phrasing, column = binding.phrasing, own.column
+    if measure == COUNT and len(rows) == 1 < len(rows.table.rows) and _stands_for_many(rows):
+        return
     away = 0
     if phrasing.is_gap and not (column and (column.is_change or binding.stated.figure.signed or own.value < 0)):
         if own.form in ("quotient", "ratio") and measure.recipe != "margin" and not phrasing.per:
@@ -44,6 +46,12 @@ def own_value(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]
         )
     if slack == away:
         yield own
+
+
+def _stands_for_many(rows: Rows) -> bool:
+    """A row of a grouped query is no one thing to be counted, unless a condition has picked it out."""
+    outline = rows.table.outline
+    return outline is not None and outline.grouped and bool(rows.parts)
 
 
 def statistic(name: str, compute: Callable[[list[Decimal]], Decimal]) -> Derive:

@@ -197,7 +197,8 @@ def _sums(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
             and (binding.naming.strange_noun or "total" in binding.phrasing.far_cues or len(lot) > 2)
         ):
             yield Measure("sum", tuple(lot))
-        if all(column.heading_date for column in lot) and lot[0] in series(lot[1]):
+        has_an_earlier = binding.phrasing.direction and any(c.words & listed("earlier_columns") for c in lot)
+        if has_an_earlier or (all(column.heading_date for column in lot) and lot[0] in series(lot[1])):
             continue  # A change from one period to another has a direction, and is an operation.
         if binding.is_a_proportion and all(column.additive for column in lot):
             yield from (Measure("part", (one, *(c for c in lot if c is not one))) for one in lot)

@@ -73,7 +73,9 @@ def _results(
                 yield (b - a) / abs(a) * scale, "({1} - {0}) / {0}" + times, runs_forward
             if not runs_forward and ((a - b) * target.phrasing.direction >= 0 or second.before == "from"):
                 yield (a - b) / abs(b) * scale, "({0} - {1}) / {1}" + times, second.before == "from"
-        if kind == "multiple" or not is_gap:
+        if kind == "multiple" and target.stated.is_a_verb:
+            yield (a / b, "{0} / {1}", False) if second.before == "from" else (b / a, "{1} / {0}", False)
+        elif kind == "multiple" or not is_gap:
             yield a / b * scale, "{0} / {1}" + times, False
             yield b / a * scale, "{1} / {0}" + times, False
             if alike and kind != "multiple" and first.figure.link != "of":
@@ -94,7 +96,8 @@ def _scaled(first: Stated, second: Stated, a: Decimal, b: Decimal) -> Iterator[t
     elif "plain" in (first.figure.kind, second.figure.kind):
         yield a / b, "{0} / {1}", False
         yield b / a, "{1} / {0}", False
-        yield a * b, "{0} × {1}", False
+        if not (first.figure.unit and first.figure.unit is second.figure.unit):
+            yield a * b, "{0} × {1}", False
 
 
 def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
@@ -120,7 +123,10 @@ def ratio_that_is_spelled_out(target: Target, rulings: Mapping[Stated, Ruling]) 
     stated = target.stated
     settled = [(s, q) for s, q in _operands(stated.passage.figures, rulings) if q.measure and s is not stated]
     earlier = [(other, quantity) for other, quantity in settled if other.first < stated.first]
-    if stated.figure.kind == "multiple":
+    if stated.figure.kind == "multiple" and stated.is_a_verb:  # "was 60, then doubled to 120"
+        ends = [q for other, q in settled if other is stated.following and other.before == "to"]
+        pairs = [(end, start) for end in ends for _, start in earlier[-1:] if end.measure == start.measure]
+    elif stated.figure.kind == "multiple":
         before = stated.passage.previous if not earlier and stated.passage.key(0) in ("it", "that") else None
         earlier += _operands(before.figures[:1], rulings) if before else []
         bases = [q for other, q in settled if other is stated.following and other.first - stated.last < _REACH]
@@ -131,4 +137,6 @@ def ratio_that_is_spelled_out(target: Target, rulings: Mapping[Stated, Ruling]) 
         pairs = [(top, whole) for (part, top), (_, whole) in parts if is_of_it and part.figure.link == "of"]
     ratios = (Quantity(a.value / b.value, "{} / {}", "written", a.rows, a.measure, (a, b)) for a, b in pairs if b.value)
     ratio = next(ratios, None)
-    return None if ratio is None or target.agrees(ratio, Decimal(1)) or ratio.value < 1 < stated.figure.value else ratio
+    if ratio is None or target.agrees(ratio, Decimal(1)):
+        return None
+    return None if ratio.value < 1 < stated.figure.value and not stated.is_a_verb else ratio

@@ -249,7 +249,11 @@ def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:
         alike = other.is_like(column)
         in_series = other.heading_date and column.heading_date and other in series(column)
         if other is not column and alike and not in_series and (quantity := measured(of_column(other), own.rows)):
-            yield Pair(own, quantity, f"column {other}", directed=False)
+            is_earlier, other_is_earlier = bool(column.words & _EARLIER), bool(other.words & _EARLIER)
+            if is_earlier != other_is_earlier and column.words - _EARLIER == other.words - _EARLIER:
+                yield Pair(quantity, own, "time") if is_earlier else Pair(own, quantity, "time")
+            else:
+                yield Pair(own, quantity, f"column {other}", directed=False)
 
 
 def elsewhere(binding: Binding, own: Quantity, alike: bool) -> Iterator[Quantity]:

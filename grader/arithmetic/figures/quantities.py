@@ -68,6 +68,12 @@ class Quantity:
             yield self
 
 
+def place_in_time(quantity: Quantity) -> int:
+    """Of its first row among the table's periods, or 0 if there are none."""
+    rows = quantity.rows
+    return rows.table.timelines[0].place.get(rows.indexes[0], 0) if rows and rows.table.timelines else 0
+
+
 def known_values(column: Column, rows: Rows) -> list[Decimal]:
     """NULL is not zero, so it is left out."""
     if column not in rows.computed:

@@ -6,7 +6,15 @@ from decimal import Decimal
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.levels import rows_and_measure
 from groundrule.grader.arithmetic.figures.partners import Pair, elsewhere, pairs
-from groundrule.grader.arithmetic.figures.quantities import COUNT, Form, Measure, Quantity, measured, row_values
+from groundrule.grader.arithmetic.figures.quantities import (
+    COUNT,
+    Form,
+    Measure,
+    Quantity,
+    measured,
+    place_in_time,
+    row_values,
+)
 from groundrule.grader.arithmetic.reading.passages import Passage
 
 
@@ -111,6 +119,9 @@ def percent_change(binding: Binding, own: Quantity, slack: int) -> Iterator[Quan
 
 
 def ratio(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:
+    stated = binding.stated
+    if stated.figure.kind == "percent" and own.column and own.column.kind == "rate" and stated.after != "of":
+        return  # One rate is given as a percentage of another only in so many words.
     for pair in pairs(binding, own, slack):
         for top, bottom in _ways_round(binding, pair):
             if bottom.value:
@@ -124,8 +135,9 @@ def _ways_round(binding: Binding, pair: Pair) -> list[tuple[Quantity, Quantity]]
         places = [_place_of(side, stated.passage) for side in pair[:2]]
         if max(places) < stated.first:
             return [both[places[0] > places[1]]]
-    is_a_verb = stated.passage.key(stated.last).endswith(("ed", "ing"))  # "doubled"
-    either_way = not pair.directed or (pair.against == "time" and not is_a_verb)
+    if stated.is_a_verb and any(places := [place_in_time(side) for side in pair[:2]]):
+        return [both[places[0] < places[1]]]
+    either_way = not pair.directed or (pair.against == "time" and not stated.is_a_verb)
     cues = binding.phrasing.cues - ({"less"} if stated.figure.is_bound else set())  # "less than twice" is a bound
     return both if either_way or cues & {"differs", "less", "down", "ratio"} else both[:1]
 

@@ -94,9 +94,8 @@ class Search:
             self.is_far(r) for r, is_used in zip(self.plainest, used, strict=True) if not is_used
         )
         if self.spent or (far and (self.plainest or not first.naming.tight)):
-            free_rows = (
-                self.spent or (first.is_a_proportion and not _follows_its_subject(first))
-            ) and not first.attached
+            may_be_anothers = self.spent or (first.is_a_proportion and not _follows_its_subject(first))
+            free_rows = may_be_anothers and not first.attached and not _has_a_name_to_itself(first)
             self.bindings = [replace(b, free_rows=free_rows, free_measure=True, choices={}) for b in self.bindings]
             for binding in self.bindings:
                 binding.siblings = self.bindings
@@ -222,6 +221,17 @@ def _follows_its_subject(binding: Binding) -> bool:
     stated, passage = binding.stated, binding.stated.passage
     verb = stated.first - 1 - (stated.before == "at")
     return binding.owners.close and passage.key(verb) in ("is", "was", "at") and verb - 1 in passage.mention_at
+
+
+def _has_a_name_to_itself(binding: Binding) -> bool:
+    """ "Porto (3%)", "Porto 3%" or "3% (Porto)", where no other figure can have taken that name."""
+    stated, passage = binding.stated, binding.stated.passage
+    before = passage.mention_at.get(stated.first - 1 - (stated.before in ("(", ":", "'s", "had", "has")))
+    is_in_brackets = stated.after == "(" and passage.key(stated.last + 3) == ")"
+    name = passage.mention_at.get(stated.last + 2) if is_in_brackets else before
+    if name is None or not any(pick.choices[0] == [name] for pick in binding.owners.picks.values()):
+        return False
+    return is_in_brackets or passage.key(name.first - 1) not in listed("attaching_prepositions")
 
 
 def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:

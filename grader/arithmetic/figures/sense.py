@@ -13,7 +13,7 @@ from groundrule.grader.arithmetic.reading.mentions import Mention
 
 def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:
     """Only plain cells and their sums are held to this, as we know what those are."""
-    if _undoes_itself(operands):
+    if _undoes_itself(operands) or _mixes_a_rate_in(formula, operands):
         return False
     if not (_is_of_what_it_counts(operands, binding) and takes_in_what_is_named(operands, binding)):
         return False
@@ -58,6 +58,16 @@ def _undoes_itself(operands: Sequence[Quantity]) -> bool:
     return any(whole is not other and whole.value == other.value for whole in shares for other in operands)
 
 
+def _mixes_a_rate_in(formula: str, operands: Sequence[Quantity]) -> bool:
+    """One row's amount is not scaled by another row's share, nor is a rise by a rise."""
+    if "×" not in formula or len(operands) != 2:
+        return False
+    amount, rate = operands
+    if amount.rows is None or rate.rows is None or not rate.operands:
+        return False
+    return bool(amount.operands) or not _share_rows(amount, rate)
+
+
 def _column_of(quantity: Quantity) -> Column | None:
     is_plain = quantity.measure is not None and quantity.measure.recipe == "column" and not quantity.operands
     return quantity.column if is_plain and quantity.form == "amount" else None
@@ -84,14 +94,20 @@ def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: B
     if "×" in formula or one.rows.indexes == other.rows.indexes:
         return False
     overlap = not one.rows.members.isdisjoint(other.rows.members)
-    if "+" in formula:
-        return not overlap and not (binding.is_plain and len(binding.owners.readings[0]) == 1)
     phrasing, stated = binding.phrasing, binding.stated
+    is_of_one_row = binding.keeps_to_its_names and binding.owners.close and len(binding.owners.readings[0]) == 1
+    if "+" in formula and "/" in formula:  # Two rows make a whole only if there are no others.
+        return not overlap and len(one.rows) + len(other.rows) == len(one.rows.table.whole)
+    if "+" in formula:
+        return not overlap and not (is_of_one_row and not phrasing.far_cues & {"total", "those"})
+    takes_away = phrasing.far_cues & (COMPARING_CUES | {"rest", "not"}) or "between" in phrasing.clause
+    if "-" in formula and not (phrasing.is_gap or takes_away):
+        return False
     if phrasing.cues & {"up", "down"} and "- {1}) /" in formula and _runs_back_in_time(formula, one.rows, other.rows):
         return False
     compares = phrasing.is_gap or phrasing.far_cues & COMPARING_CUES or stated.after in ("of", "as")
     if "/" in formula and not binding.is_a_proportion:
-        return "-" in formula or bool(phrasing.per or phrasing.far_cues & {"ratio"}) or not phrasing.noun
+        return "-" in formula or bool(phrasing.per or phrasing.far_cues & {"ratio"}) or not (phrasing.noun or overlap)
     return bool(overlap or compares or stated.figure.kind != "percent")
 
 

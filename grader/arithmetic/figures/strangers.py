@@ -55,6 +55,10 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
     start = place.clause(stated.first).start if place is stated.passage else 0
     start = place.clause(start - 1).start if start and stated.before in (":", "(") else start
     apart = place is stated.passage and not start <= missing.first < place.clause(stated.first).stop
+    is_one_rows = len(rows) == 1 or reading.quantity.operation in ("max", "min")
+    is_the_only_date = len(place.figures) < 4 and [mention for mention in place.mentions if mention.date] == [missing]
+    dates_a_row = place.sentence.kind == "item" or bool(missing.date and missing.date.day)
+    apart &= not (is_one_rows and is_the_only_date and dates_a_row)
     column = reading.quantity.column
     looks_back = binding.phrasing.is_baseline and (column is None or bool(column.words & listed("earlier_columns")))
     opening = place.key(skip_back(place, missing.first - 1))

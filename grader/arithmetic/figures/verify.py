@@ -12,8 +12,10 @@ from groundrule.grader.arithmetic.figures import couples
 from groundrule.grader.arithmetic.figures.agreement import ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.blame import accuse, is_mixed_up
+from groundrule.grader.arithmetic.figures.bounds import holds_from_afar, just_across
 from groundrule.grader.arithmetic.figures.conditions import is_range
 from groundrule.grader.arithmetic.figures.doubt import is_a_slip, may_be_misread, weigh
+from groundrule.grader.arithmetic.figures.each_owner import check_each_owner
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE, Excuses, is_speculative, never_a_claim
 from groundrule.grader.arithmetic.figures.firmness import is_firm
 from groundrule.grader.arithmetic.figures.in_text import in_a_text_cell, in_two_cells
@@ -42,6 +44,7 @@ class FigureChecker:
     told: Mapping[Stated, Told] = field(default_factory=dict)
     rulings: dict[Stated, Ruling] = field(default_factory=dict)
     searches: dict[Stated, Search] = field(default_factory=dict)
+    _from_afar: dict[Stated, Reading] = field(default_factory=dict)
 
     def run(self) -> "FigureChecker":
         """The plain figures go first, since the others may be worked out from them."""
@@ -72,11 +75,16 @@ class FigureChecker:
         quantities = [
             ruling.quantity for ruling in self.rulings.values() if ruling.quantity and ruling.status != "review"
         ]
-        for condition in {leaf.rows.condition for quantity in quantities for leaf in quantity.leaves() if leaf.rows}:
-            if isinstance(condition, Stated):
+        leaves = (leaf for quantity in quantities for leaf in quantity.leaves())
+        for condition, measure in {(leaf.rows.condition, leaf.measure) for leaf in leaves if leaf.rows}:
+            if isinstance(condition, Stated) and (measure == COUNT or not self._is_anothers(condition)):
                 for stated in filter(None, (condition, condition.following if is_range(condition) else None)):
                     if self.rulings[stated].is_flagged:
                         self.rulings[stated] = _set_aside(stated, "exempt", "a condition, which picks out rows")
+
+    def _is_anothers(self, stated: Stated) -> bool:
+        """A value that was given to the wrong row is not excused by having found the right one."""
+        return self.rulings[stated].kind == "entity" and not stated.figure.is_bound
 
     def _turn(self, stated: Stated) -> int:
         phrasing = self.searches[stated].target.phrasing
@@ -98,7 +106,10 @@ class FigureChecker:
         if _only_selects(stated, search.bindings):
             self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
         elif (reading := search.plain_match()) and not _is_said_of_each(stated, reading):
-            self.rulings[stated] = self._uphold(stated, reading)
+            if holds_from_afar(target, reading):
+                self._from_afar[stated] = reading
+            else:
+                self.rulings[stated] = self._uphold(stated, reading)
 
     def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
         halves = (first, second)
@@ -131,6 +142,8 @@ class FigureChecker:
             return _set_aside(stated, "exempt", 'a condition, which is checked with its "all", "none" or "only"')
         if halves := in_two_cells(stated, search.bindings):
             return _set_aside(stated, "loose", "one row holds both of its parts", halves)
+        if afar := self._from_afar.get(stated):
+            return self._rule_on_a_far_bound(search, afar)
         search.loosen(self._settled_beside(stated))
         sure = search.sure_reading
         if stated.figure.is_bound and (excuse := self._excuses.for_figure(stated, search.target.phrasing, bool(sure))):
@@ -148,6 +161,15 @@ class FigureChecker:
         ):
             return self._uphold(stated, reading)
         return weigh(self.scene, search, self.rulings)
+
+    def _rule_on_a_far_bound(self, search: Search, afar: Reading) -> Ruling:
+        target = search.target
+        nearer = self._search_on(search, None)
+        is_plainer = nearer is not None and (nearer.binding is None or nearer.quantity.measure == afar.quantity.measure)
+        misses = [] if is_plainer else [*search.plainest, None if nearer else search.closest]
+        if across := just_across(target, misses):
+            return accuse(self.scene, target, across, sure=False)
+        return self._uphold(target.stated, nearer or afar)
 
     def _settled_beside(self, stated: Stated) -> dict[Stated, Quantity]:
         beside = (other for cell in stated.passage.beside or [stated.passage] for other in cell.figures)
@@ -189,6 +211,7 @@ class FigureChecker:
             ruling.reason = "the words allow this reading, but do not single it out"
         check_period(reading, ruling)
         check_owner(reading, ruling)
+        check_each_owner(target, reading, ruling)
         check_unit(target, reading, ruling)
         check_sign(self.scene, target, reading, ruling)
         return ruling

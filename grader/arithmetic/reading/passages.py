@@ -43,6 +43,11 @@ class Stated:
         return self.passage.key(self.last + 1)
 
     @property
+    def is_a_verb(self) -> bool:
+        """As "doubled" is."""
+        return self.passage.key(self.last).endswith(("ed", "ing"))
+
+    @property
     def linked_from(self) -> str | None:
         """How the figure before is joined to this one."""
         return self.previous.figure.link if self.previous else None
