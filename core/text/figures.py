@@ -58,6 +58,10 @@ class Figure:
     def is_bound(self) -> bool:
         return self.hedge in ("over", "at_least", "under", "at_most")
 
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.hedge in ("over", "at_least")
+
 
 def _any_of(phrases: Iterable[str]) -> str:
     return "|".join(re.escape(phrase) for phrase in sorted(phrases, key=len, reverse=True))

@@ -14,7 +14,6 @@ from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.text.periods import Period, find_periods
 
 _OPENING_SENTENCES = 2
-_FROM_BELOW = ("over", "at_least")
 _LOOKS_ELSEWHERE = frozenset(["more", "less", "up", "down", "versus", "gap", "differs", "will", "forecast", "not"])
 
 
@@ -71,7 +70,7 @@ def check_stated_bound(scene: Scene, passage: Passage, settled: Settled) -> Iter
     if len(bounds) != 1 or passage.all_cues & {"not", "rest"} or len(asked := _bounds(scene.question)) != 1:
         return
     said, given = bounds[0].figure, asked[0].figure
-    is_turned = said.value == given.value and (said.hedge in _FROM_BELOW) != (given.hedge in _FROM_BELOW)
+    is_turned = said.value == given.value and said.is_lower_bound != given.is_lower_bound
     if is_turned and _counts_all_found(bounds[0].previous, settled):
         wanted = (scene.case.question or "")[given.lead : given.end]
         message = f'The question asks for {wanted}, and the answer says "{scene.quote(bounds[0])}".'

@@ -78,9 +78,9 @@ def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Mea
     derived = "per" in map(spot.passage.key, clause) or spot.passage.cues_in(clause) & {"mean", "ratio", "share"}
     is_stored = naming.tight and any(not column.additive for column in naming.best)
     is_given = any(len(measure.columns) > 1 for measure in by_figures)
-    if vague or (derived and not is_stored and not is_given):
-        possible += (m for m in _formulas(table, naming, vague) if not _is_upside_down(scene, spot, m))
     divisors = _divisors(scene, spot)
+    if vague or (derived and not is_stored and not is_given):
+        possible += (m for m in _formulas(table, naming, vague) if not _is_upside_down(spot, m, divisors))
     if rates := [m for m in possible if m.recipe == "quotient" and divisors.get(m.columns[1], 0) >= NAMING]:
         possible = [*(m for m in possible if m.recipe == "column" and not m.columns[0].additive), *rates]
     if phrasing.noun == ["rate"] and not (naming.named or by_figures) and (rates := _parts_of_wholes(table)):
@@ -168,13 +168,13 @@ def _divisors(scene: Scene, spot: Spot) -> dict[Column, float]:
     return scene.vocabulary.scores([passage.key(n + 1) for n in passage.clause(spot.first) if passage.key(n) == "per"])
 
 
-def _is_upside_down(scene: Scene, spot: Spot, measure: Measure) -> bool:
+def _is_upside_down(spot: Spot, measure: Measure, divisors: Mapping[Column, float]) -> bool:
     """What follows "per" goes below the line, and so does the larger count in a rate."""
     if measure.recipe != "quotient":
         return False
     passage, (top, bottom) = spot.passage, measure.columns
     clause = passage.clause(spot.first)
-    if divisors := _divisors(scene, spot):
+    if divisors:
         return divisors.get(top, 0) > divisors.get(bottom, 0)
     are_counts = top.whole_numbers and bottom.whole_numbers and top.is_like(bottom) and top.kind != "money"
     is_a_rate = passage.cues_in(clause) & {"ratio", "share"} and "per" not in map(passage.key, clause)

@@ -87,7 +87,7 @@ def _spans(quantity: Quantity, table: Table) -> bool:
 def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> bool:
     """Where the asker wanted a top few, a plain total is of those. Otherwise it reads as the total of all."""
     passage, question = stated.passage, scene.question
-    if stated.figure.hedge in ("over", "at_least") or stated.linked_from == "of" or stated.before in ("all", "the"):
+    if stated.figure.is_lower_bound or stated.linked_from == "of" or stated.before in ("all", "the"):
         return False
     if any(other.before == "all" and other.figure.step == 1 for other in passage.figures):
         return False

@@ -128,6 +128,11 @@ class Column:
         return self.unit is not None and self.unit.dimension == "time"
 
     @property
+    def is_earlier(self) -> bool:
+        """As `prev_crates` is."""
+        return bool(self.words & listed("earlier_columns"))
+
+    @property
     def meaning(self) -> str:
         """In words, for a judge."""
         return " ".join(dict.fromkeys(word for phrase, _ in self.phrases for word in phrase))

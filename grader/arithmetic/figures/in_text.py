@@ -55,9 +55,11 @@ def in_two_cells(stated: Stated, bindings: Sequence[Binding]) -> Quantity | None
 
 def _is_a_name_elsewhere(cell: str, binding: Binding) -> bool:
     """The answer spells the cell out in another place, and its small number belongs to that name."""
-    figure, start = binding.stated.figure, binding.scene.text.find(cell)
-    is_a_name = abs(figure.value) < 10 and cell[0].isalpha() and bool(binding.table.measures)
-    return is_a_name and start >= 0 and not start <= figure.start < start + len(cell)
+    figure = binding.stated.figure
+    if abs(figure.value) >= 10 or not cell[0].isalpha() or not binding.table.measures:
+        return False
+    start = binding.scene.text.find(cell)
+    return start >= 0 and not start <= figure.start < start + len(cell)
 
 
 def _named_in_full(binding: Binding) -> set[Dimension]:

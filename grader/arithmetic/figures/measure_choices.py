@@ -9,7 +9,6 @@ from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, of_column, row_values
 from groundrule.grader.arithmetic.figures.row_choices import MAX_NAMESAKES
-from groundrule.grader.arithmetic.lexicon import listed
 
 _MAX_COMBINED_COLUMNS = 8
 _NEAR_IN_SIZE = 8
@@ -79,7 +78,7 @@ def _allowed(binding: Binding) -> Iterator[Measure]:
     if phrasing.is_whole:
         yield from (of_column(column) for column in table.measures if column in naming.possible)
     if phrasing.is_baseline:
-        yield from (of_column(c) for c in table.measures if c.heading_date or c.words & listed("earlier_columns"))
+        yield from (of_column(c) for c in table.measures if c.heading_date or c.is_earlier)
     if not naming.tight:
         yield from (of_column(key) for key in table.keys if can_hold(key, binding.stated.figure))
     if not binding.is_plain or not naming.named:
@@ -197,7 +196,7 @@ def _sums(binding: Binding, columns: Sequence[Column]) -> Iterator[Measure]:
             and (binding.naming.strange_noun or "total" in binding.phrasing.far_cues or len(lot) > 2)
         ):
             yield Measure("sum", tuple(lot))
-        has_an_earlier = binding.phrasing.direction and any(c.words & listed("earlier_columns") for c in lot)
+        has_an_earlier = binding.phrasing.direction and any(c.is_earlier for c in lot)
         if has_an_earlier or (all(column.heading_date for column in lot) and lot[0] in series(lot[1])):
             continue  # A change from one period to another has a direction, and is an operation.
         if binding.is_a_proportion and all(column.additive for column in lot):

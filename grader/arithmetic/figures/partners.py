@@ -175,9 +175,9 @@ def across_periods(own: Quantity) -> Iterator[Pair]:
         order = series(column)
         place = order.index(column)
         yield from _dated_pairs(own, [*order[max(place - 1, 0) : place], order[0], order[-1]])
-    elif not column.words & _EARLIER:
+    elif not column.is_earlier:
         for sibling in column.table.measures:
-            if sibling.words & _EARLIER and (quantity := measured(of_column(sibling), own.rows)):
+            if sibling.is_earlier and (quantity := measured(of_column(sibling), own.rows)):
                 yield Pair(own, quantity, "time")
 
 
@@ -249,9 +249,8 @@ def _other_columns(own: Quantity, named: list[Column] | None) -> Iterator[Pair]:
         alike = other.is_like(column)
         in_series = other.heading_date and column.heading_date and other in series(column)
         if other is not column and alike and not in_series and (quantity := measured(of_column(other), own.rows)):
-            is_earlier, other_is_earlier = bool(column.words & _EARLIER), bool(other.words & _EARLIER)
-            if is_earlier != other_is_earlier and column.words - _EARLIER == other.words - _EARLIER:
-                yield Pair(quantity, own, "time") if is_earlier else Pair(own, quantity, "time")
+            if column.is_earlier != other.is_earlier and column.words - _EARLIER == other.words - _EARLIER:
+                yield Pair(quantity, own, "time") if column.is_earlier else Pair(own, quantity, "time")
             else:
                 yield Pair(own, quantity, f"column {other}", directed=False)
 

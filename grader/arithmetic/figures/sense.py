@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
-from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.figures.quantities import Quantity, place_in_time
 from groundrule.grader.arithmetic.lexicon import COMPARING_CUES
 from groundrule.grader.arithmetic.reading.mentions import Mention
 
@@ -103,7 +102,7 @@ def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: B
     takes_away = phrasing.far_cues & (COMPARING_CUES | {"rest", "not"}) or "between" in phrasing.clause
     if "-" in formula and not (phrasing.is_gap or takes_away):
         return False
-    if phrasing.cues & {"up", "down"} and "- {1}) /" in formula and _runs_back_in_time(formula, one.rows, other.rows):
+    if phrasing.cues & {"up", "down"} and "- {1}) /" in formula and _runs_back_in_time(formula, one, other):
         return False
     compares = phrasing.is_gap or phrasing.far_cues & COMPARING_CUES or stated.after in ("of", "as")
     if "/" in formula and not binding.is_a_proportion:
@@ -111,11 +110,10 @@ def _fits_down_a_column(formula: str, one: Quantity, other: Quantity, binding: B
     return bool(overlap or compares or stated.figure.kind != "percent")
 
 
-def _runs_back_in_time(formula: str, larger: Rows, smaller: Rows) -> bool:
+def _runs_back_in_time(formula: str, larger: Quantity, smaller: Quantity) -> bool:
     """A rise or a fall is measured against the earlier value."""
     base, moved = (larger, smaller) if formula.endswith("{0}") else (smaller, larger)
-    places = [timeline.place.get(rows.indexes[0], 0) for timeline in base.table.timelines[:1] for rows in (base, moved)]
-    return bool(places) and places[0] > places[1]
+    return place_in_time(base) > place_in_time(moved)
 
 
 def _fits_across_columns(formula: str, first: Column, second: Column, binding: Binding) -> bool:

@@ -60,7 +60,7 @@ def check_period(reading: Reading, ruling: Ruling) -> None:
     dates_a_row = place.sentence.kind == "item" or bool(missing.date and missing.date.day)
     apart &= not (is_one_rows and is_the_only_date and dates_a_row)
     column = reading.quantity.column
-    looks_back = binding.phrasing.is_baseline and (column is None or bool(column.words & listed("earlier_columns")))
+    looks_back = binding.phrasing.is_baseline and (column is None or column.is_earlier)
     opening = place.key(skip_back(place, missing.first - 1))
     is_an_edge = opening in listed("before_an_edge_of_time") or opening in ("vs", "over", "on")
     if apart or (is_an_edge and len(rows) > 1) or reading.quantity.operands or looks_back:

@@ -70,6 +70,6 @@ def _band(first: Figure | None = None, second: Figure | None = None) -> Band | N
             if first.link in ("dash", "between", "to") and first.value < abs(second.value)
             else None
         )
-    if first.hedge in ("over", "at_least"):
+    if first.is_lower_bound:
         return first.value, None
     return (None, first.value) if first.is_bound else None
