@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from groundrule.cli.main import main
 from tests.core.judge.plugin import jev, pytest_collection_finish  # noqa: F401
+from tests.postgres import postgres  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
