@@ -18,8 +18,8 @@ import figured
 
 from groundrule import Grader
 from groundrule.grader.arithmetic import check_arithmetic
-from groundrule.grader.arithmetic.data.outline import outline
 from groundrule.grader.prose import check_prose
+from groundrule.grader.tables.outline import outline
 from groundrule.sql import parse_query
 
 CHAT_ANSWERS = Path(__file__).parent / "data" / "chat-answers.jsonl"

@@ -15,19 +15,19 @@ from groundrule.grader.arithmetic.comparisons.superlatives import check_superlat
 from groundrule.grader.arithmetic.comparisons.ties import check_ties
 from groundrule.grader.arithmetic.comparisons.truncation import check_truncation
 from groundrule.grader.arithmetic.comparisons.workings import check_workings
-from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
 from groundrule.grader.arithmetic.judging.doubts import Doubt, doubts_of
 from groundrule.grader.arithmetic.judging.questions import masked_sentence, questions_about, told_of
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.grader.check import Case, Inquiry, Outcome
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.table import Table
 from groundrule.judge import Answers
 
 MAX_FIGURES_ASKED = 30
 
-COMPARISONS: tuple[Callable[[Scene, Passage, Settled], Iterator[Ruling]], ...] = (
+COMPARISONS: tuple[Callable[[ParsedAnswer, Passage, Settled], Iterator[Ruling]], ...] = (
     check_superlatives,
     check_comparatives,
     check_directions,
@@ -44,7 +44,7 @@ COMPARISONS: tuple[Callable[[Scene, Passage, Settled], Iterator[Ruling]], ...] =
 
 def check_arithmetic(case: Case) -> Inquiry:
     tables = [Table(r, n, case.rules, case.settings.dialect) for n, r in enumerate(case.results) if r.error is None]
-    by_rules = FigureChecker(Scene(case, tables, case.rules.aliases)).run()
+    by_rules = FigureChecker(ParsedAnswer(case, tables, case.rules.aliases)).run()
     doubts = list(islice(doubts_of(by_rules), MAX_FIGURES_ASKED)) if case.judge else []
     questions = {name: question for n, doubt in enumerate(doubts) for name, question in questions_about(doubt, n)}
     state = {"figure_question": (case.question or "")[:2000], "figure_sentences": list(map(masked_sentence, doubts))}

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest, nsmallest
 from itertools import permutations
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows, Table
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows, Table
 from groundrule.text.words import FUNCTION_WORDS, stem, word_keys
 
 _FROM_THE_TOP, _FROM_THE_BOTTOM = listed("selects_from_the_top"), listed("selects_from_the_bottom")
@@ -19,7 +19,7 @@ _MAX_KINDS = 6
 _MAX_SORTED_ROWS = 2_000
 
 
-def selection(stated: Stated) -> str | None:
+def selection(stated: PlacedFigure) -> str | None:
     """How a small count picks rows out, if it does: from the "top" or "bottom", the "rest", or those "named"."""
     figure, passage = stated.figure, stated.passage
     if figure.kind != "plain" or figure.step != 1 or figure.hedge or figure.value < 2:
@@ -38,7 +38,7 @@ def selection(stated: Stated) -> str | None:
     return "named" if before in _POINTING and figure.value <= 25 else None
 
 
-def described(claim: Stated, table: Table, columns: Sequence[Column], passages: Sequence[Passage]) -> list[Rows]:
+def described(claim: PlacedFigure, table: Table, columns: Sequence[Column], passages: Sequence[Passage]) -> list[Rows]:
     """The sets that the sentence's own words may mean, up to the end of the figure's clause."""
     found: list[Rows] = []
     passage = claim.passage
@@ -145,7 +145,7 @@ def unlabelled(table: Table) -> Iterator[Rows]:
             yield from (rows, rest_of(rows))
 
 
-def keyed(stated: Stated, table: Table) -> Iterator[Rows]:
+def keyed(stated: PlacedFigure, table: Table) -> Iterator[Rows]:
     """The rows whose keys the sentence gives as bare figures: "most gave a 4 or 5"."""
     values = {other.figure.value for other in stated.passage.figures if other is not stated and is_bare(other)}
     for column in table.keys if values and len(table.rows) <= _MAX_KEYS else ():
@@ -153,7 +153,7 @@ def keyed(stated: Stated, table: Table) -> Iterator[Rows]:
             yield table.some(rows, f"{column} " + " or ".join(str(column.value(row)) for row in rows))
 
 
-def is_bare(stated: Stated) -> bool:
+def is_bare(stated: PlacedFigure) -> bool:
     return stated.figure.kind == "plain" and stated.figure.step == 1 and not stated.figure.hedge
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.binding.picks import Spot, pick_owner
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.vocabulary import NAMING
-from groundrule.grader.arithmetic.lexicon import CUES, listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.lexicon import CUES, listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.vocabulary import NAMING
 from groundrule.text.figures import Figure
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 
@@ -57,7 +57,7 @@ def can_hold(column: Column, figure: Figure) -> bool:
     return True
 
 
-def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[Column], bool]) -> Naming:
+def naming_of(scene: ParsedAnswer, spot: Spot, phrasing: Phrasing, allowed: Callable[[Column], bool]) -> Naming:
     naming, vocabulary = Naming(), scene.vocabulary
     noun = [word for word in phrasing.noun if word not in phrasing.per]
     naming.possible = [column for table in scene.filled for column in table.measures if allowed(column)]
@@ -112,7 +112,7 @@ def naming_of(scene: Scene, spot: Spot, phrasing: Phrasing, allowed: Callable[[C
     return naming
 
 
-def _narrowed(scene: Scene, phrasing: Phrasing, general: Column, columns: list[Column]) -> Column | None:
+def _narrowed(scene: ParsedAnswer, phrasing: Phrasing, general: Column, columns: list[Column]) -> Column | None:
     """The noun says what is counted, and other words which of them: "scrap was 798 units", "89 hires came late"."""
     words = _last_known(scene, phrasing.lead) if _leads_straight_to_it(scene, phrasing.lead) else []
     if not words and general.kind == "count" and not phrasing.is_whole:
@@ -135,7 +135,7 @@ def _stored_as_said(spot: Spot, phrasing: Phrasing, columns: list[Column], ancho
     return []
 
 
-def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
+def _counts_things(scene: ParsedAnswer, spot: Spot, noun: list[str]) -> bool:
     """ "88 times" is no price, and "9 of 14" is no rate."""
     stated = spot.stated
     if stated is None:
@@ -153,7 +153,7 @@ def _counts_things(scene: Scene, spot: Spot, noun: list[str]) -> bool:
     )
 
 
-def counted_kind(stated: Stated) -> Mention | None:
+def counted_kind(stated: PlacedFigure) -> Mention | None:
     """The value of a label that a whole number counts: the Refund of "three refunds"."""
     figure, passage = stated.figure, stated.passage
     mention = passage.mention_at.get(stated.last + 1)
@@ -168,7 +168,7 @@ def _is_a_whole_count(spot: Spot, noun: list[str]) -> bool:
     return figure is not None and figure.kind == "plain" and figure.step >= 1 and bool(noun) and _is_plural(noun[-1])
 
 
-def _is_a_columns_own(scene: Scene, noun: list[str], figure: Figure) -> bool:
+def _is_a_columns_own(scene: ParsedAnswer, noun: list[str], figure: Figure) -> bool:
     """ "201 awards" counts them, though the SQL for an amount of money says "awarded"."""
     known = any(map(scene.vocabulary.knows, noun))
     scores = scene.vocabulary.scores(noun) if known and figure.step == 1 else {}
@@ -180,7 +180,7 @@ def _is_plural(word: str) -> bool:
 
 
 def _by_the_noun(
-    scene: Scene, noun: list[str], columns: list[Column], naming: Naming, phrasing: Phrasing
+    scene: ParsedAnswer, noun: list[str], columns: list[Column], naming: Naming, phrasing: Phrasing
 ) -> list[Column]:
     anchored = _named_by(scene.vocabulary.scores(noun), columns)
     naming.tight = bool(anchored) and not phrasing.noun_is_base
@@ -195,7 +195,7 @@ def _named_by(scores: dict[Column, float], columns: Sequence[Column]) -> list[Co
     return [column for column in columns if scores.get(column, 0) >= NAMING] if scores else []
 
 
-def _leads_straight_to_it(scene: Scene, lead: list[str]) -> bool:
+def _leads_straight_to_it(scene: ParsedAnswer, lead: list[str]) -> bool:
     """ "Revenue came in at $500" does; "revenue came from a basket of $45" does not."""
     for word in reversed(lead):
         if scene.vocabulary.knows(word):
@@ -205,7 +205,7 @@ def _leads_straight_to_it(scene: Scene, lead: list[str]) -> bool:
     return False
 
 
-def _by_context(scene: Scene, spot: Spot, columns: list[Column], scores: dict[Column, float]) -> list[Column]:
+def _by_context(scene: ParsedAnswer, spot: Spot, columns: list[Column], scores: dict[Column, float]) -> list[Column]:
     """Order the columns by the rest of the sentence, the headings above it and the question."""
     if len(columns) < 2:
         return columns
@@ -231,10 +231,10 @@ def _in_the_named_period(spot: Spot, columns: list[Column], naming: Naming) -> l
     return [column for column in columns if column in chosen or not column.heading_date]
 
 
-def is_strange(scene: Scene, word: str) -> bool:
+def is_strange(scene: ParsedAnswer, word: str) -> bool:
     """It has a meaning of its own, and we do not know it."""
     return word not in _LIGHT and word not in CUES and not scene.vocabulary.knows(word)
 
 
-def _last_known(scene: Scene, words: list[str]) -> list[str]:
+def _last_known(scene: ParsedAnswer, words: list[str]) -> list[str]:
     return [word for word in words if scene.vocabulary.knows(word)][-1:]

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import islice, product
 
 from groundrule.grader.arithmetic.binding.picks import Pick, Spot, pick_owner, skip_back
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
-from groundrule.grader.arithmetic.data.timeline import Timeline
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.table import Dimension, Rows, Table
+from groundrule.grader.tables.timeline import Timeline
 from groundrule.lazy import lazy
 
 _MAX_READINGS = 8

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from groundrule.grader.arithmetic.lexicon import CUES, listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.lexicon import CUES, listed
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 from groundrule.text.words import FUNCTION_WORDS, singular
 
 _DETERMINERS, _BEFORE_A_LEVEL, _BEFORE_A_BASELINE = (
@@ -51,13 +51,13 @@ class Phrasing:
         return position + 2 * (bool(self.per) and passage.key(position) in ("a", "an", "per", "/"))
 
 
-def phrasing_of(stated: Stated) -> Phrasing:
+def phrasing_of(stated: PlacedFigure) -> Phrasing:
     if stated.phrasing is None:
         stated.phrasing = _read(stated)
     return stated.phrasing
 
 
-def _read(stated: Stated) -> Phrasing:
+def _read(stated: PlacedFigure) -> Phrasing:
     passage = stated.passage
     phrasing = Phrasing(is_whole=_is_a_whole(stated))
     phrasing.noun, phrasing.noun_end, phrasing.noun_is_base = _noun(stated)
@@ -86,7 +86,7 @@ def _read(stated: Stated) -> Phrasing:
     return phrasing
 
 
-def _is_a_whole(stated: Stated) -> bool:
+def _is_a_whole(stated: PlacedFigure) -> bool:
     """ "9 of 14", "9 of the 14", "a quarter of the team's 14"."""
     passage, first = stated.passage, stated.first
     before = [passage.key(n) for n in range(first - 4, first)]
@@ -94,7 +94,7 @@ def _is_a_whole(stated: Stated) -> bool:
     return stated.linked_from == "of" or before[2:] == ["of", "the"] or has_an_owner
 
 
-def _runs_on(stated: Stated) -> bool:
+def _runs_on(stated: PlacedFigure) -> bool:
     """Whether the next figure is of the same thing, as in "from 10 to 12", and unlike "up 20% to 12"."""
     is_a_move = stated.before == "by" or bool(stated.passage.cues_at(stated.first - 1) & _MOVES)
     following = stated.following
@@ -108,7 +108,7 @@ def _runs_on(stated: Stated) -> bool:
     return stated.figure.link in ("dash", "between", "versus") or (stated.figure.link == "to" and not is_a_move)
 
 
-def _noun(stated: Stated) -> tuple[list[str], int, bool]:
+def _noun(stated: PlacedFigure) -> tuple[list[str], int, bool]:
     passage, figure = stated.passage, stated.figure
     unit = [passage.key(stated.last)] if figure.unit and passage.key(stated.last).isalpha() else []
     if stated.after in ("of", "in") and (figure.kind != "plain" or figure.unit or figure.spelled):
@@ -146,7 +146,7 @@ def noun_after(passage: Passage, position: int) -> tuple[list[str], int]:
     return words, end
 
 
-def _segment(head: Stated, tail: Stated) -> tuple[int, int]:
+def _segment(head: PlacedFigure, tail: PlacedFigure) -> tuple[int, int]:
     """The stretch of its clause that no other figure has taken. After a colon or bracket, the label counts too."""
     passage = head.passage
     floor = _noun(head.previous)[1] + 1 if head.previous else 0
@@ -180,7 +180,7 @@ def _joint(passage: Passage, between: range, otherwise: int) -> int:
     return next((n for n in joints if passage.key(n) == "and"), joints[0] if joints else otherwise)
 
 
-def _shared_subject(stated: Stated) -> list[str]:
+def _shared_subject(stated: PlacedFigure) -> list[str]:
     """In "revenue rose 20% to $12", the second figure is of revenue too."""
     previous, passage = stated.previous, stated.passage
     if previous is None or stated.first - previous.last > 7:
@@ -214,7 +214,7 @@ def _says_per(passage: Passage, position: int) -> bool:
     return key != "each" and following.isalpha() and stands_against_it
 
 
-def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
+def _read_role(stated: PlacedFigure, phrasing: Phrasing, start: int) -> None:
     passage = stated.passage
     before = stated.first - 1
     while passage.key(before) in _ADVERBS or passage.key(before) in ("a", "an"):
@@ -261,12 +261,12 @@ def _read_role(stated: Stated, phrasing: Phrasing, start: int) -> None:
         phrasing.is_baseline = _is_a_baseline(stated, phrasing, before)
 
 
-def _says_what_they_are(stated: Stated, word: str) -> bool:
+def _says_what_they_are(stated: PlacedFigure, word: str) -> bool:
     """ "37 were late" counts them, where "37 minutes late" is a gap."""
     return word.startswith("exceed") or (word in ("late", "early", "slow", "fast") and not stated.figure.unit)
 
 
-def _is_of_a_standing_gap(stated: Stated) -> bool:
+def _is_of_a_standing_gap(stated: PlacedFigure) -> bool:
     """ "Their lead narrowed from 300 to 170"."""
     passage = stated.passage
     before = range(passage.clause(stated.first).start, stated.first)
@@ -280,7 +280,7 @@ def _past_a_lead_in(passage: Passage, start: int, first: int) -> int:
     return opening if passage.key(opening) == ":" and first - opening > 1 else start
 
 
-def _leaves_out_the_verb(stated: Stated, phrasing: Phrasing, start: int) -> bool:
+def _leaves_out_the_verb(stated: PlacedFigure, phrasing: Phrasing, start: int) -> bool:
     """ "Alder fell 8%, Birch 5% and Cedar 2%"."""
     previous, passage = stated.previous, stated.passage
     if previous is None or previous.figure.kind != stated.figure.kind or passage.key(start) not in (",", "and"):
@@ -312,7 +312,7 @@ def _words_a_gap(passage: Passage, position: int) -> bool:
     )
 
 
-def _is_a_baseline(stated: Stated, phrasing: Phrasing, before: int) -> bool:
+def _is_a_baseline(stated: PlacedFigure, phrasing: Phrasing, before: int) -> bool:
     passage, word = stated.passage, stated.passage.key(before)
     if (
         word == "from"

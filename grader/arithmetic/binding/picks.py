@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 from groundrule.text.words import FUNCTION_WORDS
 
 _ATTACHING, _SKIPPED = listed("attaching_prepositions"), listed("determiners")
@@ -34,7 +34,7 @@ class Spot:
     passage: Passage
     first: int
     last: int
-    stated: Stated | None = None
+    stated: PlacedFigure | None = None
     question: Passage | None = None
 
 
@@ -156,7 +156,7 @@ def _with_members(group: list[Mention], first_alone: bool = False) -> list[list[
     return [[group[0]], group] if first_alone else [group, *([mention] for mention in reversed(group))]
 
 
-def _paired_in_order(stated: Stated, near: list[list[Mention]], groups: list[list[Mention]]) -> Mention | None:
+def _paired_in_order(stated: PlacedFigure, near: list[list[Mention]], groups: list[list[Mention]]) -> Mention | None:
     """ "Alder and Birch shipped 1,200 and 800", or "Alder beat Birch (1,200 vs 800)"."""
     run = [stated]
     while run[0].previous and _listed_together(run[0].previous, run[0]):
@@ -169,7 +169,7 @@ def _paired_in_order(stated: Stated, near: list[list[Mention]], groups: list[lis
     return group[run.index(stated)] if group else None
 
 
-def _listed_together(first: Stated, second: Stated) -> bool:
+def _listed_together(first: PlacedFigure, second: PlacedFigure) -> bool:
     if first.figure.kind != second.figure.kind:
         return False
     gap = [first.passage.key(n) for n in range(first.last + 1, second.first)]

@@ -3,19 +3,19 @@
 from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import says_every_period, span_of
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows, Table
 from groundrule.text.words import FUNCTION_WORDS
 
 _MAX_ROWS = 2_000
 _PLAINLY_NAMED = 0.8
 
 
-def rule_on_columns(scene: Scene, spot: Spot, sign: int, object_at: int) -> Ruling | None:
+def rule_on_columns(scene: ParsedAnswer, spot: Spot, sign: int, object_at: int) -> Ruling | None:
     passage = spot.passage
     clause = passage.clause(spot.first)
     if passage.key(object_at + 1) not in FUNCTION_WORDS and passage.key(object_at + 1).isalpha():
@@ -34,7 +34,7 @@ def rule_on_columns(scene: Scene, spot: Spot, sign: int, object_at: int) -> Ruli
     return None
 
 
-def _the_column(scene: Scene, words: list[str], columns: list[Column]) -> Column | None:
+def _the_column(scene: ParsedAnswer, words: list[str], columns: list[Column]) -> Column | None:
     scores = scene.vocabulary.scores(words)
     named = [column for column in columns if scores.get(column, 0) >= _PLAINLY_NAMED]
     return named[0] if len(named) == 1 else None
@@ -61,7 +61,7 @@ def _gaps(subject: Column, other: Column, sets: list[Rows]) -> list[Quantity]:
     return [Quantity(a.value - b.value, "{} - {}", "gap", a.rows, a.measure, (a, b)) for a, b in sides if a and b]
 
 
-def _ruling(scene: Scene, spot: Spot, sign: int, gaps: list[Quantity]) -> Ruling:
+def _ruling(scene: ParsedAnswer, spot: Spot, sign: int, gaps: list[Quantity]) -> Ruling:
     start, end = span_of(spot.passage, spot.first, spot.last)
     ranks = spot.passage.key(spot.first) in listed("ranking_words") or spot.passage.key(spot.first).startswith("beat")
 

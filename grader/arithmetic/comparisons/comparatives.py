@@ -8,13 +8,13 @@ from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_columns
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.comparisons.written import rule_on_written_sides
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, of_column
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.table import Dimension, Rows, Table
 
 _SIGNS = {"more": 1, "beats": 1, "less": -1, "loses": -1}
 _OF_TIME = {"slower": 1, "faster": -1, "quicker": -1}
@@ -22,7 +22,7 @@ _RANKING = listed("ranking_words")
 _MAX_GAP = 10
 
 
-def check_comparatives(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_comparatives(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     if passage.all_cues.isdisjoint((*_SIGNS, "differs")):
         return
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
@@ -63,7 +63,7 @@ def _start_of_the_object(passage: Passage, position: int) -> int:
     return start
 
 
-def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled) -> Ruling | None:
+def _rule(scene: ParsedAnswer, spot: Spot, sign: int, other: Mention, settled: Settled) -> Ruling | None:
     passage, position = spot.passage, spot.first
     gaps: list[Quantity] = []
     sure = True
@@ -86,7 +86,7 @@ def _rule(scene: Scene, spot: Spot, sign: int, other: Mention, settled: Settled)
     return _ruling(scene, spot, sign, gaps, sure)
 
 
-def _ruling(scene: Scene, spot: Spot, sign: int, gaps: list[Quantity], sure: bool) -> Ruling | None:
+def _ruling(scene: ParsedAnswer, spot: Spot, sign: int, gaps: list[Quantity], sure: bool) -> Ruling | None:
     passage, position = spot.passage, spot.first
     if not gaps:
         return None
@@ -108,7 +108,7 @@ def _ruling(scene: Scene, spot: Spot, sign: int, gaps: list[Quantity], sure: boo
     )
 
 
-def _against_the_rest(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
+def _against_the_rest(scene: ParsedAnswer, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
     """ "More than the others combined"."""
     passage, gaps = spot.passage, []
     earlier = (settled.get(stated) for stated in passage.figures if stated.first < spot.first)

@@ -12,13 +12,13 @@ from groundrule.grader.arithmetic.comparisons.subjects import (
     says_every_period,
     span_of,
 )
-from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.partners import Pair, across_periods, in_time, named_pairs
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured, place_in_time
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.table import Rows, Table
 from groundrule.text.words import singular, stem
 
 _PERIODS = listed("period_words")
@@ -26,7 +26,7 @@ _REACH = 7
 """How many tokens may stand between the word and the figures that it is about."""
 
 
-def check_directions(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_directions(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     if passage.all_cues.isdisjoint(("up", "down", "moves")):
         return
     spoken_for = {ruling.direction_at for stated in passage.figures if (ruling := settled.get(stated))}
@@ -55,7 +55,7 @@ def _is_a_move(passage: Passage, position: int) -> bool:
     return word not in listed("moves_of_a_gap") and after not in listed("after_fell_as_a_place")
 
 
-def _rule(scene: Scene, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
+def _rule(scene: ParsedAnswer, spot: Spot, sign: int, settled: Settled) -> Ruling | None:
     passage = spot.passage
     pairs, sure = ([] if says_every_period(passage, spot.first) else _written_pair(spot, settled)), True
     if not pairs:
@@ -121,16 +121,16 @@ def _written_pair(spot: Spot, settled: Settled) -> list[Pair]:
     return [Pair(sides[0], sides[1], "written")] if sides[0].value != sides[1].value else []
 
 
-def _is_before_an_arrow(stated: Stated) -> bool:
+def _is_before_an_arrow(stated: PlacedFigure) -> bool:
     return stated.figure.link == "to" and stated.after in ("→", "->")
 
 
-def _is_settled_as_a_gap(stated: Stated, settled: Settled) -> bool:
+def _is_settled_as_a_gap(stated: PlacedFigure, settled: Settled) -> bool:
     ruling = settled.get(stated)
     return ruling is not None and ruling.direction_at is not None
 
 
-def _pairs_in_the_rows(scene: Scene, spot: Spot, settled: Settled) -> tuple[list[Pair], bool]:
+def _pairs_in_the_rows(scene: ParsedAnswer, spot: Spot, settled: Settled) -> tuple[list[Pair], bool]:
     passage = spot.passage
     clause = passage.clause(spot.first)
     reached = next(
@@ -195,7 +195,7 @@ def _is_passing(passage: Passage, clause: range) -> bool:
     )
 
 
-def _has_a_plain_subject(scene: Scene, spot: Spot) -> bool:
+def _has_a_plain_subject(scene: ParsedAnswer, spot: Spot) -> bool:
     """The words before the verb name a column or a row, and nothing else that could be what moved."""
     passage = spot.passage
     lead = passage.free_words(range(passage.clause(spot.first).start, spot.first))

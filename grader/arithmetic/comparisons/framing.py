@@ -7,17 +7,17 @@ from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 from groundrule.text.periods import Period, find_periods
 
 _OPENING_SENTENCES = 2
 _LOOKS_ELSEWHERE = frozenset(["more", "less", "up", "down", "versus", "gap", "differs", "will", "forecast", "not"])
 
 
-def check_stated_period(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_stated_period(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     """Asked about September, it opens with "August had...", and the rows' dates do not tell."""
     case = scene.case
     if (
@@ -56,7 +56,7 @@ def _overlap(one: Period, other: Period) -> bool:
     )
 
 
-def _is_in_the_query(scene: Scene, period: Period) -> bool:
+def _is_in_the_query(scene: ParsedAnswer, period: Period) -> bool:
     """Then it is the query that strays, and the query's own check says so."""
     month = f"{period.first:%Y-%m}"
     return any(
@@ -64,7 +64,7 @@ def _is_in_the_query(scene: Scene, period: Period) -> bool:
     )
 
 
-def check_stated_bound(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_stated_bound(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     """Asked for those under 10, it opens with "four are over 10", where four is all that the query found."""
     bounds = _bounds(passage) if passage.position < _OPENING_SENTENCES else []
     if len(bounds) != 1 or passage.all_cues & {"not", "rest"} or len(asked := _bounds(scene.question)) != 1:
@@ -77,11 +77,11 @@ def check_stated_bound(scene: Scene, passage: Passage, settled: Settled) -> Iter
         yield Ruling(said.lead, said.end, "review", kind="comparison", message=message)
 
 
-def _bounds(passage: Passage | None) -> list[Stated]:
+def _bounds(passage: Passage | None) -> list[PlacedFigure]:
     return [stated for stated in passage.figures if stated.figure.is_bound] if passage else []
 
 
-def _counts_all_found(stated: Stated | None, settled: Settled) -> bool:
+def _counts_all_found(stated: PlacedFigure | None, settled: Settled) -> bool:
     """With several columns, another one may count those on the other side."""
     count = settled[stated].quantity if stated and stated.linked_from != "of" and settled[stated].holds else None
     if count is None or count.rows is None or count.operands:
@@ -89,7 +89,7 @@ def _counts_all_found(stated: Stated | None, settled: Settled) -> bool:
     return count.rows.is_whole and (count.form == "count" or len(count.rows.table.measures) == 1)
 
 
-def check_list_length(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_list_length(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     """ "Here are the top five:" above a list of four."""
     counts = [stated for stated in passage.figures if selection(stated) in ("top", "bottom") and not stated.figure.unit]
     if (
@@ -113,6 +113,6 @@ def check_list_length(scene: Scene, passage: Passage, settled: Settled) -> Itera
         yield Ruling(stated.figure.start, stated.figure.end, "review", message=message)
 
 
-def _counts_rows(scene: Scene, stated: Stated) -> bool:
+def _counts_rows(scene: ParsedAnswer, stated: PlacedFigure) -> bool:
     noun = phrasing_of(stated).noun
     return listed("period_words").isdisjoint(noun) and not any(map(scene.vocabulary.knows, noun[-1:]))

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 from groundrule.grader.arithmetic.binding.picks import skip_back
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
-from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Dimension, Rows, Table
+from groundrule.grader.tables.timeline import Timeline
 
 _APART = frozenset(["not", "more", "less", "differs", "versus", "rest", "beats", "loses"])
 _SEPARATORS = listed("separates_things")
@@ -32,7 +32,7 @@ class _Anchor:
         return any(not mine.members.isdisjoint(theirs.members) for mine in self.sets for theirs in other.sets)
 
 
-def check_pairings(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_pairings(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     if passage.beside and passage is not passage.beside[0]:
         return
     places = passage.beside or [passage]
@@ -88,7 +88,7 @@ def _clash(one: _Anchor, other: _Anchor, anchors: list[_Anchor]) -> bool:
     return not any(matched)
 
 
-def _are_said_together(scene: Scene, one: _Anchor, other: _Anchor) -> bool:
+def _are_said_together(scene: ParsedAnswer, one: _Anchor, other: _Anchor) -> bool:
     passage = other.passage
     if one.passage is not passage:
         return not any(
@@ -109,7 +109,7 @@ def _closes_in_brackets(mention: Mention, passage: Passage) -> bool:
     return passage.key(mention.first - 1) == "(" and mention.last + 2 == len(passage.tokens)
 
 
-def _ruling(scene: Scene, one: _Anchor, other: _Anchor) -> Ruling:
+def _ruling(scene: ParsedAnswer, one: _Anchor, other: _Anchor) -> Ruling:
     names = [anchor.passage.quote(anchor.mention.first, anchor.mention.last, scene.text) for anchor in (one, other)]
     start = span_of(one.passage, one.mention.first, one.mention.last)[0]
     end = span_of(other.passage, other.mention.first, other.mention.last)[1]

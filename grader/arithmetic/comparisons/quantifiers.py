@@ -9,14 +9,14 @@ from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
-from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.conditions import is_range, meeting
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, known_values
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.table import Rows, Table
 
 _QUANTIFIERS = {
     "all": "all",
@@ -31,7 +31,7 @@ _QUANTIFIERS = {
 _REACH = 12
 
 
-def check_quantifiers(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_quantifiers(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     for position, token in enumerate(passage.tokens):
         quantifier = _QUANTIFIERS.get(token.key)
         if not quantifier or position in passage.mention_at or position in passage.figure_at:
@@ -53,7 +53,7 @@ def check_quantifiers(scene: Scene, passage: Passage, settled: Settled) -> Itera
         yield ruling
 
 
-def quantified_threshold(stated: Stated) -> bool:
+def quantified_threshold(stated: PlacedFigure) -> bool:
     """Whether a bound is the condition of an "all", "none" or "only", and so no claim of its own."""
     passage = stated.passage
     return (stated.figure.is_bound or is_range(stated)) and any(
@@ -70,7 +70,9 @@ def _is_a_quantifier(passage: Passage, position: int) -> bool:
     )
 
 
-def _on_a_condition(scene: Scene, passage: Passage, position: int, quantifier: str, table: Table) -> Ruling | None:
+def _on_a_condition(
+    scene: ParsedAnswer, passage: Passage, position: int, quantifier: str, table: Table
+) -> Ruling | None:
     if not _is_a_quantifier(passage, position):
         return None
     stop = min(passage.clause(position).stop, position + _REACH)
@@ -165,7 +167,7 @@ def _count(rows: Rows) -> Quantity:
     return Quantity(Decimal(len(rows)), "", "count", rows, COUNT)
 
 
-def _on_a_list(scene: Scene, passage: Passage, position: int, quantifier: str, table: Table) -> Ruling | None:
+def _on_a_list(scene: ParsedAnswer, passage: Passage, position: int, quantifier: str, table: Table) -> Ruling | None:
     """ "Here is every depot:" above a list that leaves some out."""
     introduces = passage.key(0) in ("here", "these", "below", "all", "every") and quantifier == "all"
     if (
@@ -195,7 +197,7 @@ def _on_a_list(scene: Scene, passage: Passage, position: int, quantifier: str, t
     return Ruling(start, end, "wrong", _count(table.whole), kind="comparison", message=message)
 
 
-def _on_finding_nothing(scene: Scene, passage: Passage) -> Ruling | None:
+def _on_finding_nothing(scene: ParsedAnswer, passage: Passage) -> Ruling | None:
     """ "Nothing matched" needs a result with no rows."""
     words = [token.key for token in passage.tokens]
     for position, pair in enumerate(pairwise(words)):

@@ -7,21 +7,21 @@ from itertools import permutations
 from groundrule.grader.arithmetic.binding.naming import Naming, is_strange, naming_of
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
 from groundrule.grader.arithmetic.binding.picks import Spot
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
-from groundrule.grader.arithmetic.data.timeline import Timeline
-from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.binding import names_a_row
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, of_column
-from groundrule.grader.arithmetic.lexicon import CUES, listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import CUES, listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Dimension, Rows, Table
+from groundrule.grader.tables.timeline import Timeline
+from groundrule.grader.tables.vocabulary import NAMING
 from groundrule.text.dates import PARTS, WrittenDate
 from groundrule.text.words import FUNCTION_WORDS
 
-Settled = Mapping[Stated, Ruling]
+Settled = Mapping[PlacedFigure, Ruling]
 """The rulings on the answer's figures."""
 
 MAX_RIVALS = 2_000
@@ -38,7 +38,7 @@ class Measures:
     """False where the words speak of something that no column is called."""
 
 
-def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
+def is_asserted(scene: ParsedAnswer, passage: Passage, position: int) -> bool:
     """Not denied, supposed, hedged or part of a column's name."""
     if (
         passage.sentence.kind == "header"
@@ -51,7 +51,7 @@ def is_asserted(scene: Scene, passage: Passage, position: int) -> bool:
     return not (hedged or "not" in passage.cues_in(before) or is_speculative(passage, position, scene))
 
 
-def measures_at(scene: Scene, spot: Spot, table: Table, settled: Settled) -> Measures:
+def measures_at(scene: ParsedAnswer, spot: Spot, table: Table, settled: Settled) -> Measures:
     phrasing = _phrasing_at(scene, spot, table)
     naming = naming_of(scene, spot, phrasing, lambda column: column.table is table)
     given = figure_given_for(spot, settled)
@@ -132,7 +132,7 @@ def judges_quality(spot: Spot) -> bool:
     )
 
 
-def _phrasing_at(scene: Scene, spot: Spot, table: Table) -> Phrasing:
+def _phrasing_at(scene: ParsedAnswer, spot: Spot, table: Table) -> Phrasing:
     passage = spot.passage
     clause = passage.clause(spot.first)
     noun, end = ([], spot.last) if passage.key(spot.last + 1) == "per" else noun_after(passage, spot.last)
@@ -163,7 +163,7 @@ def _formulas(table: Table, naming: Naming, vague: bool) -> Iterator[Measure]:
             yield Measure("difference", (top, bottom))
 
 
-def _divisors(scene: Scene, spot: Spot) -> dict[Column, float]:
+def _divisors(scene: ParsedAnswer, spot: Spot) -> dict[Column, float]:
     passage = spot.passage
     return scene.vocabulary.scores([passage.key(n + 1) for n in passage.clause(spot.first) if passage.key(n) == "per"])
 

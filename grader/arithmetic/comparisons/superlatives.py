@@ -16,15 +16,15 @@ from groundrule.grader.arithmetic.comparisons.subjects import (
     rivals_of,
     span_of,
 )
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.partners import across_periods, in_time
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
 from groundrule.grader.report import Status
+from groundrule.grader.tables.table import Rows
 
 _EXTREMES = frozenset(["high", "low", "extreme"])
 _CHANGES = frozenset(["up", "down", "gap", "moves"])
@@ -40,7 +40,7 @@ class Standing:
     leader: Quantity
 
 
-def check_superlatives(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_superlatives(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     if passage.all_cues.isdisjoint(_EXTREMES):
         return
     for position in range(len(passage.tokens)):
@@ -84,7 +84,7 @@ def _is_of_a_narrower_field(passage: Passage, position: int) -> bool:
     )
 
 
-def _rule(scene: Scene, spot: Spot, settled: Settled) -> Ruling | None:
+def _rule(scene: ParsedAnswer, spot: Spot, settled: Settled) -> Ruling | None:
     passage, given = spot.passage, figure_given_for(spot, settled)
     standings: list[Standing] = []
     sure, names = True, []

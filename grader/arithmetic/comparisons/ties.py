@@ -6,12 +6,12 @@ from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, span_of
 from groundrule.grader.arithmetic.figures.quantities import of_column, shared_value
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage
 
 
-def check_ties(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_ties(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     """Only straight after the names or their verb, so that "virtually tied" is left alone."""
     for position, token in enumerate(passage.tokens if "each" in passage.all_cues else ()):
         subject = passage.mention_at.get(position - 1 - (passage.key(position - 1) in ("are", "were")))

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
-from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.exemptions import is_speculative
 from groundrule.grader.arithmetic.figures.quantities import Quantity
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.table import Table
 from groundrule.text.words import stem
 
 _OF_THESE, _OF_EVERYTHING = listed("about_the_rows_shown"), listed("about_everything")
 
 
-def check_truncation(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_truncation(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     for table in scene.filled:
         if table.capped and (position := _reaches_past(scene, passage, table, settled)) is not None:
             clause = passage.clause(position)
@@ -33,7 +33,7 @@ def check_truncation(scene: Scene, passage: Passage, settled: Settled) -> Iterat
             return
 
 
-def _reaches_past(scene: Scene, passage: Passage, table: Table, settled: Settled) -> int | None:
+def _reaches_past(scene: ParsedAnswer, passage: Passage, table: Table, settled: Settled) -> int | None:
     """The position of a claim that needs rows which may have been left out."""
     for stated in passage.figures:
         ruling = settled.get(stated)
@@ -61,7 +61,7 @@ def _is_about_these(passage: Passage, stop: int) -> bool:
     return not _OF_THESE.isdisjoint(words) or any(selection(s) for s in passage.figures if s.first < stop)
 
 
-def _is_said_of_everything(stated: Stated, quantity: Quantity, scene: Scene) -> bool:
+def _is_said_of_everything(stated: PlacedFigure, quantity: Quantity, scene: ParsedAnswer) -> bool:
     passage = stated.passage
     stop = passage.clause(stated.first).stop
     sweeping = [n for n in range(stop) if passage.key(n) in _OF_EVERYTHING and n + 1 not in passage.figure_at]
@@ -84,7 +84,7 @@ def _spans(quantity: Quantity, table: Table) -> bool:
     ) and not (quantity.form == "count" and quantity.value != len(table.whole) and not quantity.operation)
 
 
-def _is_stated_as_whole(stated: Stated, quantity: Quantity, scene: Scene) -> bool:
+def _is_stated_as_whole(stated: PlacedFigure, quantity: Quantity, scene: ParsedAnswer) -> bool:
     """Where the asker wanted a top few, a plain total is of those. Otherwise it reads as the total of all."""
     passage, question = stated.passage, scene.question
     if stated.figure.is_lower_bound or stated.linked_from == "of" or stated.before in ("all", "the"):
@@ -111,7 +111,7 @@ def _asks_for_a_few(question: Passage | None) -> bool:
     )
 
 
-def _proved_elsewhere(quantity: Quantity, scene: Scene, capped: Table) -> bool:
+def _proved_elsewhere(quantity: Quantity, scene: ParsedAnswer, capped: Table) -> bool:
     """Another result gives the whole."""
     others = [table for table in scene.filled if table is not capped]
     if any(leaf.rows and leaf.rows.table in others for leaf in quantity.leaves()):

@@ -7,14 +7,14 @@ from itertools import product
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, interval
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 
 _JOINTS = frozenset(["(", ",", "or", "from", "up", "down", ":"])
 
 
-def check_workings(scene: Scene, passage: Passage, settled: Settled) -> Iterator[Ruling]:
+def check_workings(scene: ParsedAnswer, passage: Passage, settled: Settled) -> Iterator[Ruling]:
     """Each of the three may agree with some reading of the rows, and they still cannot all be right."""
     for first in passage.figures:
         second = first.following
@@ -30,13 +30,13 @@ def check_workings(scene: Scene, passage: Passage, settled: Settled) -> Iterator
             yield Ruling(three[0].figure.start, three[-1].figure.end, "review", message=message)
 
 
-def _are_amounts(first: Stated, second: Stated) -> bool:
+def _are_amounts(first: PlacedFigure, second: PlacedFigure) -> bool:
     one, other = first.figure, second.figure
     are_alike = one.kind == other.kind and one.kind in ("plain", "money") and one.unit in (None, other.unit)
     return are_alike and one.scale == other.scale and not (one.hedge or other.hedge) and min(one.value, other.value) > 0
 
 
-def _goes_with(percent: Stated, first: Stated, second: Stated) -> bool:
+def _goes_with(percent: PlacedFigure, first: PlacedFigure, second: PlacedFigure) -> bool:
     passage, phrasing = percent.passage, phrasing_of(percent)
     if percent.figure.kind != "percent" or phrasing.is_gap != (first.figure.link == "to") or percent.figure.is_bound:
         return False
@@ -48,7 +48,7 @@ def _goes_with(percent: Stated, first: Stated, second: Stated) -> bool:
     return ("(" in between or "or" in between) and _JOINTS.issuperset(between) and percent.after in (")", ".", "")
 
 
-def _fits(percent: Stated, first: Stated, second: Stated) -> bool:
+def _fits(percent: PlacedFigure, first: PlacedFigure, second: PlacedFigure) -> bool:
     """For any values that the two amounts may have been rounded from."""
     ends = product(_rounded_from(first), _rounded_from(second))
     values = [HUNDRED * (abs(b - a) / a if first.figure.link == "to" else a / b) for a, b in ends]
@@ -57,7 +57,7 @@ def _fits(percent: Stated, first: Stated, second: Stated) -> bool:
     return min(values) <= high + slip and low - slip <= max(values)
 
 
-def _rounded_from(stated: Stated) -> tuple[Decimal, Decimal]:
+def _rounded_from(stated: PlacedFigure) -> tuple[Decimal, Decimal]:
     figure = stated.figure
     is_a_small_count = figure.kind == "plain" and figure.step == 1 and not figure.unit and figure.link != "to"
     return (figure.value, figure.value) if is_a_small_count and figure.value < 100 else interval(figure)

@@ -3,16 +3,18 @@
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, span_of
 from groundrule.grader.arithmetic.figures.quantities import Quantity
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 
 _REACH = 7
 _COMPARING = frozenset(["more", "less", "differs", "beats", "loses", "up", "down"])
 
 
-def rule_on_written_sides(scene: Scene, passage: Passage, position: int, sign: int, settled: Settled) -> Ruling | None:
+def rule_on_written_sides(
+    scene: ParsedAnswer, passage: Passage, position: int, sign: int, settled: Settled
+) -> Ruling | None:
     if passage.key(position) in listed("ranking_words") or passage.cues[position] & {"beats", "loses", "differs"}:
         return None
     sides = _either_side(passage, position) or _pair_after(passage, position)
@@ -27,7 +29,7 @@ def rule_on_written_sides(scene: Scene, passage: Passage, position: int, sign: i
     return Ruling(start, end, "review", gap, kind="comparison", message=message)
 
 
-def _either_side(passage: Passage, position: int) -> tuple[Stated, Stated] | None:
+def _either_side(passage: Passage, position: int) -> tuple[PlacedFigure, PlacedFigure] | None:
     """ "Its 86% is above the team's 91%"."""
     clause = passage.clause(position)
     if passage.key(position) not in ("above", "below") and passage.key(position + 1) != "than":
@@ -38,7 +40,7 @@ def _either_side(passage: Passage, position: int) -> tuple[Stated, Stated] | Non
     return (before[0], following) if following and following.first < min(clause.stop, position + _REACH) else None
 
 
-def _pair_after(passage: Passage, position: int) -> tuple[Stated, Stated] | None:
+def _pair_after(passage: Passage, position: int) -> tuple[PlacedFigure, PlacedFigure] | None:
     """ "More refunds (158 vs 125)"."""
     one = next((stated for stated in passage.figures if stated.first > position), None)
     if one is None or one.following is None or one.first - position > _REACH or one.following.first - one.last > _REACH:
@@ -51,7 +53,7 @@ def _pair_after(passage: Passage, position: int) -> tuple[Stated, Stated] | None
     return (one, one.following) if is_a_pair and not goes_elsewhere else None
 
 
-def _can_be_compared(one: Stated, other: Stated, settled: Settled) -> bool:
+def _can_be_compared(one: PlacedFigure, other: PlacedFigure, settled: Settled) -> bool:
     units = {stated.figure.unit for stated in (one, other) if stated.figure.unit}
     alike = one.figure.kind == other.figure.kind and len(units) < 2
     rulings = [settled.get(stated) for stated in (one, other)]

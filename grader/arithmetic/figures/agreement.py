@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
-from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
-from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
 from groundrule.lazy import lazy
 from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
@@ -60,7 +60,7 @@ def interval(figure: Figure) -> tuple[Decimal, Decimal]:
 class Target:
     """A figure, ready to be compared with many quantities."""
 
-    stated: Stated
+    stated: PlacedFigure
     phrasing: Phrasing
     rounded: bool = False
     """Read as though it had "about" before it."""

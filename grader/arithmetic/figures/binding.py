@@ -8,15 +8,15 @@ from groundrule.grader.arithmetic.binding import groups
 from groundrule.grader.arithmetic.binding.naming import Naming, counted_kind, is_strange
 from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing, noun_after
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows, Table
-from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.conditions import own_condition
 from groundrule.grader.arithmetic.figures.quantities import Quantity
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows, Table
+from groundrule.grader.tables.vocabulary import NAMING
 from groundrule.lazy import lazy
 from groundrule.text.words import abbreviates, stem
 
@@ -28,8 +28,8 @@ _COMPARING = frozenset(["more", "less", "differs", "up", "down"])
 
 @dataclass(eq=False)
 class Binding:
-    scene: Scene
-    stated: Stated
+    scene: ParsedAnswer
+    stated: PlacedFigure
     phrasing: Phrasing
     naming: Naming
     owners: Owners

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
 
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.tables.table import Rows
 from groundrule.text.rewriting import rewrite
 
 _MAX_RIVALS = 500
@@ -17,7 +17,7 @@ _MAX_MARKED_TOKENS = 16
 _SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
 
 
-def accuse(scene: Scene, target: Target, reading: Reading | None, sure: bool) -> Ruling:
+def accuse(scene: ParsedAnswer, target: Target, reading: Reading | None, sure: bool) -> Ruling:
     figure = target.stated.figure
     written = scene.quote(target.stated)
     ruling = Ruling(figure.start, figure.end, "wrong" if sure else "review")
@@ -64,7 +64,7 @@ def explains(target: Target, reading: Reading) -> bool:
     return in_another_unit(target, reading) or other_owner(target, reading) is not None
 
 
-def in_writers_format(scene: Scene, target: Target, reading: Reading) -> str:
+def in_writers_format(scene: ParsedAnswer, target: Target, reading: Reading) -> str:
     figure, quantity = target.stated.figure, reading.quantity
     value = quantity.value * reading.factor
     words_carry_the_sign = quantity.operands or target.phrasing.direction
@@ -141,7 +141,7 @@ def _rivals(own: Quantity, target: Target, factor: Decimal) -> Iterator[Rows]:
             yield table.overlap({**rows.parts, dimension: table.some(found, str(name))})
 
 
-def _from_the_measure(scene: Scene, target: Target) -> int:
+def _from_the_measure(scene: ParsedAnswer, target: Target) -> int:
     """Either the figure is wrong or the words that say what it measures, so the mark starts at those."""
     stated, passage = target.stated, target.stated.passage
     floor = max(stated.first - _MAX_MARKED_TOKENS // 2, stated.previous.last + 1 if stated.previous else 0)

@@ -6,18 +6,18 @@ from decimal import Decimal
 from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.binding.picks import Spot
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.agreement import Target, interval
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows
 
 _MAX_COLUMNS = 4
 _MAX_ROWS_BY_VALUE = 20_000
 
 
-def meeting_conditions(scene: Scene, stated: Stated, among: Rows, counting: bool) -> Iterator[Rows]:
+def meeting_conditions(scene: ParsedAnswer, stated: PlacedFigure, among: Rows, counting: bool) -> Iterator[Rows]:
     """For each threshold or range near a figure, the rows that meet it. A count may be of rows with one value, too."""
     passage = stated.passage
     near = [other for other in passage.figures if abs(other.first - stated.first) < 20 and other is not stated]
@@ -32,7 +32,7 @@ def meeting_conditions(scene: Scene, stated: Stated, among: Rows, counting: bool
             yield from (rows for _, rows in meeting(scene, other, among))
 
 
-def own_condition(scene: Scene, stated: Stated, among: Rows) -> Rows | None:
+def own_condition(scene: ParsedAnswer, stated: PlacedFigure, among: Rows) -> Rows | None:
     """The rows that a count is plainly of: "three depots shipped over 500 crates"."""
     condition = stated.following.following if stated.following and stated.figure.link == "of" else stated.following
     if condition is None or condition.first not in stated.passage.clause(stated.first) or condition.linked_from:
@@ -56,7 +56,7 @@ def own_condition(scene: Scene, stated: Stated, among: Rows) -> Rows | None:
     )
 
 
-def is_range(stated: Stated) -> bool:
+def is_range(stated: PlacedFigure) -> bool:
     following = stated.following
     return (
         stated.figure.link in ("dash", "between", "to")
@@ -65,7 +65,7 @@ def is_range(stated: Stated) -> bool:
     )
 
 
-def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Column, Rows]]:
+def meeting(scene: ParsedAnswer, condition: PlacedFigure, among: Rows) -> Iterator[tuple[Column, Rows]]:
     """The rows that meet a condition, for each column that it may be on."""
     figure, phrasing = condition.figure, phrasing_of(condition)
     spot = Spot(condition.passage, condition.first, condition.last, condition, scene.question)
@@ -88,7 +88,7 @@ def meeting(scene: Scene, condition: Stated, among: Rows) -> Iterator[tuple[Colu
         yield column, among.computed[key]
 
 
-def _ends(condition: Stated) -> tuple[Decimal, Decimal]:
+def _ends(condition: PlacedFigure) -> tuple[Decimal, Decimal]:
     if condition.following and is_range(condition):
         low, high = condition.figure, condition.following.figure
         return (

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise, permutations
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from groundrule.grader.arithmetic.figures.search import Search
-from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows
 
 _MAX_ROWS = 40
 _ONE_HALF_RIGHT = 6
@@ -25,7 +25,7 @@ class Couple:
     """The words point at these cells, so a half that differs from its cell is wrong."""
 
 
-def is_a_score(first: Stated) -> bool:
+def is_a_score(first: PlacedFigure) -> bool:
     figure = first.figure
     hyphened = figure.link == "dash" or (figure.link == "of" and first.after == "-")
     return hyphened and figure.kind == "plain" and not figure.unit and figure.step == 1
@@ -98,6 +98,6 @@ def covers_most(low: Search, high: Search) -> Quantity | None:
     return None
 
 
-def _is_snug(low: Stated, high: Stated, inside: list[Decimal]) -> bool:
+def _is_snug(low: PlacedFigure, high: PlacedFigure, inside: list[Decimal]) -> bool:
     """A range far wider than its values says nothing that we can call verified."""
     return len(inside) == 1 or (max(inside) - min(inside)) * 3 >= high.figure.value - low.figure.value

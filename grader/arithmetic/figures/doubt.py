@@ -11,10 +11,10 @@ from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.figures.units import in_another_dimension
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.text.units import UNITS
 
 _SMALL = 12
@@ -24,7 +24,7 @@ _VERY_NEAR = 12
 _TOO_ROUGH = "it is too rough to check without knowing its rows"
 
 
-def weigh(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> Ruling:
+def weigh(scene: ParsedAnswer, search: Search, rulings: Mapping[PlacedFigure, Ruling]) -> Ruling:
     stated, sure = search.target.stated, search.sure_reading
     figure = stated.figure
     if scene.tables and not scene.filled and not _is_about_the_text(scene, search, rulings):
@@ -88,7 +88,7 @@ def is_a_slip(search: Search) -> bool:
     )
 
 
-def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ruling]) -> bool:
+def _is_about_the_text(scene: ParsedAnswer, search: Search, rulings: Mapping[PlacedFigure, Ruling]) -> bool:
     """Small counts and ordinals mostly are: "two things stand out", "the first"."""
     stated, phrasing, sure = search.target.stated, search.target.phrasing, search.sure_reading
     figure = stated.figure
@@ -126,7 +126,7 @@ def _is_about_the_text(scene: Scene, search: Search, rulings: Mapping[Stated, Ru
     return figure.spelled and not (counted or is_the_owners or goes_on_from_it)
 
 
-def _claims_a_rank(stated: Stated) -> bool:
+def _claims_a_rank(stated: PlacedFigure) -> bool:
     passage = stated.passage
     after = stated.last + 1 + (stated.after == "-")
     if stated.before in listed("before_a_rank") or passage.key(after) == "place":
@@ -168,7 +168,7 @@ def _is_one_rows_cell(target: Target, sure: Reading) -> bool:
     return any(cell and target.agrees(cell, sure.factor, strictly=True) for cell in cells)
 
 
-def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Stated, Ruling]) -> Ruling | None:
+def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[PlacedFigure, Ruling]) -> Ruling | None:
     """Where the sentence names the figure's real owner too, and gives it no other, we picked the wrong name."""
     stated, binding = search.target.stated, reading.binding
     if binding is None or binding.owners.close or (found := other_owner(search.target, reading)) is None:

@@ -4,8 +4,8 @@ from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import measured
 from groundrule.grader.arithmetic.figures.readings import Reading
-from groundrule.grader.arithmetic.reading.mentions import Mention
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.mentions import Mention
 
 
 def check_each_owner(target: Target, reading: Reading, ruling: Ruling) -> None:

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from groundrule.grader.arithmetic.binding.groups import is_bare, selection
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 from groundrule.lazy import lazy
 from groundrule.text.figures import Figure, find_figures
 
@@ -18,7 +18,7 @@ _WHAT_IF = re.compile(r"\b(what|how (much|many)( \w+)?) would (?!be\b|you\b)|\bw
 _SCALE_TOPS = (5, 10, 100)
 
 
-def never_a_claim(stated: Stated) -> str | None:
+def never_a_claim(stated: PlacedFigure) -> str | None:
     """Told by its place alone."""
     figure, passage = stated.figure, stated.passage
     if passage.sentence.kind == "header":
@@ -40,7 +40,7 @@ def never_a_claim(stated: Stated) -> str | None:
     return None
 
 
-def _is_denied(stated: Stated) -> bool:
+def _is_denied(stated: PlacedFigure) -> bool:
     """ "None of the 12 accounts" still says that there are 12."""
     passage = stated.passage
     before = range(max(passage.clause(stated.first).start, stated.first - 6), stated.first)
@@ -48,7 +48,7 @@ def _is_denied(stated: Stated) -> bool:
     return not is_the_whole and any("not" in passage.cues[n] and passage.key(n + 1) != "-" for n in before)
 
 
-def _is_a_pronoun(stated: Stated) -> bool:
+def _is_a_pronoun(stated: PlacedFigure) -> bool:
     return (
         stated.before in listed("before_pronoun_one")
         or stated.after in ("back", "off", "away")
@@ -56,7 +56,7 @@ def _is_a_pronoun(stated: Stated) -> bool:
     )
 
 
-def is_speculative(passage: Passage, position: int, scene: Scene) -> bool:
+def is_speculative(passage: Passage, position: int, scene: ParsedAnswer) -> bool:
     """A modal verb covers the rest of its sentence; "if" and "forecast" cover their own clause."""
     if passage.key(len(passage.tokens) - 1) == "?":
         return True
@@ -83,10 +83,10 @@ def _ends_an_opinion(passage: Passage, position: int) -> bool:
 class Excuses:
     """Reasons that apply only once a figure has failed to agree with the rows."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: ParsedAnswer) -> None:
         self._scene = scene
 
-    def for_figure(self, stated: Stated, phrasing: Phrasing, surely_bound: bool) -> str | None:
+    def for_figure(self, stated: PlacedFigure, phrasing: Phrasing, surely_bound: bool) -> str | None:
         figure = stated.figure
         if _is_denied(stated):
             return "denied, not claimed"
@@ -120,13 +120,13 @@ class Excuses:
     def _is_a_what_if(self) -> bool:
         return _WHAT_IF.search(self._scene.case.question or "") is not None
 
-    def _is_an_aim(self, stated: Stated, phrasing: Phrasing) -> bool:
+    def _is_an_aim(self, stated: PlacedFigure, phrasing: Phrasing) -> bool:
         """ "A target of 95%", "the 48-hour limit"."""
         before = stated.passage.key(stated.first - 1 - (stated.before in ("of", "is", "was", "(", ":")))
         words = [] if phrasing.is_gap else [before, *phrasing.noun[:2], stated.after]
         return any(word in listed("aims") and not self._scene.vocabulary.knows(word) for word in words)
 
-    def _is_in_a_heading(self, stated: Stated) -> bool:
+    def _is_in_a_heading(self, stated: PlacedFigure) -> bool:
         """The 7 of "day 7" or "7-day", for a column called `d7` or `downloads_7d`."""
         figure, scene = stated.figure, self._scene
         columns = [c for table in scene.tables for c in table.measures if f"{figure.value:f}" in c.phrases[0][0]]
@@ -163,7 +163,7 @@ def _values_in(text: str, locale: str) -> list[Decimal]:
     return [abs(figure.value) for figure in find_figures(text, locale, skip=()) if figure.kind != "ordinal"]
 
 
-def _is_a_window(stated: Stated) -> bool:
+def _is_a_window(stated: PlacedFigure) -> bool:
     """ "In the last 30 days", "a 12-month contract"."""
     unit = stated.figure.unit
     if stated.after in ("straight", "consecutive", "successive"):
@@ -174,7 +174,7 @@ def _is_a_window(stated: Stated) -> bool:
     return hyphened or stated.before in listed("before_a_window") or stated.after in ("ago", "earlier")
 
 
-def _tops_a_scale(stated: Stated) -> bool:
+def _tops_a_scale(stated: PlacedFigure) -> bool:
     """The 5 of "4.2 out of 5"."""
     score = stated.previous if stated.linked_from == "of" else None
     return score is not None and score.figure.step < 1 and stated.figure.value in _SCALE_TOPS

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, product
 
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
-from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.table import Dimension, Rows
 from groundrule.text.figures import Figure, find_figures
 
 _MAX_ROWS = 300
@@ -32,7 +32,7 @@ def in_a_text_cell(figure: Figure, written: str, bindings: Sequence[Binding]) ->
     return None
 
 
-def in_two_cells(stated: Stated, bindings: Sequence[Binding]) -> Quantity | None:
+def in_two_cells(stated: PlacedFigure, bindings: Sequence[Binding]) -> Quantity | None:
     """Either half of "40+3", a base and what is added to it, where one row holds both."""
     passage = stated.passage
     for one, other in ((stated, stated.following), (stated.previous, stated)):

@@ -9,16 +9,16 @@ from decimal import Decimal
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, ONE, Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, known_values, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.figures.sense import makes_sense
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows, Table
 
 _CHANCE = 0.3
 _MAX_COLUMNS = 5
@@ -70,7 +70,7 @@ _OF_BOTH: tuple[Step, ...] = (
 )
 
 
-def last_resort(search: Search, rulings: dict[Stated, Ruling], own_row_only: bool) -> Reading | None:
+def last_resort(search: Search, rulings: dict[PlacedFigure, Ruling], own_row_only: bool) -> Reading | None:
     target = search.target
     figure = target.stated.figure
     if (
@@ -157,7 +157,7 @@ def _at_full_size(term: Term) -> Quantity:
     return Quantity(own.value * term.factor, formula, "written", own.rows, own.measure, (own,))
 
 
-def _rings(search: Search, rulings: dict[Stated, Ruling], own_row_only: bool) -> Iterator[Group]:
+def _rings(search: Search, rulings: dict[PlacedFigure, Ruling], own_row_only: bool) -> Iterator[Group]:
     stated = search.target.stated
     passage, binding = stated.passage, search.bindings[0]
     same_sentence = _figures(stated, passage.beside or [passage], rulings)
@@ -223,7 +223,7 @@ def _few_columns(table: Table) -> Sequence[Column]:
     return table.measures if len(table.measures) <= _MAX_COLUMNS else ()
 
 
-def _figures(stated: Stated, passages: Sequence[Passage], rulings: dict[Stated, Ruling]) -> list[Term]:
+def _figures(stated: PlacedFigure, passages: Sequence[Passage], rulings: dict[PlacedFigure, Ruling]) -> list[Term]:
     """The other figures there that nothing speaks against, the nearest first."""
     others = [other for passage in passages for other in passage.figures if other is not stated]
     others.sort(key=lambda other: abs(other.figure.start - stated.figure.start))

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, row_values, shared_value
+from groundrule.grader.tables.table import Rows
 from groundrule.text.words import singular, stem
 
 MAX_MEMBERS = 60

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 
 from groundrule.grader.arithmetic.binding.naming import can_hold
-from groundrule.grader.arithmetic.data.columns import Column, series
-from groundrule.grader.arithmetic.data.vocabulary import NAMING
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, of_column, row_values
 from groundrule.grader.arithmetic.figures.row_choices import MAX_NAMESAKES
+from groundrule.grader.tables.columns import Column, series
+from groundrule.grader.tables.vocabulary import NAMING
 
 _MAX_COMBINED_COLUMNS = 8
 _NEAR_IN_SIZE = 8

@@ -6,17 +6,17 @@ from itertools import combinations, islice
 
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
 from groundrule.grader.arithmetic.figures.quantities import Quantity
-from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.passages import PlacedFigure
 
 _MAX_OPERANDS = 8
 _MAX_REPEATS = 60
 _REACH = 7
 
-Operand = tuple[Stated, Quantity]
+Operand = tuple[PlacedFigure, Quantity]
 
 
-def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -> Iterator[Quantity]:
+def from_neighbours(target: Target, rulings: dict[PlacedFigure, Ruling], slack: int) -> Iterator[Quantity]:
     """At a slack of 1, a step from the figures beside it; at 2, their sum, or a figure that was given before."""
     stated, passage = target.stated, target.stated.passage
     same_place = [other for cell in passage.beside or [passage] for other in cell.figures if other is not stated]
@@ -33,7 +33,7 @@ def from_neighbours(target: Target, rulings: dict[Stated, Ruling], slack: int) -
     yield from (quantity for _, quantity in _operands([other for other in said if _alike(other, stated)], rulings))
 
 
-def _operands(figures: list[Stated], rulings: Mapping[Stated, Ruling]) -> list[Operand]:
+def _operands(figures: list[PlacedFigure], rulings: Mapping[PlacedFigure, Ruling]) -> list[Operand]:
     """Each at its exact value in the unit that it is written in."""
     found = []
     for stated in figures:
@@ -50,7 +50,7 @@ def _operands(figures: list[Stated], rulings: Mapping[Stated, Ruling]) -> list[O
     return found
 
 
-def _alike(one: Stated, other: Stated) -> bool:
+def _alike(one: PlacedFigure, other: PlacedFigure) -> bool:
     return one.figure.kind == other.figure.kind and one.figure.unit is other.figure.unit
 
 
@@ -62,7 +62,7 @@ def _combined(target: Target, pairs: list[tuple[Operand, Operand]]) -> Iterator[
 
 
 def _results(
-    target: Target, first: Stated, second: Stated, a: Decimal, b: Decimal
+    target: Target, first: PlacedFigure, second: PlacedFigure, a: Decimal, b: Decimal
 ) -> Iterator[tuple[Decimal, str, bool]]:
     kind, alike, is_gap = target.stated.figure.kind, _alike(first, second), target.phrasing.is_gap
     runs_forward = first.figure.link == "to" and first.following is second
@@ -90,7 +90,7 @@ def _results(
         yield from _scaled(first, second, a, b)
 
 
-def _scaled(first: Stated, second: Stated, a: Decimal, b: Decimal) -> Iterator[tuple[Decimal, str, bool]]:
+def _scaled(first: PlacedFigure, second: PlacedFigure, a: Decimal, b: Decimal) -> Iterator[tuple[Decimal, str, bool]]:
     if (first.figure.kind == "percent") != (second.figure.kind == "percent"):
         yield a * b / HUNDRED, "{0} × {1} / 100", False
     elif "plain" in (first.figure.kind, second.figure.kind):
@@ -107,7 +107,7 @@ def _sum_of_all(target: Target, operands: list[Operand]) -> Iterator[Quantity]:
         yield Quantity(total, " + ".join("{}" for _ in alike), "written", operands=alike)
 
 
-def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterator[Quantity]:
+def _as_a_percentage(target: Target, rulings: Mapping[PlacedFigure, Ruling]) -> Iterator[Quantity]:
     """ "4.2 kg, or 12%": the gap just given, against where it started."""
     stated = target.stated
     ruling = rulings.get(stated.previous) if stated.previous and stated.figure.kind == "percent" else None
@@ -118,7 +118,7 @@ def _as_a_percentage(target: Target, rulings: Mapping[Stated, Ruling]) -> Iterat
         )
 
 
-def ratio_that_is_spelled_out(target: Target, rulings: Mapping[Stated, Ruling]) -> Quantity | None:
+def ratio_that_is_spelled_out(target: Target, rulings: Mapping[PlacedFigure, Ruling]) -> Quantity | None:
     """The sentence gives both of its terms: "18 of 88, about a fifth", or "120, twice Birch's 60"."""
     stated = target.stated
     settled = [(s, q) for s, q in _operands(stated.passage.figures, rulings) if q.measure and s is not stated]

@@ -32,7 +32,7 @@ from groundrule.grader.arithmetic.figures.relations import (
     running_total,
     share,
 )
-from groundrule.grader.arithmetic.lexicon import COMPARING_CUES, listed
+from groundrule.grader.lexicon import COMPARING_CUES, listed
 from groundrule.text.units import UNITS
 
 

@@ -8,17 +8,17 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from groundrule.grader.arithmetic.figures.readings import Reading, readings_at
 from groundrule.grader.arithmetic.figures.search import Search
-from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.passages import PlacedFigure
 
 _MAX_SLACK = 4
 
 
 def as_their_fellows(
-    searches: Mapping[Stated, Search], rulings: Mapping[Stated, Ruling]
-) -> Iterator[tuple[Stated, Reading]]:
+    searches: Mapping[PlacedFigure, Search], rulings: Mapping[PlacedFigure, Ruling]
+) -> Iterator[tuple[PlacedFigure, Reading]]:
     """For each figure that is out of step with most of its fellows, the reading that theirs share."""
-    places: defaultdict[Hashable, list[Stated]] = defaultdict(list)
+    places: defaultdict[Hashable, list[PlacedFigure]] = defaultdict(list)
     for stated, search in searches.items():
         if (
             search.bindings
@@ -42,7 +42,7 @@ def as_their_fellows(
                 yield stated, reading
 
 
-def _place(stated: Stated, search: Search) -> Hashable:
+def _place(stated: PlacedFigure, search: Search) -> Hashable:
     passage, sentence, phrasing = stated.passage, stated.passage.sentence, search.target.phrasing
     words = (stated.figure.kind, stated.figure.unit, tuple(phrasing.noun), tuple(phrasing.per), phrasing.is_gap)
     if sentence.kind == "cell":

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from groundrule.grader.arithmetic.binding import groups
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
-from groundrule.grader.arithmetic.data.columns import Column, series
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows
-from groundrule.grader.arithmetic.data.timeline import Timeline
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.columns import Column, series
+from groundrule.grader.tables.table import Dimension, Rows
+from groundrule.grader.tables.timeline import Timeline
 
 _MAX_RANKED_ROWS = 500
 _EARLIER = listed("earlier_columns")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple, TypeAlias
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows
 
 Form: TypeAlias = Literal["amount", "gap", "ratio", "quotient", "count", "rank", "days", "written"]
 """An amount or a gap is in its column's unit. A quotient of two columns may be a rate, or an amount per something."""

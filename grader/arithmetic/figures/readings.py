@@ -15,9 +15,9 @@ from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operatio
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
 from groundrule.grader.arithmetic.figures.told import Told
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import PlacedFigure
 
 _ON_ANY_FORMULA = frozenset(["value", "each", "one of the rows", "maximum", "minimum"])
 _IN_ANOTHER_SENTENCE = 500
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     binding: Binding | None
 
 
-def bind(scene: Scene, stated: Stated, phrasing: Phrasing, told: Told) -> list[Binding]:
+def bind(scene: ParsedAnswer, stated: PlacedFigure, phrasing: Phrasing, told: Told) -> list[Binding]:
     """One binding a table, the table that the words point at first."""
     spot = Spot(stated.passage, stated.first, stated.last, stated, scene.question)
     naming = told.naming(naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure)))

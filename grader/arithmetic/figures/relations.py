@@ -15,7 +15,7 @@ from groundrule.grader.arithmetic.figures.quantities import (
     place_in_time,
     row_values,
 )
-from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.parsing.passages import Passage
 
 
 def running_total(binding: Binding, own: Quantity, slack: int) -> Iterator[Quantity]:

@@ -6,9 +6,9 @@ At 0 the words say so; at 1 they allow it; at 2 they do not rule it out.
 from collections.abc import Iterator
 
 from groundrule.grader.arithmetic.binding import groups
-from groundrule.grader.arithmetic.data.tables import Rows, Table
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.conditions import meeting_conditions
+from groundrule.grader.tables.table import Rows, Table
 
 MAX_NAMESAKES = 4
 _MAX_RUN_ROWS = 400

@@ -17,8 +17,8 @@ from groundrule.grader.arithmetic.figures.firmness import is_firm
 from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading, from_the_borrowed, readings_at
 from groundrule.grader.arithmetic.figures.sense import takes_in_what_is_named
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Stated
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.passages import PlacedFigure
 
 MAX_SLACK = 2
 MAX_READINGS = 1_200
@@ -78,7 +78,7 @@ class Search:
                     return Reading(cell, factor, 0, binding)
         return None
 
-    def loosen(self, beside: Mapping[Stated, Quantity]) -> None:
+    def loosen(self, beside: Mapping[PlacedFigure, Quantity]) -> None:
         """Call it after `plain_match` has found nothing, with what the figures beside this one were found to be."""
         if not self.bindings:
             return
@@ -234,7 +234,7 @@ def _has_a_name_to_itself(binding: Binding) -> bool:
     return is_in_brackets or passage.key(name.first - 1) not in listed("attaching_prepositions")
 
 
-def _has_another_owner(binding: Binding, beside: Mapping[Stated, Quantity]) -> bool:
+def _has_another_owner(binding: Binding, beside: Mapping[PlacedFigure, Quantity]) -> bool:
     """Its owner has a like figure already, and it comes with words that we do not know: "and 26% in high school"."""
     stated, previous = binding.stated, binding.stated.previous
     if (

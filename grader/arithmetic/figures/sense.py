@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.quantities import Quantity, place_in_time
-from groundrule.grader.arithmetic.lexicon import COMPARING_CUES
-from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.grader.lexicon import COMPARING_CUES
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.tables.columns import Column
 
 
 def makes_sense(formula: str, operands: Sequence[Quantity], binding: Binding) -> bool:

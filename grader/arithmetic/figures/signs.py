@@ -2,13 +2,13 @@
 
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.readings import Reading
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.text.rewriting import rewrite
 
 
-def check_sign(scene: Scene, target: Target, reading: Reading, ruling: Ruling) -> None:
+def check_sign(scene: ParsedAnswer, target: Target, reading: Reading, ruling: Ruling) -> None:
     """Changes the ruling if the figure's direction, sign or unit is not that of the value it matched."""
     stated, phrasing, quantity = target.stated, target.phrasing, reading.quantity
     figure, column = stated.figure, quantity.column
@@ -60,7 +60,7 @@ def _order_is_the_writers(target: Target, reading: Reading) -> bool:
     return bool(is_yearless and old and new and (new.figure.value - old.figure.value) * target.phrasing.direction > 0)
 
 
-def _signed(scene: Scene, target: Target, reading: Reading) -> str:
+def _signed(scene: ParsedAnswer, target: Target, reading: Reading) -> str:
     figure = target.stated.figure
     value = reading.quantity.value * reading.factor
     return rewrite(scene.text[figure.start : figure.end], figure, value, scene.case.settings.locale)

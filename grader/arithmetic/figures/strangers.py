@@ -1,13 +1,13 @@
 """A figure said of a name or a period that no row has: "Cedar shipped 800", where the 800 is Birch's."""
 
 from groundrule.grader.arithmetic.binding.picks import skip_back
-from groundrule.grader.arithmetic.data.tables import Table
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.readings import Reading
-from groundrule.grader.arithmetic.lexicon import CUES, listed
-from groundrule.grader.arithmetic.reading.passages import Passage
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import CUES, listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.table import Table
 from groundrule.text.words import FUNCTION_WORDS, singular, stem
 
 _REACH = 4
@@ -95,7 +95,7 @@ def stranger_before(binding: Binding) -> tuple[int, int] | None:
     return (start, end - 1) if start < end and is_in_reach and not looks_like_a_word else None
 
 
-def _is_strange(scene: Scene, passage: Passage, position: int) -> bool:
+def _is_strange(scene: ParsedAnswer, passage: Passage, position: int) -> bool:
     token = passage.tokens[position]
     if (
         not token.text[0].isupper()
@@ -111,6 +111,6 @@ def _is_strange(scene: Scene, passage: Passage, position: int) -> bool:
     )
 
 
-def _is_named_anywhere(scene: Scene, table: Table, row: int) -> bool:
+def _is_named_anywhere(scene: ParsedAnswer, table: Table, row: int) -> bool:
     mentioned = (rows for passage in scene.passages for mention in passage.mentions for rows in mention.rows.values())
     return any(rows.table is table and not rows.is_whole and row in rows.members for rows in mentioned)

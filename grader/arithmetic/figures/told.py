@@ -6,8 +6,8 @@ from groundrule.grader.arithmetic.binding.naming import Naming
 from groundrule.grader.arithmetic.binding.owners import Owners
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.binding.picks import Pick
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows
 
 NO_CLAIMS = {"forecast": "a forecast", "offer": "an offer or a suggestion", "echo": "restated from the question"}
 """The roles in which a figure says nothing about the rows, each with its reason."""

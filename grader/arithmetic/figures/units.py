@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 
 from groundrule.grader.arithmetic.binding.naming import can_hold
-from groundrule.grader.arithmetic.data.columns import Column
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED, Target
 from groundrule.grader.arithmetic.figures.quantities import measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.figures.search import Search
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
 from groundrule.text.units import UNITS
 from groundrule.text.words import identifier_words, singular
 
@@ -94,7 +94,7 @@ def _another_thing(target: Target, reading: Reading) -> str | None:
     return noun[0] if is_summed and binding.naming.strange_noun and noun[0] in tables else None
 
 
-def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:
+def check_scales(scene: ParsedAnswer, rulings: Mapping[PlacedFigure, Ruling]) -> None:
     """A column of fractions may as well hold small percentages, but not both: "65%" for 0.65 rules out "0.59%"."""
     percents = [
         (stated, ruling, quantity.column)
@@ -115,7 +115,7 @@ def check_scales(scene: Scene, rulings: Mapping[Stated, Ruling]) -> None:
             _doubt(ruling, f"The answer reads {column} as fractions, so {scene.quote(stated)} is 100 times too small.")
 
 
-def in_another_dimension(scene: Scene, search: Search) -> Ruling | None:
+def in_another_dimension(scene: ParsedAnswer, search: Search) -> Ruling | None:
     """The very digits of a column in kilograms, given as litres."""
     figure = search.target.stated.figure
     for binding in search.bindings if figure.unit else ():

@@ -29,9 +29,9 @@ from groundrule.grader.arithmetic.figures.signs import check_sign
 from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
 from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
 from groundrule.grader.arithmetic.figures.units import check_scales, check_unit
-from groundrule.grader.arithmetic.reading.passages import Stated
-from groundrule.grader.arithmetic.reading.scene import Scene
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.report import Status
 
 _UNTOLD = Told()
@@ -40,11 +40,11 @@ _MAX_RECENT = 12
 
 @dataclass
 class FigureChecker:
-    scene: Scene
-    told: Mapping[Stated, Told] = field(default_factory=dict)
-    rulings: dict[Stated, Ruling] = field(default_factory=dict)
-    searches: dict[Stated, Search] = field(default_factory=dict)
-    _from_afar: dict[Stated, Reading] = field(default_factory=dict)
+    scene: ParsedAnswer
+    told: Mapping[PlacedFigure, Told] = field(default_factory=dict)
+    rulings: dict[PlacedFigure, Ruling] = field(default_factory=dict)
+    searches: dict[PlacedFigure, Search] = field(default_factory=dict)
+    _from_afar: dict[PlacedFigure, Reading] = field(default_factory=dict)
 
     def run(self) -> "FigureChecker":
         """The plain figures go first, since the others may be worked out from them."""
@@ -77,22 +77,22 @@ class FigureChecker:
         ]
         leaves = (leaf for quantity in quantities for leaf in quantity.leaves())
         for condition, measure in {(leaf.rows.condition, leaf.measure) for leaf in leaves if leaf.rows}:
-            if isinstance(condition, Stated) and (measure == COUNT or not self._is_anothers(condition)):
+            if isinstance(condition, PlacedFigure) and (measure == COUNT or not self._is_anothers(condition)):
                 for stated in filter(None, (condition, condition.following if is_range(condition) else None)):
                     if self.rulings[stated].is_flagged:
                         self.rulings[stated] = _set_aside(stated, "exempt", "a condition, which picks out rows")
 
-    def _is_anothers(self, stated: Stated) -> bool:
+    def _is_anothers(self, stated: PlacedFigure) -> bool:
         """A value that was given to the wrong row is not excused by having found the right one."""
         return self.rulings[stated].kind == "entity" and not stated.figure.is_bound
 
-    def _turn(self, stated: Stated) -> int:
+    def _turn(self, stated: PlacedFigure) -> int:
         phrasing = self.searches[stated].target.phrasing
         if stated.figure.is_bound or "threshold" in phrasing.cues:
             return 0
         return 1 + bool(phrasing.is_gap or phrasing.per or stated.figure.kind not in ("plain", "money"))
 
-    def _rule_on_the_plain_reading(self, stated: Stated) -> None:
+    def _rule_on_the_plain_reading(self, stated: PlacedFigure) -> None:
         if reason := never_a_claim(stated):
             self.rulings[stated] = _set_aside(stated, "exempt", reason)
             return
@@ -111,7 +111,7 @@ class FigureChecker:
             else:
                 self.rulings[stated] = self._uphold(stated, reading)
 
-    def _rule_on_a_couple(self, first: Stated, second: Stated) -> None:
+    def _rule_on_a_couple(self, first: PlacedFigure, second: PlacedFigure) -> None:
         halves = (first, second)
         if any(stated not in self.searches for stated in halves) or self._is_speculative(first):
             return
@@ -134,7 +134,7 @@ class FigureChecker:
                 excused = self._without_arithmetic(stated, sure=False)
                 self.rulings[stated] = excused or accuse(self.scene, self.searches[stated].target, reading, sure=False)
 
-    def _rule_on_wider_readings(self, stated: Stated) -> Ruling:
+    def _rule_on_wider_readings(self, stated: PlacedFigure) -> Ruling:
         search = self.searches[stated]
         if self._is_speculative(stated):
             return _set_aside(stated, "exempt", SPECULATIVE)
@@ -171,7 +171,7 @@ class FigureChecker:
             return accuse(self.scene, target, across, sure=False)
         return self._uphold(target.stated, nearer or afar)
 
-    def _settled_beside(self, stated: Stated) -> dict[Stated, Quantity]:
+    def _settled_beside(self, stated: PlacedFigure) -> dict[PlacedFigure, Quantity]:
         beside = (other for cell in stated.passage.beside or [stated.passage] for other in cell.figures)
         rulings = ((other, self.rulings.get(other)) for other in beside if not other.figure.is_bound)
         return {other: ruling.quantity for other, ruling in rulings if ruling and ruling.holds and ruling.quantity}
@@ -182,11 +182,11 @@ class FigureChecker:
             return search.wider_match(lambda _: ())
         return search.wider_match(partial(from_neighbours, search.target, self.rulings))
 
-    def _is_speculative(self, stated: Stated) -> bool:
+    def _is_speculative(self, stated: PlacedFigure) -> bool:
         role = self.told.get(stated, _UNTOLD).role
         return role not in ("exact", "rounded") and is_speculative(stated.passage, stated.first, self.scene)
 
-    def _without_arithmetic(self, stated: Stated, sure: bool) -> Ruling | None:
+    def _without_arithmetic(self, stated: PlacedFigure, sure: bool) -> Ruling | None:
         search, figure = self.searches[stated], stated.figure
         if self._is_speculative(stated):
             return _set_aside(stated, "exempt", SPECULATIVE)
@@ -200,7 +200,7 @@ class FigureChecker:
             return _set_aside(stated, "verified", None, measured(COUNT, empty.whole))
         return None
 
-    def _uphold(self, stated: Stated, reading: Reading) -> Ruling:
+    def _uphold(self, stated: PlacedFigure, reading: Reading) -> Ruling:
         figure, target, binding = stated.figure, self.searches[stated].target, reading.binding
         firm = reading.slack == 0 and (is_firm(reading) or _is_named_outright(reading))
         ruling = Ruling(figure.start, figure.end, "verified" if firm else "loose", reading.quantity, reading.factor)
@@ -217,7 +217,7 @@ class FigureChecker:
         return ruling
 
 
-def _is_said_of_each(stated: Stated, reading: Reading) -> bool:
+def _is_said_of_each(stated: PlacedFigure, reading: Reading) -> bool:
     """A sum that clears the bar of "all are above 500", or of "263 have 15 or more", proves nothing."""
     if reading.quantity.operation != "sum" or not stated.figure.is_bound:
         return False
@@ -231,11 +231,11 @@ def _is_named_outright(reading: Reading) -> bool:
     return binding is not None and binding.naming.named and not binding.owners.hinted and not binding.owners.missing
 
 
-def _set_aside(stated: Stated, status: Status, reason: str | None, quantity: Quantity | None = None) -> Ruling:
+def _set_aside(stated: PlacedFigure, status: Status, reason: str | None, quantity: Quantity | None = None) -> Ruling:
     return Ruling(stated.figure.start, stated.figure.end, status, quantity, reason=reason)
 
 
-def _only_selects(stated: Stated, bindings: list[Binding]) -> bool:
+def _only_selects(stated: PlacedFigure, bindings: list[Binding]) -> bool:
     """ "The top three" does. "The other 955" may be a cell, and "the six depots" a count of all the rows."""
     value = stated.figure.value
     if not selection(stated) or any(b.counts_rows and value == len(b.table.whole) for b in bindings):
@@ -247,7 +247,7 @@ def _only_selects(stated: Stated, bindings: list[Binding]) -> bool:
     )
 
 
-def _borrow(search: Search, settled: dict[Stated, Ruling]) -> None:
+def _borrow(search: Search, settled: dict[PlacedFigure, Ruling]) -> None:
     """A figure may be worked out from the one beside it, or by a formula that the answer has used for other rows."""
     stated = search.target.stated
     beside = [stated.previous, stated.following, *(other for cell in stated.passage.beside for other in cell.figures)]

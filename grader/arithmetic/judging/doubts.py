@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Rows
 from groundrule.grader.arithmetic.figures.binding import Binding
 from groundrule.grader.arithmetic.figures.exemptions import SPECULATIVE
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
-from groundrule.grader.arithmetic.reading.passages import Stated
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Rows
 
 MAX_CANDIDATES = 100
 
@@ -24,7 +24,7 @@ class Doubt:
     columns: dict[str, Column] = field(default_factory=dict)
 
     @property
-    def stated(self) -> Stated:
+    def stated(self) -> PlacedFigure:
         return self.binding.stated
 
 

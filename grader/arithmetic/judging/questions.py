@@ -9,7 +9,7 @@ from groundrule.calibration import tempered
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.judging import hints
 from groundrule.grader.arithmetic.judging.doubts import Doubt
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
 from groundrule.judge import NONE, Answers, Choice
 
 MAX_SENTENCE_CHARACTERS = 600
@@ -53,7 +53,7 @@ def masked_sentence(doubt: Doubt) -> str:
     )
 
 
-def _masked(passage: Passage, asked: Stated, text: str) -> str:
+def _masked(passage: Passage, asked: PlacedFigure, text: str) -> str:
     pieces, done = [], passage.tokens[0].start
     for stated in passage.figures:
         figure = stated.figure

@@ -3,14 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Table
-from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
-from groundrule.grader.arithmetic.reading import implied
-from groundrule.grader.arithmetic.reading.buckets import Buckets
-from groundrule.grader.arithmetic.reading.mentions import Mention, MentionReader
-from groundrule.grader.arithmetic.reading.passages import Passage, Stated
 from groundrule.grader.check import Case
+from groundrule.grader.parsing import implied
+from groundrule.grader.parsing.buckets import Buckets
+from groundrule.grader.parsing.mentions import Mention, MentionReader
+from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Table
+from groundrule.grader.tables.vocabulary import Vocabulary
 from groundrule.lazy import lazy
 from groundrule.text.dates import find_dates
 from groundrule.text.figures import Figure, find_figures
@@ -24,7 +24,7 @@ MAX_SENTENCE_TOKENS = 250
 """A longer run with no full stop is read in pieces, which keeps the time linear."""
 
 
-class Scene:
+class ParsedAnswer:
     def __init__(self, case: Case, tables: list[Table], aliases: Mapping[str, str]) -> None:
         self.case, self.tables = case, tables
         self.filled = [table for table in tables if table.rows]
@@ -51,7 +51,7 @@ class Scene:
         texts = (text for result in results for text in (result.sql, result.name, *result.columns) if text)
         return frozenset(stem(word) for text in texts for word in identifier_words(text))
 
-    def quote(self, stated: Stated) -> str:
+    def quote(self, stated: PlacedFigure) -> str:
         """A figure as it is written, with its hedge and unit."""
         return stated.passage.quote(stated.first, stated.last, self.text)
 
@@ -140,7 +140,7 @@ class Scene:
 def _place(passage: Passage, figures: list[Figure]) -> None:
     ends = [token.end for token in passage.tokens]
     for figure in figures:
-        stated = Stated(figure, passage, bisect_right(ends, figure.lead), bisect_left(ends, figure.unit_end))
+        stated = PlacedFigure(figure, passage, bisect_right(ends, figure.lead), bisect_left(ends, figure.unit_end))
         if passage.figures:
             stated.previous, passage.figures[-1].following = passage.figures[-1], stated
         passage.figures.append(stated)

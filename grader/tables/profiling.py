@@ -6,15 +6,15 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from groundrule.grader.arithmetic.data.cells import written_number
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, listed
+from groundrule.grader.lexicon import ABBREVIATIONS, listed
+from groundrule.grader.tables.cells import written_number
+from groundrule.grader.tables.columns import Column
 from groundrule.text.dates import WrittenDate, as_date, completed, find_dates
 from groundrule.text.units import UNITS, Unit
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 
 if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.data.outline import Expression
+    from groundrule.grader.tables.outline import Expression
 
 _MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
 _NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from itertools import pairwise
 
-from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
-from groundrule.grader.arithmetic.lexicon import listed
-from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.lexicon import listed
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.vocabulary import Vocabulary
 from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
 from groundrule.text.words import FUNCTION_WORDS

@@ -8,11 +8,11 @@ from decimal import Decimal
 from itertools import compress, islice, pairwise
 from operator import not_
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Dimension, Rows, Table
-from groundrule.grader.arithmetic.data.timeline import agrees, comparable
-from groundrule.grader.arithmetic.data.vocabulary import Vocabulary
-from groundrule.grader.arithmetic.lexicon import CUES, listed
+from groundrule.grader.lexicon import CUES, listed
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Dimension, Rows, Table
+from groundrule.grader.tables.timeline import agrees, comparable
+from groundrule.grader.tables.vocabulary import Vocabulary
 from groundrule.lazy import lazy
 from groundrule.text.dates import WrittenDate
 from groundrule.text.names import NameIndex, NameMatch, spoken_words

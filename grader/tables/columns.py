@@ -8,14 +8,14 @@ from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
-from groundrule.grader.arithmetic.data.cells import number, numbers, written_number
-from groundrule.grader.arithmetic.lexicon import listed
+from groundrule.grader.lexicon import listed
+from groundrule.grader.tables.cells import number, numbers, written_number
 from groundrule.lazy import lazy
 from groundrule.text.dates import WrittenDate, order_of
 from groundrule.text.units import Unit
 
 if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.data.tables import Table
+    from groundrule.grader.tables.table import Table
 
 _SAMPLE = 60
 _FEW_ROWS = 8

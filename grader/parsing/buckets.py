@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.tables import Table
-from groundrule.grader.arithmetic.reading.mentions import Mention
-from groundrule.grader.arithmetic.reading.passages import Passage
+from groundrule.grader.parsing.mentions import Mention
+from groundrule.grader.parsing.passages import Passage
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.table import Table
 from groundrule.text.figures import Figure, find_figures
 
 _MAX_BANDS = 30

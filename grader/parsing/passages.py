@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from groundrule.grader.arithmetic.lexicon import CUES, OPENS_A_CUE, listed
-from groundrule.grader.arithmetic.reading.mentions import Mention
+from groundrule.grader.lexicon import CUES, OPENS_A_CUE, listed
+from groundrule.grader.parsing.mentions import Mention
 from groundrule.lazy import lazy
 from groundrule.text.figures import Figure
 from groundrule.text.sentences import Sentence
@@ -21,7 +21,7 @@ _NO_CUES: frozenset[str] = frozenset()
 
 
 @dataclass(eq=False)
-class Stated:
+class PlacedFigure:
     """A figure in its passage."""
 
     figure: Figure
@@ -29,8 +29,8 @@ class Stated:
     first: int
     last: int
     """The positions of its first and last tokens, from the hedge to the unit."""
-    previous: "Stated | None" = None
-    following: "Stated | None" = None
+    previous: "PlacedFigure | None" = None
+    following: "PlacedFigure | None" = None
     """Its neighbours in the passage."""
     phrasing: "Phrasing | None" = None
 
@@ -58,7 +58,7 @@ class Passage:
     sentence: Sentence
     tokens: list[Token]
     mentions: list[Mention]
-    figures: list[Stated] = field(default_factory=list)
+    figures: list[PlacedFigure] = field(default_factory=list)
     position: int = 0
     """Among the answer's passages."""
     previous: "Passage | None" = None
@@ -74,7 +74,7 @@ class Passage:
     def key(self, position: int) -> str:
         return self._keys.get(position, "")
 
-    def drop(self, figures: list[Stated]) -> None:
+    def drop(self, figures: list[PlacedFigure]) -> None:
         """They turned out to be parts of something else."""
         self.figures = [stated for stated in self.figures if stated not in figures]
         for previous, stated, following in zip(
@@ -92,7 +92,7 @@ class Passage:
         return {n: mention for mention in self.mentions if mention.firm for n in range(mention.first, mention.last + 1)}
 
     @lazy
-    def figure_at(self) -> dict[int, Stated]:
+    def figure_at(self) -> dict[int, PlacedFigure]:
         return {n: stated for stated in self.figures for n in range(stated.first, stated.last + 1)}
 
     @lazy

@@ -4,18 +4,18 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.data.profiling import profile
-from groundrule.grader.arithmetic.data.timeline import Timeline
-from groundrule.grader.arithmetic.lexicon import listed
 from groundrule.grader.evidence import Result
 from groundrule.grader.house_rules import HouseRules
+from groundrule.grader.lexicon import listed
+from groundrule.grader.tables.columns import Column
+from groundrule.grader.tables.profiling import profile
+from groundrule.grader.tables.timeline import Timeline
 from groundrule.lazy import lazy
 from groundrule.text.dates import as_date
 from groundrule.text.words import identifier_words
 
 if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.data.outline import Outline
+    from groundrule.grader.tables.outline import Outline
 
 Dimension = Column | Timeline
 """A way to tell rows apart."""
@@ -51,7 +51,7 @@ class Table:
         self.result, self.position, self.rows = result, position, result.rows
         self.outline: Outline | None = None
         if result.sql:
-            from groundrule.grader.arithmetic.data.outline import outline  # sqlglot is slow to import
+            from groundrule.grader.tables.outline import outline  # sqlglot is slow to import
 
             self.outline = outline(result.sql, dialect)
         expressions = self.outline.expressions if self.outline else []

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
-from groundrule.grader.arithmetic.data.cells import number
-from groundrule.grader.arithmetic.data.columns import Column
+from groundrule.grader.tables.cells import number
+from groundrule.grader.tables.columns import Column
 from groundrule.lazy import lazy
 from groundrule.text.dates import PARTS, WrittenDate, as_date, order_of
 
 if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.data.tables import Rows
+    from groundrule.grader.tables.table import Rows
 
 Parts = dict[str, int]
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from groundrule.grader.arithmetic.data.columns import Column
-from groundrule.grader.arithmetic.lexicon import ABBREVIATIONS, SYNONYMS, listed
+from groundrule.grader.lexicon import ABBREVIATIONS, SYNONYMS, listed
+from groundrule.grader.tables.columns import Column
 from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, stem
 
 NAMING = 0.5
