@@ -1,7 +1,9 @@
 """A chat model as the judge. It writes out its own probabilities, so they are not calibrated."""
 
 import json
+import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from groundrule import specs
@@ -32,6 +34,7 @@ class ChatJudge(HostedJudge):
 
     family: Family = "chat"
     _max_questions = 128  # Providers limit the size of a schema, and of a reply.
+    _takes_temperature = True
 
     @property
     def name(self) -> str:
@@ -42,8 +45,8 @@ class ChatJudge(HostedJudge):
         numbered = {f"q{number}": question for number, question in enumerate(questions.values(), 1)}
         task = json.dumps({"state": state, "questions": wire.write_questions(numbered)}, ensure_ascii=False)
         schema = _object({number: _answer_schema(question) for number, question in numbered.items()})
-        response = load_litellm().completion(
-            model=self._model,
+        response = self._complete(
+            timeout,
             messages=[
                 {"role": "system", "content": specs.wording("judge").questions["chat_instructions"]},
                 {"role": "user", "content": task},
@@ -52,12 +55,6 @@ class ChatJudge(HostedJudge):
                 "type": "json_schema",
                 "json_schema": {"name": "answers", "strict": True, "schema": schema},
             },
-            temperature=0,
-            drop_params=True,  # Reasoning models refuse a temperature.
-            max_retries=0,
-            api_key=self._api_key,
-            api_base=self._api_base,
-            timeout=timeout,
         )
         try:
             written = json.loads(response.choices[0].message.content or "")
@@ -71,6 +68,26 @@ class ChatJudge(HostedJudge):
         tokens = wire.field(counts, "prompt_tokens"), wire.field(counts, "completion_tokens")
         usage = usage_of(*tokens, response._hidden_params.get("response_cost"))
         return Answers(answers, response.model or self._model, usage)
+
+    def _complete(self, timeout: float, **request: Any) -> Any:
+        """At temperature 0, if the model allows it.
+
+        Reasoning models refuse a temperature. litellm drops it for the names that it knows, but a deployment's name
+        is the user's own, so there only the refusal tells.
+        """
+        ends = time.monotonic() + timeout
+        reach = {"model": self._model, "api_key": self._api_key, "api_base": self._api_base}
+        send = partial(load_litellm().completion, **reach, drop_params=True, max_retries=0, **request)
+        if self._takes_temperature:
+            try:
+                return send(temperature=0, timeout=timeout)
+            except Exception as error:
+                is_refused = getattr(error, "status_code", None) in (400, 422) and "temperature" in str(error).lower()
+                if not is_refused or time.monotonic() >= ends:
+                    raise
+        response = send(timeout=ends - time.monotonic())
+        self._takes_temperature = False
+        return response
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Jev, or any server that speaks its API, through litellm."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,10 +29,16 @@ class JevJudge(HostedJudge):
             state=state,
             questions=wire.write_questions(questions),
             api_key=self._api_key,
-            api_base=self._api_base,
+            api_base=self._api_base or _typesafe_address(self._model),
             timeout=timeout,
         )
         input_tokens, output_tokens = (wire.field(response.usage, f"{way}_tokens") for way in ("input", "output"))
         cost = wire.field(response.usage, "cost") or response.hidden_params.get("response_cost")
         answers = wire.read_answers(questions, response.answers)
         return Answers(answers, response.model or self._model, usage_of(input_tokens, output_tokens, cost))
+
+
+def _typesafe_address(model: str) -> str | None:
+    """litellm reads only the first variable, and typesafe-sdk's users set the second."""
+    named = (os.environ.get(name, "").strip() for name in ("TYPESAFE_API_BASE", "TYPESAFE_BASE_URL"))
+    return next(filter(None, named), None) if model.startswith("typesafe/") else None

@@ -8,8 +8,8 @@ import pytest
 from typesafe_sdk import AsyncTypeSafeClient, RetryPolicy, TypeSafeClient
 
 from groundrule import JudgeError, Settings, UsageError
-from groundrule.judge import ChatJudge, Choice, Noul, Score, local_models, resolve_judge
-from tests.core.judge.fake_jev import ERRORS, KEY, Raw, Reply
+from groundrule.judge import ChatJudge, Choice, Noul, Score, load_litellm, local_models, resolve_judge
+from tests.core.judge.fake_jev import ERRORS, KEY, FakeJev, Raw, Reply
 
 QUESTIONS = {
     "a.topic": Choice("What is it about?", {"refund": None, "delivery": None, "none": None}),
@@ -72,6 +72,51 @@ def test_a_chat_reply_in_another_form_fails_the_call(jev, chat, content):
     jev.queue = [completion(content)]
     with pytest.raises(JudgeError, match="form asked for"):
         chat.ask("hello", QUESTIONS)
+
+
+def refusal(parameter):
+    message = f"Unsupported value: '{parameter}' does not support 0 with this model."
+    return Reply(400, {"error": {"message": message, "type": "invalid_request_error", "param": parameter}})
+
+
+@pytest.mark.parametrize("model", ["azure/our-reader", "openai/our-reader"])
+def test_a_model_that_refuses_a_temperature_is_asked_without_one_from_then_on(jev, model):
+    chat = ChatJudge(model, api_key=KEY, api_base=jev.url, retries=0)
+    jev.queue = [refusal("temperature"), completion(WRITTEN), completion(WRITTEN)]
+    assert [chat.ask(state, QUESTIONS).noul("a.angry") for state in ("one", "two")] == [0.2, 0.2]
+    assert [request.body.get("temperature") for request in jev.requests] == [0, None, None]
+    assert all(request.body["response_format"]["type"] == "json_schema" for request in jev.requests)
+
+
+def test_another_refusal_fails_the_call_and_keeps_the_temperature(jev, chat):
+    jev.queue = [refusal("top_k"), refusal("temperature"), refusal("temperature"), completion(WRITTEN)]
+    for cause in ("top_k", "temperature"):
+        with pytest.raises(JudgeError, match=cause):
+            chat.ask(cause, QUESTIONS)
+    chat.ask("hello", QUESTIONS)
+    assert [request.body.get("temperature") for request in jev.requests] == [0, 0, None, 0]
+
+
+@pytest.mark.parametrize(
+    ("model", "environment"),
+    [
+        ("jev", {"TYPESAFE_BASE_URL": "{ours}"}),
+        ("jev", {"TYPESAFE_BASE_URL": " {ours}/ ", "TYPESAFE_API_BASE": ""}),
+        ("jev", {"TYPESAFE_BASE_URL": "{other}", "TYPESAFE_API_BASE": "{ours}"}),
+        ("jev", {"TYPESAFE_BASE_URL": "{other}", "GROUNDRULE_JUDGE_API_BASE": "{ours}"}),
+        ("hosted_vllm/ours", {"TYPESAFE_BASE_URL": "{other}", "HOSTED_VLLM_API_BASE": "{ours}"}),
+    ],
+)
+def test_rows_go_to_the_address_that_the_user_set(jev, monkeypatch, model, environment):
+    load_litellm()
+    with FakeJev() as other:
+        # It stands for the public address too, so that even a failure of this test stays on loopback.
+        default = "litellm.llms.typesafe.decisions.transformation.TypeSafeDecisionsConfig.get_default_api_base"
+        monkeypatch.setattr(default, lambda _: other.url)
+        for name, value in {"TYPESAFE_API_KEY": KEY, **environment}.items():
+            monkeypatch.setenv(name, value.format(ours=jev.url, other=other.url))
+        resolve_judge(model).ask("hello", QUESTIONS)
+    assert ([request.path for request in jev.requests], other.requests) == (["/v1/systemone"], [])
 
 
 async def test_the_sdks_sync_client_serves_both_kinds_of_call(jev):
