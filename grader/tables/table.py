@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from groundrule.grader.evidence import Result
+from groundrule.grader.grain import Additivity, additivity, has_rollup, is_cut
 from groundrule.grader.house_rules import HouseRules
 from groundrule.grader.lexicon import listed
 from groundrule.grader.tables.columns import Column
@@ -49,6 +50,7 @@ class Rows:
 class Table:
     def __init__(self, result: Result, position: int, rules: HouseRules, dialect: str) -> None:
         self.result, self.position, self.rows = result, position, result.rows
+        self._dialect = dialect
         self.outline: Outline | None = None
         if result.sql:
             from groundrule.grader.tables.outline import outline  # sqlglot is slow to import
@@ -75,24 +77,37 @@ class Table:
         self.dated_measures = [column for column in self.measures if column.heading_date]
         self._singles: dict[int, Rows] = {}
 
-    @property
+    @lazy
     def capped(self) -> bool:
         """Rows may have been left out."""
-        limit = self.outline.limit if self.outline else None
         only_totals = not self.labels and not self.keys and not self.timelines and len(self.rows) == 1
-        return self.result.truncated or (bool(limit) and limit == len(self.rows) and not only_totals)
+        return self.result.truncated or (not only_totals and is_cut(self.result, self._dialect))
 
     @lazy
-    def total_rows(self) -> list[int]:
-        """Rows that sum the others. They stand first or last."""
+    def additivity(self) -> dict[str, Additivity]:
+        return additivity(self.result, self._dialect)
+
+    @lazy
+    def total_rows(self) -> frozenset[int]:
+        """Rows that sum others: the SQL rolls them up, or they stand first or last and say so."""
         named = [column for column in self.columns if column.role != "measure"][:2]
-        rolled_up = "rollup" in (self.result.sql or "").lower()
-        return [
-            row
-            for row in ({0, len(self.rows) - 1} if len(self.rows) > 2 else ())
-            for cells in [[self.rows[row][column.index] for column in named]]
-            if any(str(cell).strip().lower() in _TOTAL_LABELS for cell in cells) or (rolled_up and None in cells[:1])
-        ]
+        ends = {0, len(self.rows) - 1} if len(self.rows) > 2 else ()
+        found = {row for row in ends for c in named if str(c.cells[row]).strip().lower() in _TOTAL_LABELS}
+        if any(None in column.cells for column in named) and has_rollup(self.result, self._dialect):
+            found.update(row for column in named for row in column.rows_by_cell.get(None, ()))
+        return frozenset(found)
+
+    @lazy
+    def suspected_total_rows(self) -> list[int]:
+        """A first or last row that holds the sum of the others, whatever it is called."""
+
+        def sums_the_others(row: int, column: Column) -> bool:
+            own = column.values[row]
+            return bool(own) and own is not None and 2 * own == sum(filter(None, column.values))
+
+        ends = {0, len(self.rows) - 1} - self.total_rows if len(self.rows) > 2 else ()
+        unnamed = (row for row in ends if any(c.cells[row] in (None, "") for c in self.columns if c.role != "measure"))
+        return [row for row in unnamed if any(sums_the_others(row, column) for column in self.measures)]
 
     @lazy
     def whole(self) -> Rows:

@@ -57,7 +57,7 @@ def _allowed(binding: Binding) -> Iterator[Rows]:
         yield from (table.overlap({d: part for d, part in own.parts.items() if d is not left}) for left in own.parts)
         yield table.whole
         yield from groups.named_in([stated.passage], table)
-        yield from map(table.row, table.total_rows)
+        yield from map(table.row, sorted(table.total_rows))
     if binding.is_a_proportion and (not owners.named or binding.free_rows) and 1 < len(table.whole) <= _FEW_ROWS:
         yield from (
             map(table.row, table.whole.indexes) if len(table.measures) < 3 and not binding.phrasing.is_gap else ()
