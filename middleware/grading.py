@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any
 
 from groundrule.cache.deadline import HurriedJudge
+from groundrule.deadline import within
 from groundrule.errors import InputError
 from groundrule.grader import Grader, Report, Result
 from groundrule.grader.evidence import read_results
@@ -39,10 +40,12 @@ class Grading:
             grader.judge = HurriedJudge(grader.judge, seconds * _JUDGES_SHARE)  # type: ignore[arg-type]
 
         def grade() -> Report:
-            return grader.grade(self.answer, self._read(), question=self.question, asked_at=self.asked_at)
+            with within(seconds):
+                return grader.grade(self.answer, self._read(), question=self.question, asked_at=self.asked_at)
 
         async def agrade() -> Report:
-            return await grader.agrade(self.answer, self._read(), question=self.question, asked_at=self.asked_at)
+            with within(seconds):
+                return await grader.agrade(self.answer, self._read(), question=self.question, asked_at=self.asked_at)
 
         if is_light([self.answer, self.evidence]):
             return Job(grade, agrade, seconds if grader.judge else None)

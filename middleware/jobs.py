@@ -6,8 +6,9 @@ The logic is a generator: `value = yield Job(...)`. An error or a timeout is rai
 import asyncio
 import contextvars
 import threading
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 MAX_WAITING = 1_000
 _WORKERS = 4
+
+_watched: contextvars.ContextVar[list[Future[Any]]] = contextvars.ContextVar("groundrule_threads")
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,22 @@ def off_the_loop(work: Callable[[], T]) -> Awaitable[T]:
     return asyncio.wrap_future(_on_a_thread(work))
 
 
+@contextmanager
+def watching_threads() -> Iterator[list[Future[Any]]]:
+    """Lists the work that the block puts on threads, which may outlive it."""
+    started: list[Future[Any]] = []
+    token = _watched.set(started)
+    try:
+        yield started
+    finally:
+        _watched.reset(token)
+
+
 def _on_a_thread(work: Callable[[], T]) -> Future[T]:
     """A call cannot be interrupted, so one that overruns is left on a thread that does not delay exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
+    _watched.get([]).append(future)
 
     def settle() -> None:
         try:

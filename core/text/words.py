@@ -8,6 +8,7 @@ from typing import NamedTuple
 from snowballstemmer.english_stemmer import EnglishStemmer
 
 from groundrule import specs
+from groundrule.deadline import checkpoint
 
 _LISTS = specs.words("english")
 FUNCTION_WORDS: frozenset[str] = frozenset(_LISTS["function_words"].split())
@@ -31,6 +32,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+    checkpoint()
     return [
         Token(match[0], fold(match[0]), match.start(), match.end(), match.lastindex is not None)
         for match in _TOKENS.finditer(text, start, len(text) if end is None else end)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from groundrule.deadline import checkpoint
 from groundrule.grader.arithmetic.comparisons.comparatives import check_comparatives
 from groundrule.grader.arithmetic.comparisons.directions import check_directions
 from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_bound, check_stated_period
@@ -61,10 +62,10 @@ def _conclude(by_rules: FigureChecker, doubts: list[Doubt], answers: Answers | N
             settled = {
                 s: _reconciled(old, reread[s], certainty.get(s, 0), scene.case.thresholds) for s, old in settled.items()
             }
-    compared = (
-        ruling for passage in scene.passages for check in COMPARISONS for ruling in check(scene, passage, settled)
-    )
-    rulings = [*settled.values(), *compared]
+    rulings = list(settled.values())
+    for passage in scene.passages:
+        checkpoint()
+        rulings += (ruling for check in COMPARISONS for ruling in check(scene, passage, settled))
     return Outcome([r.finding() for r in rulings if r.is_flagged], [r.claim(scene.case.answer) for r in rulings])
 
 

@@ -3,12 +3,15 @@
 import asyncio
 import hmac
 import time
+from concurrent.futures import Future
+from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from groundrule.middleware.jobs import watching_threads
 from groundrule.middleware.service.metrics import Metrics
 from groundrule.middleware.service.settings import ServiceSettings, is_loopback
 from groundrule.middleware.service.wire import Refusal
@@ -19,8 +22,9 @@ class Guard:
         self, app: ASGIApp, settings: ServiceSettings, keys: dict[bytes, str | None], metrics: Metrics
     ) -> None:
         self._app, self._settings, self._keys, self._metrics = app, settings, keys, metrics
-        self._busy = 0
-        metrics.in_flight.set_function(lambda: self._busy)
+        self._serving = 0
+        self._overrunning: list[list[Future[Any]]] = []
+        metrics.in_flight.set_function(self._busy)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or "/v1/" not in scope["path"]:
@@ -49,15 +53,21 @@ class Guard:
         else:
             _require_this_machine(request)
             request.state.owned_scope = None
-        if self._busy >= self._settings.max_concurrent:
+        if self._busy() >= self._settings.max_concurrent:
             limit = self._settings.max_concurrent
             raise Refusal(503, f"The service is at its limit of {limit} requests at once.", {"retry-after": "1"})
-        self._busy += 1
-        try:
-            request.state.body = await self._body(request)
-            await self._app(scope, receive, send)
-        finally:
-            self._busy -= 1
+        self._serving += 1
+        with watching_threads() as threads:
+            try:
+                request.state.body = await self._body(request)
+                await self._app(scope, receive, send)
+            finally:
+                self._overrunning = list(filter(_any_runs, [*self._overrunning, list(threads)]))
+                self._serving -= 1
+
+    def _busy(self) -> int:
+        """A request that was answered at its deadline, or abandoned, counts until its work has stopped."""
+        return self._serving + sum(map(_any_runs, self._overrunning))
 
     def _scope_owned_by(self, headers: Headers) -> str | None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
@@ -82,6 +92,10 @@ class Guard:
             waited = self._settings.body_timeout
             raise Refusal(408, f"The body did not arrive within {waited:g} seconds.", {"connection": "close"}) from None
         return bytes(body)
+
+
+def _any_runs(threads: list[Future[Any]]) -> bool:
+    return not all(thread.done() for thread in threads)
 
 
 def _too_large(limit: int) -> Refusal:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from groundrule.deadline import checkpoint
 from groundrule.errors import JudgeError
 from groundrule.judge.embedded import generic
 from groundrule.judge.embedded.models import EmbeddedModels, shared_models
@@ -88,6 +89,7 @@ class _OnTheClock:
         return self._models.entail(premise, hypothesis)
 
     def _before_a_run(self, load: Callable[[], object]) -> None:
+        checkpoint()
         now = time.monotonic()
         if now > self._ends:
             raise JudgeError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
+from groundrule.deadline import checkpoint
 from groundrule.grader.arithmetic.binding.groups import selection
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.quantifiers import quantified_threshold
@@ -51,12 +52,14 @@ class FigureChecker:
         self._excuses = Excuses(self.scene)
         figures = [stated for passage in self.scene.passages for stated in passage.figures]
         for stated in figures:
+            checkpoint()
             self._rule_on_the_plain_reading(stated)
         for stated in figures:
             if stated.following and (stated.figure.link in ("dash", "between") or couples.is_a_score(stated)):
                 self._rule_on_a_couple(stated, stated.following)
         open_ones = [stated for stated in figures if stated not in self.rulings]
         for stated in sorted(open_ones, key=self._turn):
+            checkpoint()
             self.rulings[stated] = self._rule_on_wider_readings(stated)
         for stated, reading in list(as_their_fellows(self.searches, self.rulings)):
             target = self.searches[stated].target

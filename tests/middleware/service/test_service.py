@@ -1,5 +1,6 @@
 import json
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -7,7 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from groundrule import Dispatcher, JudgeError, Pipeline, SemanticCache, UsageError
+from groundrule import Dispatcher, Grader, JudgeError, Pipeline, SemanticCache, UsageError
+from groundrule.deadline import checkpoint
 from groundrule.middleware.service import ServiceSettings, create_app
 from groundrule.testing import ScriptedJudge
 from tests.middleware import support
@@ -206,3 +208,22 @@ def test_a_router_that_cannot_answer_is_an_error_and_not_an_abstention(service, 
     hung = Dispatcher.from_functions([support.staff], judge=hanging)
     clients = [service(), service(dispatcher=dispatcher(JudgeError("down"))), service(dispatcher=hung, deadline=0.2)]
     assert [client.post("/v1/route", json={"request": "Who?"}).status_code for client in clients] == [409, 502, 504]
+
+
+def test_a_grading_past_its_deadline_counts_toward_the_limit_until_it_stops(service):
+    released, went_on = threading.Event(), []
+
+    def slow(case):
+        released.wait(60)
+        checkpoint()
+        went_on.append(True)
+
+    pipeline = Pipeline(grader=Grader("none", checks=[slow]), deadline=0.05)
+    client = service(ServiceSettings(max_concurrent=1), pipeline)
+    record = {"answer": TRUE * 200, "results": ROWS}
+    assert client.post("/v1/grade", json=record).json()["error"] == "Grading passed the deadline."
+    assert client.post("/v1/grade", json=record).status_code == 503
+    assert "groundrule_requests_in_flight 1.0" in client.get("/metrics").text
+    released.set()
+    until(lambda: "groundrule_requests_in_flight 0.0" in client.get("/metrics").text)
+    assert not went_on
