@@ -12,7 +12,9 @@ from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.grader.arithmetic import check_arithmetic
 from groundrule.grader.check import Case, Check, Inquiry, Outcome
 from groundrule.grader.evidence import read_results
+from groundrule.grader.evidence.transcript import lacks_its_own_rows
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
+from groundrule.grader.json_answers import by_structure
 from groundrule.grader.prose import check_prose
 from groundrule.grader.query import check_query
 from groundrule.grader.report import JudgeUse, Report, Verdict
@@ -66,6 +68,12 @@ class Grader:
         return await arun(self._steps(answer, results, question, asked_at), self.judge)
 
     def _steps(self, answer: str, results: Any, question: str | None, asked_at: date | str | None) -> Steps[Report]:
+        grade = partial(self._prose_steps, results=results, question=question, asked_at=asked_at)
+        return by_structure(answer, self.settings.locale, MAX_ANSWER_CHARACTERS, grade)
+
+    def _prose_steps(
+        self, answer: str, results: Any, question: str | None, asked_at: date | str | None
+    ) -> Steps[Report]:
         try:
             case = self._case(answer, results, question, asked_at)
         except InputError as error:
@@ -84,7 +92,7 @@ class Grader:
             whole.notes += outcome.notes
         if broken and not whole.claims and not whole.findings:
             return Report(verdict="error", answer=answer, error=" ".join(broken), grader_version=__version__)
-        if any(result.rerun for result in case.results):
+        if any(result.rerun for result in case.results) or lacks_its_own_rows(case.results):
             _only_doubt(whole)
         return Report(
             verdict=_verdict(case, whole),

@@ -110,6 +110,7 @@ def with_details(result: Result, mapping: Mapping[Any, Any], where: str) -> Resu
         descriptions={str(column): meaning for column, meaning in meanings.items() if meaning} or result.descriptions,
         truncated=result.truncated or (result.error is None and _left_rows_out(mapping, len(result.rows))),
         rerun=result.rerun or bool(mapping.get("rerun")),
+        earlier=result.earlier or bool(mapping.get("earlier")),
     )
 
 

@@ -1,5 +1,6 @@
 """Chat messages of each maker, as one stream of events."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -19,6 +20,12 @@ class Called:
     id: str
     name: str | None
     arguments: Any
+    written: str | None = None
+    """The arguments as the model wrote them, where they came as text."""
+
+    @property
+    def arguments_text(self) -> str:
+        return self.written or json.dumps(self.arguments, ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True)
@@ -91,12 +98,13 @@ def _tool_events(item: Mapping[str, Any], where: str) -> Iterator[Event]:
 def _called(call: Mapping[str, Any]) -> Called:
     function = _as_mapping(call.get("function")) or call
     arguments = next((function[key] for key in ("arguments", "args", "input") if key in function), None)
+    written = arguments if isinstance(arguments, str) else None
     if isinstance(arguments, str):
         try:
             arguments = load_json(arguments)
         except (ValueError, RecursionError):
             arguments = {"input": arguments}
-    return Called(str(call.get("call_id") or call.get("id") or ""), _name(function), arguments)
+    return Called(str(call.get("call_id") or call.get("id") or ""), _name(function), arguments, written)
 
 
 def _returned(item: Mapping[str, Any], where: str) -> Returned:

@@ -22,3 +22,5 @@ class Result:
     """The caller, or the tool that ran the query, left rows out."""
     rerun: bool = False
     """The rows were fetched again after the answer was written, so they can raise doubt but never fail it."""
+    earlier: bool = False
+    """The rows were fetched in an earlier turn of the conversation."""

@@ -45,6 +45,7 @@ def dump_result(result: Result) -> dict[str, Any]:
         "descriptions": dict(result.descriptions),
         "truncated": result.truncated,
         "rerun": result.rerun,
+        "earlier": result.earlier,
         "types": {name: kind for n, name in enumerate(result.columns) if (kind := _text_type(result.rows, n))},
     }
     stored = {key: value for key, value in optional.items() if value}

@@ -1,8 +1,9 @@
 """A chat transcript's last question, its answer, and the tool results that the answer was written from."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from groundrule.errors import InputError
@@ -19,15 +20,18 @@ _NOT_A_RESULT = re.compile(
     r"|(?:check|validate|explain)_(?:sql|query)|^visualize_data$"
 )
 
+ANSWER_TOOLS = ("final_result", "final_result_*", "final_answer")
+"""Tools whose arguments are the answer, as pydantic-ai and smolagents name them."""
+
 
 @dataclass(frozen=True)
 class Transcript:
     question: str | None
     """What the user said last."""
     answer: str | None
-    """The assistant's last words after that, or None if it has not yet answered."""
+    """The assistant's last words after that, or its final tool call's arguments. None if it has not yet answered."""
     results: list[Result]
-    """From the same turn. If that called no tool, from the latest turn that did."""
+    """The same turn's, and then those of each earlier turn, newest first."""
 
 
 def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messages") -> Transcript:
@@ -43,24 +47,52 @@ def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messag
     turns: list[list[tuple[Called | None, Returned]]] = [[]]
     for number, message in enumerate(messages):
         for event in events_of(message, f"{where}[{number}]"):
-            answer = None
             match event:
                 case Said(by_user=True):
-                    question = event.text
+                    question, answer = event.text, None
                     turns.append([])
                 case Said():
                     answer = event.text
                 case Called():
                     waiting[event.id] = event
+                    answer = event.arguments_text if is_answer_tool(event.name) else None
                 case Returned():
-                    turns[-1].append((waiting.pop(event.id, None) or waiting.pop("", None), event))
-    results = next(filter(None, (_results_of(turn, where) for turn in reversed(turns))), [])
-    return Transcript(question, answer, [name_columns(result, dialect) for result in results])
+                    call = waiting.pop(event.id, None) or waiting.pop("", None)
+                    # What comes back from a final call is only the framework's acknowledgement.
+                    if not is_answer_tool(call.name if call else event.name):
+                        answer = None
+                        turns[-1].append((call, event))
+    own, *before = (_results_of(turn, dialect, where) for turn in reversed(turns))
+    return Transcript(question, answer, with_earlier(own, (result for turn in before for result in turn), where))
 
 
-def _results_of(turn: list[tuple[Called | None, Returned]], where: str) -> list[Result]:
+def is_answer_tool(name: str | None, patterns: Iterable[str] = ANSWER_TOOLS) -> bool:
+    return any(fnmatchcase(name or "", pattern) for pattern in patterns)
+
+
+def with_earlier(own: Iterable[Result], earlier: Iterable[Result], where: str = "results") -> list[Result]:
+    """A turn's evidence. An earlier query that failed, or that has given the same rows since, adds nothing."""
+    results = collected(own, where)
+    for result in collected((result for result in earlier if result.error is None), where):
+        if not any(_same_rows(result, kept) for kept in results):
+            results.append(replace(result, earlier=True))
+            require_within(len(results), MAX_RESULTS, "results in one conversation", where)
+    return collected(results, where)
+
+
+def lacks_its_own_rows(results: Sequence[Result]) -> bool:
+    """Whether a follow-up asked for new rows and got none. The earlier ones then cannot prove it wrong."""
+    own = [result for result in results if not result.earlier]
+    return 0 < len(own) < len(results) and all(result.error is not None for result in own)
+
+
+def _same_rows(one: Result, other: Result) -> bool:
+    return one.sql == other.sql and replace(one, earlier=other.earlier) == other
+
+
+def _results_of(turn: list[tuple[Called | None, Returned]], dialect: str, where: str) -> Iterator[Result]:
     require_within(len(turn), MAX_RESULTS, "tool results in one turn", where)
-    return collected((result for call, returned in turn if (result := _result_of(call, returned))), where)
+    return (name_columns(result, dialect) for call, returned in turn if (result := _result_of(call, returned)))
 
 
 def _result_of(call: Called | None, returned: Returned) -> Result | None:

@@ -27,12 +27,13 @@ RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
     check_thresholds,
     check_ranking,
     check_aggregates,
-    check_house_rules,
 )
 
 
 def check_query(case: Case) -> Inquiry:
     succeeded = [result for result in case.results if result.error is None]
+    # An earlier turn's query may be the one that fits, but it must not put this turn's out of reach.
+    succeeded = [each for n, each in enumerate(succeeded) if not each.earlier or (each.sql and n < MAX_QUERIES)]
     question, rules = case.question or "", case.rules
     if not (question or rules.columns or rules.required_filters) or not any(result.sql for result in succeeded):
         return _concluded(Outcome())
@@ -52,7 +53,8 @@ def check_query(case: Case) -> Inquiry:
             return _concluded(Outcome(skipped=[f"The query was not checked: {why}."]))
         queries.append(Query(result, plan, case.rules))
     asked = Asked(question, case)
-    doubts = [doubt for rule in (RULES if question else [check_house_rules]) for doubt in rule(asked, queries)]
+    doubts = [doubt for rule in (RULES if question else ()) for doubt in rule(asked, queries)]
+    doubts += check_house_rules(asked, [query for query in queries if not query.result.earlier] or queries)
     doubts = list({doubt.message: doubt for doubt in doubts}.values())
     referrals = [
         (f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge

@@ -4,8 +4,9 @@ import pytest
 from langchain_core.load import dumpd
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, messages_to_dict
 
+from groundrule import Grader
 from groundrule.errors import InputError
-from groundrule.grader.evidence import read_results, read_transcript
+from groundrule.grader.evidence import dump_result, read_results, read_transcript
 
 QUESTION, ANSWER, SQL = "How many crates?", "1,200 crates.", "SELECT sum(crates) AS crates FROM loads"
 ARGUMENTS = json.dumps({"sql": SQL})
@@ -98,11 +99,51 @@ def test_a_table_that_the_assistant_typed_is_no_evidence():
     assert read_results(turn(QUESTION, [], answer="| crates |\n|---|\n| 1200 |")) == []
 
 
-def test_earlier_rows_count_only_when_the_last_turn_ran_nothing():
-    first = turn("And before?", ["[[7]]"])
-    assert read_transcript(first + turn(QUESTION, ["[[1200]]"])).results[0].rows == [[1200]]
-    assert read_transcript(first + turn(QUESTION, [])).results[0].rows == [[7]]
-    assert [bool(result.error) for result in read_transcript(first + turn(QUESTION, ["Error: down"])).results] == [True]
+def test_the_evidence_is_the_whole_conversations_newest_first():
+    before = turn("In May?", ["Error: typo", "[[5]]"]) + turn("In June?", ["[[7]]"]) + turn("Again?", ["[[7]]"])
+
+    def read(outputs):
+        results = read_transcript(before + turn(QUESTION, outputs)).results
+        assert read_results([dump_result(result) for result in results]) == results
+        return [(result.error or result.rows[0][0], result.earlier) for result in results]
+
+    assert read(["[[1200]]", "[[8]]"]) == [(1200, False), (8, False), (7, True), (5, True)]
+    assert read([]) == [(7, True), (5, True)]
+    assert read(["Error: down"]) == [("Error: down", False), (7, True), (5, True)]
+
+
+def by_month(month, output):
+    sql = f"SELECT depot, sum(crates) AS crates FROM loads WHERE month = '2031-{month:02}' GROUP BY depot"
+    return turn(f"And month {month}?", [output], arguments=json.dumps({"sql": sql}))
+
+
+JUNE = by_month(6, '[["Alder", 900], ["Birch", 700]]')
+
+
+@pytest.mark.parametrize("answer", ["In June, Alder had 900; July is 1,050.", "Alder had 900 before, and has 1,050."])
+def test_a_follow_up_may_quote_an_earlier_turn(answer):
+    messages = JUNE + by_month(7, '[["Alder", 1050], ["Birch", 750]]')
+    assert Grader("none").grade(answer, messages, question="And July?").verdict == "pass"
+
+
+def test_earlier_rows_do_not_correct_a_follow_up_whose_own_query_failed():
+    messages, grade = JUNE + by_month(7, "Error: down"), Grader("none").grade
+    report = grade("Alder shipped 1,050 crates.", messages)
+    assert (report.verdict in ("review", "no_evidence"), report.corrected()) == (True, report.answer)
+    assert grade("Alder shipped 900 crates in June.", messages).verdict == "pass"
+
+
+def test_a_long_conversation_does_not_put_the_query_check_out_of_reach():
+    messages = [message for n in range(60) for message in by_month(6, f'[["Alder", {n}]]')]
+    assert Grader("none").grade("Done.", messages, question="And June?").skipped == []
+
+
+def test_a_final_tool_call_is_the_answer():
+    final = call("f", "final_result", '{"crates": 1200.50}')
+    messages = [*turn(QUESTION, ["[[1200]]"])[:-1], {"role": "assistant", "tool_calls": [final]}]
+    acknowledged = [*messages, {"role": "tool", "tool_call_id": "f", "content": '[{"processed": 1}]'}]
+    for transcript in map(read_transcript, (messages, acknowledged)):
+        assert (transcript.answer, len(transcript.results)) == ('{"crates": 1200.50}', 1)
 
 
 def test_other_tools_give_rows_if_they_can_and_are_otherwise_passed_over():
