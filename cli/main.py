@@ -1,6 +1,7 @@
 """The `groundrule` command. Each subcommand is the module of its name, loaded only when it is wanted."""
 
 import sys
+import warnings
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -37,6 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments == ["--version"]:
         print(import_module("groundrule.version").__version__)
         return
+    warnings.formatwarning = lambda message, *_, **__: f"groundrule: {message}\n"
     try:
         build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(arguments, "groundrule")
     except GroundruleError as error:

@@ -1,19 +1,24 @@
 """Reports that are already paid for, in a SQLite file.
 
 A report is filed under a hash of its record and of the job. So a run resumes even if the input was mended or added
-to, and a change of judge or rules can never bring back a stale report.
+to, and a change of judge, rules or version can never bring back a stale report. Such a report stays in the file, for
+the job that made it.
 """
 
 import hashlib
 import sqlite3
 import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from groundrule import specs
 from groundrule.errors import UsageError
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.job import Graded, Job
+from groundrule.grader.render.wording import counted
+from groundrule.version import __version__
 
 FORMAT = 1
 _APPLICATION_ID = 0x47524350
@@ -27,10 +32,23 @@ class Checkpoint:
             self._db = sqlite3.connect(path, check_same_thread=False, timeout=30)
             try:
                 self._prepare()
+                self._other_versions = self._count_other_versions()
             except BaseException:
                 self._db.close()
                 raise
             (self._last_of_earlier_runs,) = self._db.execute("SELECT max(rowid) FROM reports").fetchone()
+        for (version, questions), count in self._other_versions.items():
+            maker = f"groundrule {version}" + (f" with version {questions} of the questions" if questions else "")
+            warnings.warn(
+                f"{path} holds {counted(count, 'report')} from {maker}, which this version does not reuse: it grades "
+                "every such record afresh (`--dry-run` shows the cost). To finish the earlier run instead, run its "
+                "command with that version. The file keeps those reports until you delete it.",
+                stacklevel=2,
+            )
+
+    @property
+    def holds_other_versions(self) -> bool:
+        return bool(self._other_versions)
 
     def find(self, entry: Entry) -> str | None:
         """The report that an earlier run made."""
@@ -70,6 +88,14 @@ class Checkpoint:
             PRAGMA synchronous = NORMAL;
             """
         )
+
+    def _count_other_versions(self) -> dict[tuple[str, str | None], int]:
+        sql = """
+            SELECT json_extract(report, '$.grader_version'), json_extract(report, '$.judge.question_version'), count(*)
+            FROM reports GROUP BY 1, 2
+        """
+        ours = {(__version__, None), (__version__, specs.wording("grader").version)}
+        return {(v, questions): count for v, questions, count in self._db.execute(sql) if (v, questions) not in ours}
 
     def _key(self, entry: Entry) -> bytes:
         content = entry.content.strip() if isinstance(entry.content, bytes) else ascii(entry.content).encode()

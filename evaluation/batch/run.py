@@ -43,15 +43,11 @@ class Run:
         """Writes every outcome. Records that cannot be graded are named on standard error as well."""
         entries, path = self._entries(), self._checkpoint_path
         try:
-            summary = self._grade(entries, replace(self.job, cards=self.outputs.html is not None), path)
+            return self._grade(entries, replace(self.job, cards=self.outputs.html is not None), path)
         except BrokenPipeError:
             raise
         except OSError as error:
             raise GroundruleError(f"The run stopped: {error}.") from None
-        # After an outage the checkpoint stays, so that another run pays only for what was skipped.
-        if path and not self.checkpoint and not summary.skipped:
-            path.unlink(missing_ok=True)
-        return summary
 
     def _grade(self, entries: Iterator[Entry], job: Job, path: Path | None) -> Summary:
         summary = Summary()
@@ -75,6 +71,9 @@ class Run:
                 raise UsageError(f"There are no records in {', '.join(map(str, self.sources))}.")
             for writer in writers:
                 writer.finish(summary)
+        # After an outage the checkpoint stays, so that another run pays only for what was skipped.
+        if path and checkpoint and not (self.checkpoint or summary.skipped or checkpoint.holds_other_versions):
+            path.unlink(missing_ok=True)
         return summary
 
     @property
