@@ -1,5 +1,7 @@
 """Thresholds: the shipped ones, and those that `groundrule calibrate` fitted to a user's own cases."""
 
+import re
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from typing import Annotated, Literal, TypeAlias
@@ -46,16 +48,50 @@ def thresholds_for(wording: Wording, judge: Judge, source: CalibrationLike = Non
     calibration = load_calibration(source)
     if calibration is None:
         return shipped
-    fitted_on = (calibration.part, calibration.judge, calibration.question_version)
-    if fitted_on != (wording.part, judge.name, wording.version):
+    if (calibration.part, calibration.judge) != (wording.part, judge.name):
         raise UsageError(
-            "This calibration is for the {} with judge `{}` and questions version {}, ".format(*fitted_on)
-            + f"not the {wording.part} with `{judge.name}` and version {wording.version}. "
-            "Run `groundrule calibrate` again."
+            f"This calibration is for the {calibration.part} with judge `{calibration.judge}`, "
+            f"not the {wording.part} with `{judge.name}`. Run `groundrule calibrate` again."
         )
+    if calibration.question_version != wording.version:
+        return shipped | _still_applying(calibration, wording, judge)
     if unknown := calibration.thresholds.keys() - shipped.keys():
         raise UsageError(f"The {wording.part} has no threshold named {', '.join(sorted(unknown))}.")
     return shipped | calibration.thresholds | {"temperature": calibration.temperature}
+
+
+def _still_applying(calibration: Calibration, wording: Wording, judge: Judge) -> dict[str, float]:
+    """What was fitted for the checks whose questions are the same. The rest is named in a warning."""
+    fitted_on = _versions_by_check(calibration.question_version)
+    same = [check for check in wording.checks if fitted_on.get(check.name) == check.version]
+    theirs = {name for check in same for name in check.thresholds[judge.family]}
+    kept = {name: value for name, value in calibration.thresholds.items() if name in theirs}
+    dropped = sorted(calibration.thresholds.keys() - kept.keys())
+    changed = [check.name for check in wording.checks if check not in same and check.thresholds[judge.family]]
+    if calibration.temperature != 1 and (changed or not same):
+        dropped.append(f"the temperature (for {' and '.join(changed)})" if same else "the temperature")
+    if dropped or changed:
+        faults = [f"These no longer apply, and the shipped values are used: {', '.join(dropped)}."] * bool(dropped)
+        faults += [f"It was not fitted on today's questions for {' and '.join(changed)}."] * bool(changed)
+        faults += [f"These still apply: {', '.join(sorted(kept))}."] * bool(kept)
+        warnings.warn(
+            f"This calibration is for version {calibration.question_version} of the {wording.part}'s questions, "
+            f"which are now {wording.version}. {' '.join(faults)} Run `groundrule calibrate` again.",
+            stacklevel=4,
+        )
+    # A threshold holds only at the temperature that it was fitted with.
+    return kept | {f"{check.name}_temperature": calibration.temperature for check in same}
+
+
+def _versions_by_check(version: str) -> dict[str, str]:
+    if re.fullmatch(r"\d+\.\d+\.\d+", version):  # As groundrule 0.1.0 wrote the grader's.
+        return dict(zip(("figures", "prose", "query"), version.split("."), strict=True))
+    return dict(each.partition(".")[::2] for each in version.split("+"))
+
+
+def temperature_for(check: str, thresholds: Mapping[str, float]) -> float:
+    """A check has its own where a calibration still holds for it, and not for the whole grader."""
+    return thresholds.get(f"{check}_temperature", thresholds.get("temperature", 1.0))
 
 
 def tempered(probabilities: Mapping[str, float], temperature: float) -> Mapping[str, float]:

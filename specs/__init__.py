@@ -17,6 +17,12 @@ class Wording:
     questions: dict[str, Any]
     thresholds: dict[str, dict[str, float]]
     """By the judge's family: "jev", "local" or "chat"."""
+    checks: tuple["Wording", ...] = ()
+    """The wordings that this one is made of, if its part has several checks."""
+
+    @property
+    def name(self) -> str:
+        return self.part.rpartition("/")[2]
 
     @property
     def digest(self) -> str:
@@ -31,19 +37,23 @@ def load(name: str) -> Any:
 
 @cache
 def wording(part: str) -> Wording:
-    """A part with several checks has a folder, and its wording is theirs together: "grader", or "grader/prose"."""
+    """A part with several checks has a folder, and its wording is theirs together: "grader", or "grader/prose".
+
+    Its version names each check's, as "figures.1+prose.2", so that what was fitted to one outlives a change to another.
+    """
     folder = files(__name__).joinpath(f"questions/{part}")
     if not folder.is_dir():
         return Wording(part=part, **load(f"questions/{part}"))
     checks = [wording(f"{part}/{name.removesuffix('.json')}") for name in sorted(f.name for f in folder.iterdir())]
     return Wording(
         part=part,
-        version=".".join(check.version for check in checks),
+        version="+".join(f"{check.name}.{check.version}" for check in checks),
         questions={check.part: check.questions for check in checks},
         thresholds={
             family: {name: value for check in checks for name, value in check.thresholds[family].items()}
             for family in checks[0].thresholds
         },
+        checks=tuple(checks),
     )
 
 

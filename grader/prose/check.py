@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from groundrule import specs
-from groundrule.calibration import tempered
+from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.check import Case, Inquiry, Outcome
 from groundrule.grader.prose import cues
 from groundrule.grader.prose.embedded import Suspect, find_suspects
@@ -126,7 +126,7 @@ def _problem(case: Case, answers: Answers, question_id: str) -> tuple[str, float
     answer = answers.choice(question_id)
     if answer is None:
         return "event", None
-    probabilities = tempered(answer.probabilities, case.thresholds["temperature"])
+    probabilities = tempered(answer.probabilities, temperature_for("prose", case.thresholds))
     problems = {kind: probabilities.get(kind, 0.0) for kind in _MESSAGES}
     return max(problems, key=problems.__getitem__), round(sum(problems.values()), 6)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from groundrule import specs
-from groundrule.calibration import tempered
+from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.query.doubts import Doubt, Referral
 from groundrule.grader.report import Severity
 from groundrule.judge import NONE, Choice, ChoiceAnswer, LocalModels
@@ -41,7 +41,7 @@ def settle(doubt: Doubt, answer: ChoiceAnswer | None, thresholds: Mapping[str, f
     """The severity of the finding, if there is to be one, and whether the matter was left unchecked."""
     if answer is None or doubt.referral is None:
         return doubt.severity, doubt.severity is None
-    probabilities = dict(tempered(answer.probabilities, thresholds.get("temperature", 1.0)))
+    probabilities = dict(tempered(answer.probabilities, temperature_for("query", thresholds)))
     problem = round(probabilities.pop(doubt.referral.problem, 0.0), 6)
     if problem >= thresholds["query_sure"] and doubt.referral.can_fail:
         return "fail", False

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from groundrule import specs
-from groundrule.calibration import tempered
+from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.arithmetic.judging import hints
 from groundrule.grader.arithmetic.judging.doubts import Doubt
@@ -73,7 +73,7 @@ def told_of(doubt: Doubt, number: int, answers: Answers, thresholds: Mapping[str
     sure: dict[str, tuple[str, float]] = {}
     for kind in _WORDING:
         if answer := answers.choice(f"figure.{number}.{kind}"):
-            probability = tempered(answer.probabilities, thresholds["temperature"])[answer.choice]
+            probability = tempered(answer.probabilities, temperature_for("figures", thresholds))[answer.choice]
             if answer.choice != NONE and probability >= thresholds["figure_sure"]:
                 sure[kind] = answer.choice, probability
     if not sure:

@@ -44,12 +44,13 @@ def test_the_file_is_bound_to_its_judge_its_part_and_its_questions(tmp_path):
     for use in (
         lambda: Dispatcher.from_schemas(TOOLS["tools"], judge=ScriptedJudge(name="other"), calibration=fitted),
         lambda: SemanticCache(judge, calibration=fitted),
-        lambda: Dispatcher.from_schemas(
-            TOOLS["tools"], judge=judge, calibration=fitted.model_copy(update={"question_version": "0"})
-        ),
     ):
         with pytest.raises(UsageError, match="calibrate` again"):
             use()
+    with pytest.warns(UserWarning, match="no longer apply.*floor"):
+        Dispatcher.from_schemas(
+            TOOLS["tools"], judge=judge, calibration=fitted.model_copy(update={"question_version": "0"})
+        )
 
 
 def test_too_few_cases_promise_nothing(tmp_path):
