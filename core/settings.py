@@ -11,7 +11,8 @@ from groundrule.calendar import Calendar
 from groundrule.errors import UsageError, describe_invalid
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Dialect = Literal["duckdb", "postgres", "mysql", "sqlite", "bigquery", "snowflake"]
+
+_DIALECT_ALIASES = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "t-sql": "tsql", "mariadb": "mysql"}
 
 
 class Settings(BaseSettings):
@@ -34,7 +35,8 @@ class Settings(BaseSettings):
     time_zone: str = "UTC"
     week_start: Weekday = "monday"
     fiscal_year_start: int = Field(default=1, ge=1, le=12)
-    dialect: Dialect = "duckdb"
+    dialect: str = "duckdb"
+    """Of the queries: any that sqlglot has."""
 
     def __init__(self, **values: Any) -> None:
         try:
@@ -49,6 +51,17 @@ class Settings(BaseSettings):
             ZoneInfo(name)
         except (ZoneInfoNotFoundError, OSError):
             raise ValueError(f"{name!r} is not a time zone; use a name such as 'Europe/Paris'") from None
+        return name
+
+    @field_validator("dialect")
+    @classmethod
+    def _known_dialect(cls, given: str) -> str:
+        name = _DIALECT_ALIASES.get(given.lower(), given.lower())
+        if name != "duckdb":  # The default need not wait for sqlglot to load.
+            from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+            if name not in DIALECT_MODULE_NAMES:
+                raise ValueError(f"{given!r} is not a dialect; use one of {', '.join(sorted(DIALECT_MODULE_NAMES))}")
         return name
 
     @property

@@ -86,6 +86,8 @@ class Reply:
     def to_dict(self, *, reports: bool = True) -> dict[str, Any]:
         """Ready for `json.dumps`, without the answer. A report quotes the answer, so a blocked one has none here."""
         told: dict[str, Any] = {"id": self.id, "verdict": self.verdict, "action": self.action}
+        if self.report and self.report.skipped:
+            told["skipped"] = len(self.report.skipped)
         if self.clarification:
             told["clarification"] = self.clarification
         if self.hit:
@@ -105,6 +107,7 @@ class Reply:
         values = {
             "id": self.id,
             "verdict": self.verdict,
+            "skipped": str(len(self.report.skipped)) if self.report and self.report.skipped else None,
             "action": self.action,
             "cache-entry": self.hit.id if self.hit else None,
         }

@@ -19,7 +19,7 @@ from groundrule.evaluation.batch.job import Graded
 from groundrule.evaluation.batch.summary import Summary
 from groundrule.grader.render import printable, script, stylesheet
 from groundrule.grader.render.html import template
-from groundrule.grader.render.wording import shortened
+from groundrule.grader.render.wording import PARTIAL_PASS, look_of, shortened
 from groundrule.version import __version__
 
 MAX_LISTED = 20_000
@@ -47,7 +47,8 @@ class HtmlWriter:
         findings = report.error or " ".join(finding.message for finding in report.findings)
         texts = (graded.title, graded.question or "", report.answer, findings)
         short = [printable(shortened(text, _SEARCHED_CHARACTERS), one_line=True) for text in texts]
-        self._lines.append([graded.verdict, sorted(set(graded.kinds)), graded.day, *short])
+        partial = PARTIAL_PASS if look_of(report) == PARTIAL_PASS else None
+        self._lines.append([graded.verdict, sorted(set(graded.kinds)), graded.day, *short, partial])
         self._cards.append(graded.card or "")
         if len(self._cards) >= _CARDS_A_GROUP or sum(map(len, self._cards)) > _CHARACTERS_A_GROUP:
             self._pack()

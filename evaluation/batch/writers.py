@@ -97,7 +97,7 @@ class JUnitWriter:
 
     def write(self, graded: Graded) -> None:
         case = Element("testcase", classname="groundrule", name=printable(graded.title, one_line=True))
-        if graded.verdict != "pass" or graded.verdict in self._fail_on:
+        if graded.verdict != "pass" or graded.skipped or graded.verdict in self._fail_on:
             report = graded.report
             if graded.verdict == "error" or graded.verdict in self._fail_on:
                 cause = report.error or next((finding.message for finding in report.findings), graded.verdict)

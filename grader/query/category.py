@@ -61,7 +61,7 @@ def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], 
     for label in strays:
         if is_rival(mention, label):
             return _rivalry(asked, mention, label, query, negated)
-    if mention.kind == "acronym" and any(_may_stand_for(mention, word) for word in _spare_words(query, strays)):
+    if mention.kind == "acronym" and _may_be_spelled_out(mention, query, strays):
         return Fit.UNKNOWN
     if mention.kind != "kin":
         others = [label for label in strays if not label.is_routine and label.kept != excluded]
@@ -72,13 +72,28 @@ def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], 
     return _missing(asked, mention, query, strays, excluded)
 
 
-def _spare_words(query: Query, strays: list[Label]) -> set[str]:
-    return {label.words[0] for label in strays} | words_in(query.result.columns)
+def _may_be_spelled_out(acronym: Mention, query: Query, strays: list[Label]) -> bool:
+    """ "ER" for Emergency, or "AOV" for the column that works it out. A count is no such column, whatever its name."""
+    letters = acronym.words[0]
+    if any(label.words[0][0] == letters[0] and len(label.words[0]) > len(letters) for label in strays):
+        return True
+    in_order = re.compile(".*".join(map(re.escape, letters)))
+    names = [*query.plan.tables, *query.plan.columns, *(() if _only_counts(query) else query.result.columns)]
+    return any(in_order.match(name.lower()) for name in names) or (
+        not _only_counts(query) and letters in words_in(query.result.columns)
+    )
 
 
-def _may_stand_for(acronym: Mention, word: str) -> bool:
-    """ "ER" for Emergency, or "AOV" for the column that works it out."""
-    return acronym.words[0][0] == word[0] and (len(word) > len(acronym.words[0]) or word == acronym.words[0])
+def _only_counts(query: Query) -> bool:
+    return bool(query.plan.aggregates) and query.plan.aggregates <= {"count", "distinct"}
+
+
+def _picks_rows(asked: Asked, acronym: Mention, query: Query) -> bool:
+    """It may name a measure or the things counted. After "from", or in a query that only counts, it is a value."""
+    before = asked.before(acronym.start, 2)
+    if acronym.text.endswith("s") or any_listed(before[-1:], "before_a_unit") or before[-1:] == ["by"]:
+        return False
+    return _only_counts(query) or any_listed([word for word in before if word != "the"][-1:], "before_a_place")
 
 
 def _is_in_rows(mention: Mention, said: list[str], query: Query) -> bool:
@@ -142,7 +157,9 @@ def _describes_the_rows(asked: Asked, mention: Mention, query: Query) -> bool:
 
 
 def _missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], excluded: bool) -> Judgement:
-    if mention.kind == "acronym" or query.plan.opaque or asked.is_background(mention.start):
+    if query.plan.opaque or asked.is_background(mention.start):
+        return Fit.UNKNOWN
+    if mention.kind == "acronym" and not _picks_rows(asked, mention, query):
         return Fit.UNKNOWN
     if any(not label.is_routine for label in strays) or _has_unexplained_test(asked, mention, query):
         return Fit.UNKNOWN

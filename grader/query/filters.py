@@ -42,7 +42,8 @@ def examine_strays(asked: Asked, query: Query, strays: list[Label]) -> Judgement
     ]
     if not spare or any(kinship(phrase_of(token.key), label.words) == "same" for token in spare):
         return Fit.UNKNOWN
-    if any(token.text.isupper() and token.key[0] == label.words[0][0] for token in spare):
+    # A code may stand for the name, as LHR does for Heathrow.
+    if any(token.text.isupper() and label.words[0][0] in token.key for token in spare):
         return Fit.UNKNOWN
     beside = [token for token in spare if any_akin(asked.after(token.end, 1), column | tables)]
     # "Water damage claims" are about more than damage.

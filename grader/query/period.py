@@ -31,9 +31,18 @@ _PART_OF_A_YEAR = re.compile(r"[qh][1-4]")
 
 def check_periods(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
     for period in asked.periods:
-        yield from unless_one_fits(queries, partial(_examine, asked, period))
+        if not _fits_together(period, queries):
+            yield from unless_one_fits(queries, partial(_examine, asked, period))
     if not asked.periods and not asked.compares and (phrase := asked.says(LISTS["whole_history"])):
         yield from unless_one_fits(queries, partial(_examine_whole_history, asked, phrase))
+
+
+def _fits_together(period: Period, queries: Sequence[Query]) -> bool:
+    """Each query may take one part of the period, or one end of it."""
+    try:
+        return len(queries) > 1 and fits_in_parts(period, [window for query in queries for window in windows_of(query)])
+    except UnreadablePeriodError:
+        return False
 
 
 def _examine(asked: Asked, period: Period, query: Query) -> Judgement:

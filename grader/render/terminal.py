@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of, stretches
-from groundrule.grader.render.wording import STATUSES, VERDICTS, printable, provenance, shortened, tally
+from groundrule.grader.render.wording import STATUSES, look_of, printable, provenance, shortened, tally
 from groundrule.grader.report import Finding, Report
 
 
@@ -26,7 +26,7 @@ def render_text(
 
 
 def _lines(report: Report, title: str | None, question: str | None, receipts: bool) -> Iterator[Text]:
-    look = VERDICTS[report.verdict]
+    look = look_of(report)
     heading = Text.assemble((f"{look.sign} {look.label.upper()}", f"bold {look.colour}"))
     if title:
         heading.append(f"  {printable(title, one_line=True)}", "bold")

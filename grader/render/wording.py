@@ -27,11 +27,17 @@ VERDICTS: dict[Verdict, Look] = {
     "no_evidence": Look("∅", "no evidence", "magenta"),
     "error": Look("!", "error", "bright_black"),
 }
+PARTIAL_PASS = Look("◐", "partial pass", "yellow")
 
 # Control characters, marks that reorder text, halves of surrogate pairs, and non-characters.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]"
 )
+
+
+def look_of(report: Report) -> Look:
+    """A pass that skipped a check, as when its SQL could not be read, must not look like a full one."""
+    return PARTIAL_PASS if report.verdict == "pass" and report.skipped else VERDICTS[report.verdict]
 
 
 def printable(text: object, *, one_line: bool = False) -> str:

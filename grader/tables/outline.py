@@ -1,4 +1,4 @@
-"""What a result's SQL says about its columns, and whether it cut the rows short."""
+"""What a result's SQL says about its columns."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -59,7 +59,6 @@ class Outline:
     expressions: list[Expression] = field(default_factory=list)
     """In the order of the result's columns; empty after a `*`."""
     tables: list[str] = field(default_factory=list)
-    limit: int | None = None
     grouped: bool = False
     literals: list[str] = field(default_factory=list)
 
@@ -86,7 +85,7 @@ def outline(sql: str, dialect: str) -> Outline:
     grouped = any(expression.aggregate not in (None, "rank") and not expression.windowed for expression in expressions)
     for expression in expressions if grouped and query.args.get("group") else ():
         expression.aggregate = expression.aggregate or (None if expression.divides else "group")
-    return Outline(expressions, tables, _limit(query), grouped, literals)
+    return Outline(expressions, tables, grouped, literals)
 
 
 def _read(node: exp.Expr, into: Expression, inner: dict[str, exp.Expr], tables: list[str], depth: int) -> None:
@@ -119,9 +118,3 @@ def _read_arithmetic(node: exp.Binary, into: Expression) -> None:
     into.subtracts |= isinstance(node, exp.Sub)
     into.multiplies |= isinstance(node, exp.Mul)
     into.adds |= isinstance(node, exp.Add)
-
-
-def _limit(query: exp.Query) -> int | None:
-    clause = query.args.get("limit")
-    count = clause and (clause.args.get("expression") or clause.args.get("count"))
-    return int(count.name) if isinstance(count, exp.Literal) and count.name.isdigit() else None

@@ -7,8 +7,8 @@
 
   const records = [...document.querySelectorAll("[data-group]")].flatMap((element) => {
     const group = JSON.parse(element.textContent);
-    return group.lines.map(([verdict, kinds, day, title, question, answer, findings], place) => ({
-      verdict, kinds, day, title, question, answer, findings, group, place,
+    return group.lines.map(([verdict, kinds, day, title, question, answer, findings, partial], place) => ({
+      verdict, kinds, day, title, question, answer, findings, partial, group, place,
       text: [title, question, answer, findings].join("\n").toLowerCase(),
     }));
   });
@@ -27,8 +27,9 @@
 
   function rowOf(record) {
     const look = document.querySelector(`[data-filter="verdict"][data-value="${record.verdict}"]`).dataset;
+    const [sign, label] = record.partial ?? [look.sign, look.label];
     const row = element("details", "run-record", element("summary", "",
-      element("span", "", element("span", `gr-badge gr-${record.verdict}`, `${look.sign} ${look.label}`)),
+      element("span", "", element("span", `gr-badge gr-${record.partial ? "partial" : record.verdict}`, `${sign} ${label}`)),
       element("span", "gr-quiet", record.title),
       element("span", "run-words",
         element("span", "", record.question || record.answer || record.findings),

@@ -20,6 +20,8 @@ MAX_SELECTS = 300
 MAX_SLICES = 2_000
 MAX_TERMS = 25_000
 
+UNSORTED = Sort(Term(scale=None), descending=False)
+
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
@@ -35,6 +37,7 @@ class _Relation:
     table: str | None = None
     """A mark for the stored table whose other columns show through."""
     slices: list[Slice] = field(default_factory=list)
+    order: Sort | None = None
 
     def column(self, name: str) -> Term | None:
         return next((term for known, term in self.columns if known == name), None)
@@ -86,7 +89,7 @@ class _Reader:
             self.plan.opaque = True
             return _Relation(table="?", slices=[()])
         select.outputs = relation.columns
-        select.cut(node)
+        relation.order = select.cut(node) or relation.order
         return relation
 
     def _combined(self, node: exp.Expr, ctes: Mapping[str, Any], outer: "_Select | None", place: Place) -> _Relation:
@@ -202,15 +205,18 @@ class _Select:
             if test.term.ranks_by is None:
                 self._plan.tests.append(test)
             elif place == "filter":
-                self._plan.cuts.append(Cut(test.term.ranks_by, _ranks_kept(test)))
+                sort = test.term.ranks_by
+                self._plan.cuts.append(Cut(None if sort is UNSORTED else sort, _ranks_kept(test)))
         return condition
 
-    def cut(self, node: exp.Expr) -> None:
+    def cut(self, node: exp.Expr) -> Sort | None:
         order, limit, offset = (node.args.get(key) for key in ("order", "limit", "offset"))
         if order or limit:
             options = limit and limit.args.get("limit_options")
             kept = None if options and options.args.get("percent") else self._count(limit)
             self._plan.cuts.append(Cut(self.sort(order), kept, self._count(offset) or 0, node is self._reader.tree))
+            return self._plan.cuts[-1].sort
+        return None
 
     def _count(self, clause: exp.Expr | None) -> int | None:
         amount = clause and (clause.args.get("count") or clause.expression)
@@ -228,8 +234,15 @@ class _Select:
     def parameter(self, node: exp.Expr) -> Term:
         return self._reader.bound(node)
 
-    def column(self, node: exp.Column) -> Term:
-        name, qualifier = node.name.lower(), node.table.lower()
+    def note_column(self, name: str) -> None:
+        self._plan.columns.add(name)
+
+    def column(self, node: exp.Expr) -> Term:
+        name, qualifier = node.name.lower(), node.text("table").lower()
+        if name == "rownum" and not qualifier:
+            # Oracle numbers the rows in the order of the subquery that they come from.
+            order = next((source.order for source in self._sources.values() if source.order), None)
+            return Term(ranks_by=order or UNSORTED, scale=None)
         if qualifier and qualifier not in self._sources and self._outer:
             return self._outer.column(node)
         sources = [self._sources[qualifier]] if qualifier in self._sources else list(self._sources.values())

@@ -46,7 +46,8 @@ class Context(Protocol):
 
     def count_term(self) -> None: ...
     def now(self) -> datetime | None: ...
-    def column(self, node: exp.Column) -> Term: ...
+    def column(self, node: exp.Expr) -> Term: ...
+    def note_column(self, name: str) -> None: ...
     def parameter(self, node: exp.Expr) -> Term: ...
     def subquery(self, node: exp.Expr) -> Term: ...
     def branch(self, node: exp.Expr) -> Term: ...
@@ -166,6 +167,16 @@ def _alias(node: exp.Expr, context: Context) -> Term:
     return replace(term, aliases=(*term.aliases, node.alias.lower()))
 
 
+def _field(node: exp.Expr, context: Context) -> Term:
+    """A field of a JSON column is a column in its own right."""
+    whole = read_term(node.this, context)
+    keys = [key.name.lower() for key in node.expression.find_all(exp.JSONPathKey) if isinstance(key.this, str)]
+    if not keys or not whole.clock:
+        return blend([whole])
+    context.note_column(keys[-1])
+    return Term((keys[-1],), clock=Clock(".".join([whole.clock.axis, *keys])))
+
+
 def _negated(node: exp.Expr, context: Context) -> Term:
     return _arithmetic("mul", read_term(node.this, context), constant(-1))
 
@@ -272,10 +283,13 @@ _SPECIAL: dict[str, Callable[[exp.Expr, Context], Term]] = {
     "coalesce": _coalesce,
     "filter": _filtered,
     "if": _case,
+    "jsonextract": _field,
+    "jsonextractscalar": _field,
     "neg": _negated,
     "null": lambda node, context: constant(None),
     "parameter": lambda node, context: context.parameter(node),
     "placeholder": lambda node, context: context.parameter(node),
+    "pseudocolumn": lambda node, context: context.column(node),
     "star": lambda node, context: Term(),
     "trycast": _cast,
     "window": _window,

@@ -67,3 +67,12 @@ def test_past_the_limit_the_page_says_that_it_lists_a_part(page, tmp_path, monke
 def test_time_is_cut_to_fit_the_chart(last, unit, bars):
     chosen, made = bars_over_time({"2031-01-06": Counter(fail=1), last: Counter(fail=2)})
     assert (chosen, len(made), made[0].verdicts["fail"], made[-1].verdicts["fail"]) == (unit, bars, 1, 2)
+
+
+def test_a_pass_whose_sql_could_not_be_read_is_listed_as_partial(page, tmp_path):
+    results = [{"sql": sql, "columns": ["n"], "rows": [[1]]} for sql in ("SELECT 1 AS n", "SELECT (")]
+    lines = write_lines(tmp_path / "in.jsonl", [{"question": "Any?", "answer": "Yes.", "results": r} for r in results])
+    outputs = Outputs("summary", html=tmp_path / "report.html")
+    Run([lines], Job("none"), outputs, workers=1).grade()
+    page.goto(outputs.html.as_uri())
+    expect(page.locator(".run-record .gr-badge")).to_have_text(["✓ pass", "◐ partial pass"])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from groundrule import Grader
 from groundrule.grader.query.check import MAX_QUERIES, MAX_QUESTION_CHARACTERS
 from groundrule.grader.query.queries import MAX_ROWS_READ
+from groundrule.middleware.turn import Reply
 from groundrule.sql import MAX_SQL_CHARACTERS, MAX_SQL_NESTING
 from tests.grader.query.support import ASKED_AT, grade, outcome, result
 from tests.grader.query.test_pairs import PAIRS
@@ -215,3 +216,33 @@ def test_the_columns_behind_a_star_are_found_by_name():
 def test_a_description_may_say_that_the_table_is_the_period(meaning, verdict):
     spend = result("SELECT sum(amount) AS spend FROM expenses", descriptions={"spend": meaning})
     assert grade("How much did we spend last month?", spend).verdict == verdict
+
+
+@pytest.mark.parametrize("dialect", ["tsql", "databricks", "redshift", "clickhouse", "trino", "oracle", "PostgreSQL"])
+def test_every_dialect_of_sqlglot_is_accepted(dialect):
+    assert [grade(LAST_MONTH, unparsed(sql), dialect=dialect).verdict for sql in (APRIL, MARCH)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT TOP 2 depot, crates FROM loads ORDER BY crates DESC",
+        "SELECT depot, crates FROM loads QUALIFY row_number() OVER (ORDER BY crates DESC) <= 2",
+        "SELECT * FROM (SELECT depot, crates FROM loads ORDER BY crates DESC) WHERE ROWNUM <= 2",
+    ],
+)
+def test_no_total_is_proven_by_rows_that_reach_a_cap(sql):
+    rows = {"sql": sql, "columns": ["depot", "crates"], "rows": [["Alder", 1200], ["Birch", 800]]}
+    report = Grader("none").grade("All depots shipped 2,000 crates in total.", rows)
+    assert [finding.kind for finding in report.findings] == ["truncated"]
+
+
+def test_a_pass_whose_sql_could_not_be_read_looks_unlike_a_full_one():
+    for sql, is_partial in ((APRIL, False), ("SELECT count(* FROM", True)):
+        report = grade(LAST_MONTH, unparsed(sql))
+        reply = Reply("", report=report)
+        assert report.verdict == "pass"
+        assert ("PARTIAL PASS" in str(report), "partial pass" in report._repr_html_()) == (is_partial,) * 2
+        assert ("skipped" in reply.to_dict(reports=False), "x-groundrule-skipped" in reply.headers()) == (
+            is_partial,
+        ) * 2

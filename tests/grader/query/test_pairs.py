@@ -1,12 +1,10 @@
 """Questions with right and wrong queries, graded on the rows that DuckDB returns."""
 
 import json
-from typing import get_args
 
 import pytest
 
 from benchmarks.query import CASES, read_pairs
-from groundrule.settings import Dialect
 from tests.grader.query.support import grade
 
 PAIRS = [pair for path in sorted(CASES.glob("*.txt")) for pair in read_pairs(path)]
@@ -17,7 +15,7 @@ ANSWERS = [json.loads(line) for line in (CASES.parent / "chat-answers.jsonl").re
 
 def test_the_right_pairs_are_many_and_in_every_dialect():
     assert len(RIGHT) >= 180
-    assert {pair.dialect for pair in RIGHT} == set(get_args(Dialect))
+    assert {pair.dialect for pair in RIGHT} == {"duckdb", "postgres", "mysql", "sqlite", "bigquery", "snowflake"}
 
 
 @pytest.mark.parametrize("judge", ["none", "local"])
