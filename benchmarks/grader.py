@@ -17,7 +17,7 @@ import factguard
 import figured
 
 from groundrule import Grader
-from groundrule.grader.arithmetic import check_arithmetic
+from groundrule.grader.claims.check import check_claims
 from groundrule.grader.prose import check_prose
 from groundrule.grader.tables.outline import outline
 from groundrule.sql import parse_query
@@ -49,7 +49,7 @@ def passes(grader: Grader) -> Callable[[dict], bool]:
 TOOLS: dict[str, Callable[[dict], bool]] = {
     "factguard-check": lambda record: factguard.check(record["answer"], record["dicts"]).ok,
     "figured": lambda record: figured.trace(record["answer"], results=record["dicts"]).ok,
-    "groundrule, no query check": passes(Grader(judge="none", checks=[check_arithmetic, check_prose])),
+    "groundrule, no query check": passes(Grader(judge="none", checks=[check_claims, check_prose])),
     "groundrule": passes(Grader(judge="none")),
 }
 

@@ -42,32 +42,35 @@ def load_calibration(source: CalibrationLike) -> Calibration | None:
         raise UsageError(f"{source}: {describe_invalid(error)}") from None
 
 
-def thresholds_for(wording: Wording, judge: Judge, source: CalibrationLike = None) -> dict[str, float]:
+def thresholds_for(wording: Wording, judge: Judge | None, source: CalibrationLike = None) -> dict[str, float]:
     """The shipped thresholds for this judge, overlaid with a calibration's. "temperature" is always among them."""
-    shipped = {"temperature": 1.0, **wording.thresholds[judge.family]}
+    name, family = (judge.name, judge.family) if judge else ("none", "none")
+    shipped = {"temperature": 1.0, **wording.thresholds.get(family, {})}
     calibration = load_calibration(source)
     if calibration is None:
         return shipped
-    if (calibration.part, calibration.judge) != (wording.part, judge.name):
+    if judge is None and calibration.judge != name:
+        return shipped  # Switching the judge off must not need the calibration taken away too.
+    if (calibration.part, calibration.judge) != (wording.part, name):
         raise UsageError(
             f"This calibration is for the {calibration.part} with judge `{calibration.judge}`, "
-            f"not the {wording.part} with `{judge.name}`. Run `groundrule calibrate` again."
+            f"not the {wording.part} with `{name}`. Run `groundrule calibrate` again."
         )
     if calibration.question_version != wording.version:
-        return shipped | _still_applying(calibration, wording, judge)
+        return shipped | _still_applying(calibration, wording, family)
     if unknown := calibration.thresholds.keys() - shipped.keys():
         raise UsageError(f"The {wording.part} has no threshold named {', '.join(sorted(unknown))}.")
     return shipped | calibration.thresholds | {"temperature": calibration.temperature}
 
 
-def _still_applying(calibration: Calibration, wording: Wording, judge: Judge) -> dict[str, float]:
+def _still_applying(calibration: Calibration, wording: Wording, family: str) -> dict[str, float]:
     """What was fitted for the checks whose questions are the same. The rest is named in a warning."""
     fitted_on = _versions_by_check(calibration.question_version)
     same = [check for check in wording.checks if fitted_on.get(check.name) == check.version]
-    theirs = {name for check in same for name in check.thresholds[judge.family]}
+    theirs = {name for check in same for name in check.thresholds.get(family, {})}
     kept = {name: value for name, value in calibration.thresholds.items() if name in theirs}
     dropped = sorted(calibration.thresholds.keys() - kept.keys())
-    changed = [check.name for check in wording.checks if check not in same and check.thresholds[judge.family]]
+    changed = [check.name for check in wording.checks if check not in same and check.thresholds.get(family, {})]
     if calibration.temperature != 1 and (changed or not same):
         dropped.append(f"the temperature (for {' and '.join(changed)})" if same else "the temperature")
     if dropped or changed:

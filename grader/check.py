@@ -1,14 +1,15 @@
 """What every check is given, and what it hands back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from groundrule.grader.evidence import Result
 from groundrule.grader.house_rules import HouseRules
 from groundrule.grader.report import Claim, Finding
 from groundrule.judge import Answers, Judge, Question
+from groundrule.judge.steps import Ask
 from groundrule.settings import Settings
 
 
@@ -26,6 +27,14 @@ class Case:
     """For its family alone: a check hands its questions back, and the grader asks them all in one call."""
     thresholds: Mapping[str, float]
     fail_unsupported: bool = False
+    reads_prose: bool = True
+    """Whether the prose check runs. Without it, a hosted judge is sent the rows' labels and none of their values."""
+    reads_query: bool = True
+
+    @property
+    def judge_writes(self) -> bool:
+        """A chat model reads claims, prose and query in one call, so the checks ask it nothing else."""
+        return bool(getattr(self.judge, "fills_forms", False))
 
 
 @dataclass
@@ -34,17 +43,33 @@ class Outcome:
     claims: list[Claim] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    has_read_the_prose: bool = False
+    """A model read all of it, which outranks the keyword rules for prose."""
+    is_a_fallback_for_prose: bool = False
 
 
 @dataclass(frozen=True)
 class Inquiry:
     """A check part of the way through: what it would ask the judge, and how it concludes."""
 
-    conclude: Callable[[Answers | None], Outcome]
-    """Takes None when there is no judge, no question or no usable reply, and then goes by rules alone."""
+    conclude: "Callable[[Answers | None], Outcome | Inquiry]"
+    """Takes None when there is no judge, no question or no usable reply, and then goes by rules alone.
+
+    It returns another inquiry only for what depends on the answers.
+    """
     questions: Mapping[str, Question] = field(default_factory=dict)
     state: Mapping[str, Any] = field(default_factory=dict)
     """Merged with the other checks' states, so ids and keys start with the check's own word."""
 
 
 Check: TypeAlias = Callable[[Case], Inquiry]
+
+
+def inquiry_of(steps: Generator[Ask, Answers | None, Outcome], answers: Answers | None = None) -> Inquiry:
+    """For a check that is written as a generator: `answers = yield Ask(state, questions)`."""
+    try:
+        ask = steps.send(answers)
+    except StopIteration as done:
+        outcome = done.value
+        return Inquiry(lambda _: outcome)
+    return Inquiry(lambda answers: inquiry_of(steps, answers), ask.questions, cast(Mapping[str, Any], ask.state))

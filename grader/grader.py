@@ -1,35 +1,34 @@
 """The grader: runs every check on an answer, with one call to the judge between them."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from groundrule import specs
 from groundrule.calibration import CalibrationLike, thresholds_for
-from groundrule.errors import InputError, JudgeError, UsageError
-from groundrule.grader.arithmetic import check_arithmetic
-from groundrule.grader.check import Case, Check, Inquiry, Outcome
+from groundrule.errors import InputError
+from groundrule.grader.check import Case, Check, Outcome
+from groundrule.grader.claims.check import check_claims
+from groundrule.grader.escalation import escalated, is_doubtful
 from groundrule.grader.evidence import read_results
 from groundrule.grader.evidence.transcript import lacks_its_own_rows
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
 from groundrule.grader.json_answers import by_structure
 from groundrule.grader.prose import check_prose
 from groundrule.grader.query import check_query
-from groundrule.grader.report import JudgeUse, Report, Verdict
-from groundrule.judge import Answers, JudgeLike, resolve_judge
-from groundrule.judge.steps import Ask, Steps, arun, run
+from groundrule.grader.report import Report, Verdict
+from groundrule.grader.running import run_checks
+from groundrule.judge import JudgeLike, resolve_judge
+from groundrule.judge.steps import Steps, arun, run
 from groundrule.settings import Settings
 from groundrule.version import __version__
 
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 20_000
 
-CHECKS: tuple[Check, ...] = (check_arithmetic, check_query, check_prose)
-
-logger = logging.getLogger("groundrule")
-T = TypeVar("T")
+CHECKS: tuple[Check, ...] = (check_claims, check_query, check_prose)
 
 
 class Grader:
@@ -47,25 +46,44 @@ class Grader:
         calibration: CalibrationLike = None,
         fail_unsupported: bool = False,
         checks: Sequence[Check] = CHECKS,
+        escalate: JudgeLike = None,
     ) -> None:
+        """`escalate` is a second judge, which grades only the answers that the first leaves in doubt."""
         self.settings = settings or Settings()
         self.judge = resolve_judge(judge, self.settings)
         self._rules = load_house_rules(rules)
-        self._wording = specs.wording("grader")
-        self._thresholds = thresholds_for(self._wording, self.judge, calibration) if self.judge else {}
+        self._thresholds = thresholds_for(specs.wording("grader"), self.judge, calibration)
         self._fail_unsupported = fail_unsupported
         self._checks = tuple(checks)
+        self.escalate = resolve_judge(escalate, self.settings) if escalate else None
+        self._second = self.escalate and Grader(
+            self.escalate, rules=self._rules, settings=self.settings, fail_unsupported=fail_unsupported, checks=checks
+        )
 
     def grade(
         self, answer: str, results: Any, *, question: str | None = None, asked_at: date | str | None = None
     ) -> Report:
         """Grade one answer. Input that cannot be read gives the verdict "error", with the cause in `report.error`."""
-        return run(self._steps(answer, results, question, asked_at), self.judge)
+        results = self._read_once(results)
+        report = run(self._steps(answer, results, question, asked_at), self.judge)
+        if self._second and is_doubtful(report, self._thresholds):
+            return escalated(report, self._second.grade(answer, results, question=question, asked_at=asked_at))
+        return report
 
     async def agrade(
         self, answer: str, results: Any, *, question: str | None = None, asked_at: date | str | None = None
     ) -> Report:
-        return await arun(self._steps(answer, results, question, asked_at), self.judge)
+        results = self._read_once(results)
+        report = await arun(self._steps(answer, results, question, asked_at), self.judge)
+        if self._second and is_doubtful(report, self._thresholds):
+            return escalated(report, await self._second.agrade(answer, results, question=question, asked_at=asked_at))
+        return report
+
+    def _read_once(self, results: Any) -> Any:
+        """A cursor gives its rows only once, and a second judge needs them too."""
+        with suppress(InputError):  # The grading reports it.
+            return read_results(results, self.settings.dialect) if self._second else results
+        return results
 
     def _steps(self, answer: str, results: Any, question: str | None, asked_at: date | str | None) -> Steps[Report]:
         grade = partial(self._prose_steps, results=results, question=question, asked_at=asked_at)
@@ -78,18 +96,7 @@ class Grader:
             case = self._case(answer, results, question, asked_at)
         except InputError as error:
             return Report(verdict="error", error=str(error), grader_version=__version__)
-        whole = Outcome()
-        broken: list[str] = []
-        started = [(check, _guarded(check, partial(check, case), broken)) for check in self._checks]
-        inquiries = [(check, inquiry) for check, inquiry in started if inquiry]
-        answers, use = yield from self._consult([inquiry for _, inquiry in inquiries], whole.skipped)
-        for check, inquiry in inquiries:
-            conclude = partial(inquiry.conclude, answers if inquiry.questions else None)
-            outcome = _guarded(check, conclude, broken) or Outcome()
-            whole.findings += outcome.findings
-            whole.claims += outcome.claims
-            whole.skipped += outcome.skipped
-            whole.notes += outcome.notes
+        whole, broken, use = yield from run_checks(self._checks, case)
         if broken and not whole.claims and not whole.findings:
             return Report(verdict="error", answer=answer, error=" ".join(broken), grader_version=__version__)
         if any(result.rerun for result in case.results) or lacks_its_own_rows(case.results):
@@ -119,39 +126,9 @@ class Grader:
             judge=self.judge,
             thresholds=self._thresholds,
             fail_unsupported=self._fail_unsupported,
+            reads_prose=check_prose in self._checks,
+            reads_query=check_query in self._checks,
         )
-
-    def _consult(self, inquiries: list[Inquiry], skipped: list[str]) -> Steps[tuple[Answers | None, JudgeUse | None]]:
-        questions = {name: question for inquiry in inquiries for name, question in inquiry.questions.items()}
-        if self.judge is None or not questions:
-            return None, None
-        state = {key: value for inquiry in inquiries for key, value in inquiry.state.items()}
-        try:
-            answers = yield Ask(state, questions)
-        except JudgeError as error:
-            logger.warning("The judge failed, so the answer was graded by rules alone: %s", error)
-            skipped.append(f"The judge's readings were skipped, and only the rules ran: {error}")
-            return None, None
-        return answers, JudgeUse(
-            model=answers.model,
-            question_version=self._wording.version,
-            calibrated=self.judge.family != "chat",
-            questions=len(questions),
-            **vars(answers.usage),
-        )
-
-
-def _guarded(check: Check, step: Callable[[], T], broken: list[str]) -> T | None:
-    """A check that breaks does not take the others down."""
-    try:
-        return step()
-    except UsageError:
-        raise
-    except Exception as error:
-        name = getattr(check, "__name__", type(check).__name__)
-        logger.exception("The check %s broke", name)
-        broken.append(f"The check {name} broke with {type(error).__name__}.")
-        return None
 
 
 def _only_doubt(outcome: Outcome) -> None:

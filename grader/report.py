@@ -30,6 +30,11 @@ class Receipt(_Frozen):
     """How the value that a claim was compared with came about."""
 
     formula: str
+    """For people, with the rows' labels: `crates[Birch]`."""
+    expression: str | None = None
+    """In the formula language: `T0.crates[1]`."""
+    words: str | None = None
+    """In plain words: "the crates figure for Birch"."""
     value: str | None = None
     """Exact decimal text, in the unit that the answer used."""
     cells: list[Cell] = []
@@ -44,13 +49,15 @@ class Claim(_Frozen):
     start: int
     end: int
     status: Status
+    probability_wrong: float | None = None
+    """That it is wrong, or is not borne out by the rows."""
     receipt: Receipt | None = None
     reason: str | None = None
     """Why it is exempt, unchecked or only loosely bound."""
     candidates: list[str] = []
     """The rows that an ambiguous name could mean."""
     right: str | None = None
-    """What should stand in its place, if it is surely wrong."""
+    """What should stand in its place, if it is surely wrong and is safe to correct."""
 
 
 class Finding(_Frozen):
@@ -88,6 +95,8 @@ class Report(_Frozen):
     """What was left unchecked by design, or checked on part of the rows."""
     error: str | None = None
     judge: JudgeUse | None = None
+    escalated: bool = False
+    """The first judge left a doubt, so the second one graded it."""
     grader_version: str = ""
 
     @computed_field  # type: ignore[prop-decorator]

@@ -16,7 +16,7 @@ class Wording:
     version: str
     questions: dict[str, Any]
     thresholds: dict[str, dict[str, float]]
-    """By the judge's family: "jev", "local" or "chat"."""
+    """By the judge's family: "jev", "local" or "chat". And "none", for what decides with no judge."""
     checks: tuple["Wording", ...] = ()
     """The wordings that this one is made of, if its part has several checks."""
 
@@ -50,8 +50,8 @@ def wording(part: str) -> Wording:
         version="+".join(f"{check.name}.{check.version}" for check in checks),
         questions={check.part: check.questions for check in checks},
         thresholds={
-            family: {name: value for check in checks for name, value in check.thresholds[family].items()}
-            for family in checks[0].thresholds
+            family: {name: value for check in checks for name, value in check.thresholds.get(family, {}).items()}
+            for family in {family for check in checks for family in check.thresholds}
         },
         checks=tuple(checks),
     )

@@ -6,7 +6,18 @@ from typing import Any
 
 from groundrule import specs
 from groundrule.errors import JudgeError
-from groundrule.judge.questions import Answer, Choice, ChoiceAnswer, Judge, Noul, NoulAnswer, Question, Score, Usage
+from groundrule.judge.questions import (
+    Answer,
+    Choice,
+    ChoiceAnswer,
+    Judge,
+    Noul,
+    NoulAnswer,
+    Question,
+    Score,
+    ScoreAnswer,
+    Usage,
+)
 from groundrule.judge.resolve import warm
 
 SURE = 0.7
@@ -50,5 +61,6 @@ def _in_words(answer: Answer, case: dict[str, Any]) -> tuple[str, float]:
         return answer.choice, answer.probability
     if isinstance(answer, NoulAnswer):
         return ("yes", answer.probability) if answer.probability >= 0.5 else ("no", 1 - answer.probability)
+    assert isinstance(answer, ScoreAnswer)
     probability, level = max(zip(answer.probabilities, case["levels"], strict=True))
     return level, probability

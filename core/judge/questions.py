@@ -56,7 +56,19 @@ class Score:
     levels: Sequence[str]
 
 
-Question: TypeAlias = Choice | Noul | Score
+@dataclass(frozen=True)
+class Form:
+    """Write a JSON object about one entry of the state. Only a judge whose `fills_forms` is true is asked."""
+
+    instructions: str
+    schema: Mapping[str, Any]
+    about: str
+    """The key of that entry."""
+    validate: Callable[[Any], object] = field(default=dict, compare=False, repr=False)
+    """Raises `ValueError` for an object that cannot be used, which makes the call a failed one."""
+
+
+Question: TypeAlias = Choice | Noul | Score | Form
 
 
 @dataclass(frozen=True)
@@ -85,7 +97,12 @@ class ScoreAnswer:
         return cls(sum(level * p for level, p in enumerate(probabilities)), tuple(probabilities))
 
 
-Answer: TypeAlias = ChoiceAnswer | NoulAnswer | ScoreAnswer
+@dataclass(frozen=True)
+class FormAnswer:
+    content: Mapping[str, Any]
+
+
+Answer: TypeAlias = ChoiceAnswer | NoulAnswer | ScoreAnswer | FormAnswer
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class ReplayJudge:
             raise UsageError(f"{path}: there is no such recording. Pass `record=` a judge to make it.")
         self._recording = Recording(self._path, self._real)
         self.name, self.family = self._recording.content.judge, self._recording.content.family
+        self.fills_forms = getattr(self._real, "fills_forms", False) if self._real else self.family == "chat"
 
     def ask(self, state: State, questions: Mapping[str, Question]) -> Answers:
         key = wire.fingerprint(state, questions)

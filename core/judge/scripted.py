@@ -10,6 +10,8 @@ from groundrule.judge.questions import (
     Choice,
     ChoiceAnswer,
     Family,
+    Form,
+    FormAnswer,
     Noul,
     NoulAnswer,
     Question,
@@ -18,6 +20,9 @@ from groundrule.judge.questions import (
     State,
 )
 from groundrule.judge.steps import Ask
+
+_OPTIONAL = "claims."
+"""The grader asks about every claim. A script that says nothing of them leaves them to the built-in reader."""
 
 
 class UnscriptedQuestion(AssertionError):
@@ -32,6 +37,7 @@ class ScriptedJudge:
     - for a Choice, an option's name, or probabilities by option (those left out get 0);
     - for a Noul, the probability of yes, or True or False;
     - for a Score, a level's index, or a probability for each level;
+    - with `fills_forms`, for a chat model's reading of an answer, the object that it would write;
     - None to abstain, an exception to raise, or a function `(state, question)` that returns any of these.
 
     The whole script may be a function `(state, question_id, question)`. `calls` lists what was asked.
@@ -43,9 +49,11 @@ class ScriptedJudge:
         *,
         name: str = "scripted",
         family: Family = "jev",
+        fills_forms: bool = False,
     ) -> None:
         self.name = name
         self.family = family
+        self.fills_forms = fills_forms
         self.calls: list[Ask] = []
         self._script = script or {}
 
@@ -68,6 +76,8 @@ class ScriptedJudge:
             return self._script(state, question_id, question)
         fitting = [question_id] if question_id in self._script else []
         fitting += [pattern for pattern in self._script if fnmatchcase(question_id, pattern)]
+        if not fitting and question_id.startswith(_OPTIONAL):
+            return None
         if not fitting:
             raise UnscriptedQuestion(f"The script has no reply to `{question_id}`: {question}")
         reply = self._script[fitting[0]]
@@ -77,6 +87,8 @@ class ScriptedJudge:
 def _answer(question_id: str, question: Question, reply: Any) -> Answer:
     if isinstance(reply, Answer):
         return reply
+    if isinstance(question, Form) and isinstance(reply, Mapping):
+        return FormAnswer(reply)
     if isinstance(question, Choice) and isinstance(reply, str | Mapping):
         given = {reply: 1.0} if isinstance(reply, str) else reply
         if given.keys() <= question.options.keys():

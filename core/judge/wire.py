@@ -9,7 +9,18 @@ from enum import Enum
 from typing import Any
 
 from groundrule.errors import JudgeError
-from groundrule.judge.questions import Answer, Choice, ChoiceAnswer, Noul, NoulAnswer, Question, ScoreAnswer, State
+from groundrule.judge.questions import (
+    Answer,
+    Choice,
+    ChoiceAnswer,
+    Form,
+    FormAnswer,
+    Noul,
+    NoulAnswer,
+    Question,
+    ScoreAnswer,
+    State,
+)
 
 MAX_NESTING = 60
 _LARGEST_EXACT_INTEGER = 2**53
@@ -47,6 +58,13 @@ def write_questions(questions: Mapping[str, Question]) -> dict[str, dict[str, An
 
 
 def _write_question(question: Question) -> dict[str, Any]:
+    if isinstance(question, Form):
+        return {
+            "type": "form",
+            "instructions": question.instructions,
+            "schema": question.schema,
+            "about": question.about,
+        }
     if isinstance(question, Choice):
         return {"type": "choice", "instructions": question.instructions, "criteria": question.options}
     if isinstance(question, Noul):
@@ -63,6 +81,8 @@ def fingerprint(state: State, questions: Mapping[str, Question]) -> str:
 def write_answer(answer: Answer) -> dict[str, Any]:
     if isinstance(answer, ChoiceAnswer):
         return {"type": "choice", "choice": answer.choice, "probabilities": dict(answer.probabilities)}
+    if isinstance(answer, FormAnswer):
+        return {"type": "form", "content": answer.content}
     if isinstance(answer, NoulAnswer):
         return {"type": "noul", "noul": answer.probability}
     return {"type": "score", "score": answer.score, "probabilities": dict(enumerate(answer.probabilities))}
@@ -94,6 +114,10 @@ def read_probability(value: Any) -> float:
 def _read_answer(question: Question, given: Any) -> Answer:
     if given is None:
         raise ValueError("is missing, or of the wrong type")
+    if isinstance(question, Form):
+        if not isinstance(content := field(given, "content"), Mapping):
+            raise ValueError("is not an object")
+        return FormAnswer(content)
     if isinstance(question, Noul):
         return NoulAnswer(read_probability(field(given, "noul")))
     if isinstance(question, Choice):

@@ -20,6 +20,7 @@ from groundrule.evaluation.labelled.task import C, Case, Outcome, Task
 from groundrule.evaluation.overlap import in_order, workers_for
 from groundrule.evaluation.shares import Measure, Share
 from groundrule.judge import Answer, ChoiceAnswer, JudgeLike, NoulAnswer
+from groundrule.judge.questions import FormAnswer
 from groundrule.version import __version__
 
 
@@ -170,4 +171,6 @@ def _shift(one: Answer, other: Answer) -> float:
 def _odds(answer: Answer) -> dict[Any, float]:
     if isinstance(answer, NoulAnswer):
         return {True: answer.probability}
+    if isinstance(answer, FormAnswer):
+        return {str(answer.content): 1.0}
     return dict(answer.probabilities) if isinstance(answer, ChoiceAnswer) else dict(enumerate(answer.probabilities))

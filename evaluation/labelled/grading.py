@@ -18,7 +18,7 @@ from groundrule.grader.evidence import dump_result, read_results
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
 from groundrule.grader.records import Record, read_record
 from groundrule.grader.report import Finding, Kind, Report
-from groundrule.judge import Choice, Judge, Noul, Question
+from groundrule.judge import Choice, Judge, Noul, Question, Score
 from groundrule.judge.scripted import ScriptedJudge
 from groundrule.settings import Settings
 from groundrule.text.figures import find_figures
@@ -229,7 +229,7 @@ def _what_went_wrong(case: Answered, verdict: str, findings: Sequence[Finding]) 
 def _sure_replies(question: Question) -> Sequence[Any]:
     if isinstance(question, Choice):
         return list(question.options)
-    return (True, False) if isinstance(question, Noul) else range(len(question.levels))
+    return range(len(question.levels)) if isinstance(question, Score) else (True, False) * isinstance(question, Noul)
 
 
 def _figures_in_no_cell(case: Answered, locale: str) -> Iterator[Finding]:

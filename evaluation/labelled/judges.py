@@ -36,6 +36,7 @@ class Standing:
     def __init__(self, judge: Judge, like: Judge | None = None) -> None:
         self._judge, like = judge, like or judge
         self.name, self.family = like.name, like.family
+        self.fills_forms = getattr(like, "fills_forms", False)
         # The shortlists use the encoder too, and a recording holds only the answers.
         self.models = local_models(like) or (LocalJudge().models if like.family == "local" else None)
 

@@ -1,5 +1,5 @@
-"""The arithmetic check: read the answer's claims, bind each from its words, and only then compute."""
+"""The keyword rules: bind each claim from its words, and only then compute."""
 
-from groundrule.grader.arithmetic.check import check_arithmetic
+from groundrule.grader.arithmetic.check import decide_by_rules
 
-__all__ = ["check_arithmetic"]
+__all__ = ["decide_by_rules"]

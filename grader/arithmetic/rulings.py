@@ -5,10 +5,11 @@ from decimal import Decimal
 from itertools import islice
 
 from groundrule.grader.arithmetic.figures.quantities import Quantity
-from groundrule.grader.report import Cell, Claim, Finding, Kind, Receipt, Status
+from groundrule.grader.claims.decision import Decision
+from groundrule.grader.claims.receipts import exact
+from groundrule.grader.report import Cell, Kind, Receipt, Status
 
 MAX_RECEIPT_CELLS = 50
-_SHOWN_PLACES = 10
 
 
 @dataclass(eq=False)
@@ -37,22 +38,21 @@ class Ruling:
     def is_flagged(self) -> bool:
         return self.status in ("wrong", "review")
 
-    def claim(self, answer: str) -> Claim:
-        return Claim(
-            text=answer[self.start : self.end],
-            start=self.start,
-            end=self.end,
-            status=self.status,
-            receipt=_receipt(self.quantity, self.factor) if self.quantity else None,
-            reason=self.reason,
-            candidates=self.candidates[:20],
-            right=self.right if self.status == "wrong" else None,
+    def decision(self) -> Decision:
+        receipt = _receipt(self.quantity, self.factor) if self.quantity else None
+        return Decision(
+            self.start,
+            self.end,
+            self.status,
+            0.0,
+            receipt,
+            self.reason,
+            self.candidates,
+            self.kind,
+            self.message,
+            self.marked,
+            self.right if self.status == "wrong" else None,
         )
-
-    def finding(self) -> Finding:
-        start, end = self.marked or (self.start, self.end)
-        severity = "fail" if self.status == "wrong" else "review"
-        return Finding(kind=self.kind, severity=severity, message=self.message, start=start, end=end, right=self.right)
 
 
 def _receipt(quantity: Quantity, factor: Decimal) -> Receipt:
@@ -76,15 +76,6 @@ def _receipt(quantity: Quantity, factor: Decimal) -> Receipt:
         cells=list(islice(cells, MAX_RECEIPT_CELLS)),
         cell_count=sum(len(rows) * len(columns) for rows, columns in read),
     )
-
-
-def exact(value: Decimal) -> str:
-    """Plain decimal text. Only a quotient that never ends is cut."""
-    text = format(value, "f")
-    whole, _, decimals = text.partition(".")
-    if len(decimals) > 2 * _SHOWN_PLACES and abs(value) > 1e-6:
-        whole, _, decimals = format(value, f".{_SHOWN_PLACES}f").partition(".")
-    return f"{whole}.{decimals.rstrip('0')}".rstrip(".")
 
 
 def _text(cell: object) -> str | None:

@@ -78,6 +78,8 @@ class Evaluator:
         if isinstance(rows, Span):
             return source.at(everything[rows.start : rows.stop])
         test = self._value(rows)
+        if len(test.items) == 1 and isinstance(position := test.item, Decimal) and position == int(position):
+            return self._select(source, (int(position),))
         if any(isinstance(item, Decimal | str) for item in test.items):
             raise FormulaError("Brackets take positions, or a test such as T0.kind == F1.")
         if test.table is not None and test.table is source.table:

@@ -148,7 +148,7 @@ def _constant(value: object) -> Constant:
 
 def _rows(node: ast.expr, depth: int) -> tuple[int, ...] | Span | Formula:
     if isinstance(node, ast.Slice) and node.step is None:
-        start, stop = (end and _position(_formula(end, depth)) for end in (node.lower, node.upper))
+        start, stop = (_position(_formula(end, depth)) if end else None for end in (node.lower, node.upper))
         return Span(start, stop)
     rows = _formula(node, depth)
     if isinstance(rows, Apply) and rows.operation == "list":

@@ -24,10 +24,10 @@ _SMALL_NUMBERS = {value: word for word, value in CARDINALS.items() if value <= 1
 def in_words(formula: Formula, evaluate: Evaluator) -> str:
     """Of a formula that has been evaluated without error."""
     match formula:
-        case Constant(Decimal() as value):
-            return format(value, ",f" if abs(value) >= 10_000 else "f")
-        case Constant(value):
-            return "empty" if value is None else str(value).lower() if isinstance(value, bool) else f"“{value}”"
+        case Constant(Decimal() as item):
+            return format(item, ",f" if abs(item) >= 10_000 else "f")
+        case Constant(item):
+            return "empty" if item is None else str(item).lower() if isinstance(item, bool) else f"“{item}”"
         case FigureRef(number):
             return format(evaluate.figures[number], ",f")
         case ColumnRef():
@@ -61,7 +61,7 @@ def name_rows(value: Value) -> str:
 def _operation(formula: Apply, evaluate: Evaluator) -> str:
     name, operands = formula.operation, formula.operands
     if len(operands) == 2 and isinstance(last := operands[1], Constant) and (name, last.value) in _SCALES:
-        return f"{in_words(operands[0], evaluate)}, {_SCALES[name, last.value]}"  # type: ignore[index]
+        return f"{in_words(operands[0], evaluate)}, {_SCALES[name, last.value]}"
     if name == "count" and len(operands) == 1 and (counted := evaluate(operands[0])).table:
         noun = _row_noun(counted.table)
         if isinstance(operands[0], Apply):

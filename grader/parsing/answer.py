@@ -40,6 +40,10 @@ class ParsedAnswer:
         self._link()
 
     @lazy
+    def figures(self) -> list[PlacedFigure]:
+        return [placed for passage in self.passages for placed in passage.figures]
+
+    @lazy
     def question(self) -> Passage | None:
         question = self.case.question or ""
         return next(iter(self._read(question, Sentence(0, len(question), "question"))), None)
@@ -50,6 +54,11 @@ class ParsedAnswer:
         results = [table.result for table in self.tables]
         texts = (text for result in results for text in (result.sql, result.name, *result.columns) if text)
         return frozenset(stem(word) for text in texts for word in identifier_words(text))
+
+    def passages_in(self, start: int, end: int) -> list[Passage]:
+        """Those that a span of the answer touches."""
+        first = bisect_right(self.passages, start, key=lambda passage: passage.tokens[-1].end)
+        return self.passages[first : bisect_left(self.passages, end, key=lambda passage: passage.tokens[0].start)]
 
     def quote(self, stated: PlacedFigure) -> str:
         """A figure as it is written, with its hedge and unit."""

@@ -7,10 +7,10 @@ from functools import partial
 from groundrule import specs
 from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.check import Case, Inquiry, Outcome
+from groundrule.grader.excerpt import Excerpt, excerpt_of
 from groundrule.grader.prose import cues
 from groundrule.grader.prose.embedded import Suspect, find_suspects
 from groundrule.grader.prose.empty_fields import empty_fields
-from groundrule.grader.prose.excerpt import Excerpt, excerpt_of
 from groundrule.grader.prose.statements import MIN_WORDS, Doubt, Statement, read_statements
 from groundrule.grader.prose.without_evidence import facts_without_evidence
 from groundrule.grader.report import Finding
@@ -37,11 +37,12 @@ _SUPPORT = specs.wording("grader/prose").questions["support"]
 def check_prose(case: Case) -> Inquiry:
     if all(result.error is not None for result in case.results):
         return Inquiry(lambda _: Outcome(facts_without_evidence(read_statements(case))))
-    if case.judge is None and not cues.may_quote_or_explain(case.answer) and not empty_fields(case.results):
+    by_rules_alone = case.judge is None or case.judge_writes
+    if by_rules_alone and not cues.may_quote_or_explain(case.answer) and not empty_fields(case.results):
         return Inquiry(lambda _: Outcome())
     by_rule = {statement: statement.doubts_by_rule() for statement in read_statements(case)}
-    if case.judge is None:
-        return Inquiry(lambda _: _outcome(case, by_rule))
+    if case.judge is None or by_rules_alone:
+        return Inquiry(lambda _: replace(_outcome(case, by_rule), is_a_fallback_for_prose=True))
     return _ask_embedded(case, by_rule) if case.judge.family == "local" else _ask_hosted(case, by_rule)
 
 

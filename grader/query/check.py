@@ -57,7 +57,9 @@ def check_query(case: Case) -> Inquiry:
     doubts += check_house_rules(asked, [query for query in queries if not query.result.earlier] or queries)
     doubts = list({doubt.message: doubt for doubt in doubts}.values())
     referrals = [
-        (f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and case.judge
+        (f"query.{place}", doubt.referral)
+        for place, doubt in enumerate(doubts)
+        if doubt.referral and case.judge and not case.judge_writes
     ]
     questions = {name: question_for(referral) for name, referral in referrals[:MAX_REFERRALS]}
     return Inquiry(partial(_conclude, asked, doubts), questions, {"query_question": asked.text} if questions else {})

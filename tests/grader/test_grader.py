@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from groundrule import Grader, Settings
-from groundrule.grader.arithmetic import check_arithmetic
+from groundrule.grader.claims.check import check_claims
 from groundrule.grader.grader import MAX_ANSWER_CHARACTERS, MAX_QUESTION_CHARACTERS
 
 GRADER = Grader(judge="none")
@@ -75,7 +75,7 @@ def test_a_broken_check_does_not_take_the_others_down():
     def faulty(case):
         raise KeyError("oops")
 
-    report = Grader("none", checks=[faulty, check_arithmetic]).grade("Alder shipped 1,500 crates.", DEPOTS)
+    report = Grader("none", checks=[faulty, check_claims]).grade("Alder shipped 1,500 crates.", DEPOTS)
     assert report.verdict == "fail"
     assert report.skipped == ["The check faulty broke with KeyError."]
     assert Grader("none", checks=[faulty]).grade("Alder shipped 1,500 crates.", DEPOTS).verdict == "error"

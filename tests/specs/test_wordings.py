@@ -16,7 +16,7 @@ def test_a_change_of_wording_needs_a_new_version(part):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_every_kind_of_judge_has_thresholds(part):
-    assert specs.wording(part).thresholds.keys() == {"jev", "local", "chat"}
+    assert specs.wording(part).thresholds.keys() - {"none"} == {"jev", "local", "chat"}
 
 
 def test_the_wordings_are_found():

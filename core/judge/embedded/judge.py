@@ -15,6 +15,7 @@ from groundrule.judge.questions import (
     Choice,
     ChoiceAnswer,
     Family,
+    Form,
     Judge,
     LocalModels,
     Noul,
@@ -109,4 +110,4 @@ def _answer(models: LocalModels, state: State, question: Question) -> Answer | N
     if isinstance(question, Noul):
         yes = question.hint(models) if question.hint else generic.read_noul(models, state, question)
         return None if yes is None else NoulAnswer(float(yes))
-    return ScoreAnswer.of(generic.read_score(models, state, question))
+    return None if isinstance(question, Form) else ScoreAnswer.of(generic.read_score(models, state, question))

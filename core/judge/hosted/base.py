@@ -18,7 +18,7 @@ from groundrule.judge.hosted.failures import Breaker, Transient, classify, witho
 from groundrule.judge.hosted.flights import Flights
 from groundrule.judge.hosted.splitting import ask_in_parts
 from groundrule.judge.litellm_loader import load_litellm
-from groundrule.judge.questions import Answers, Family, Question, State, Usage
+from groundrule.judge.questions import Answers, Family, Form, Question, State, Usage
 from groundrule.settings import Settings
 
 FIRST_WAIT_SECONDS = 0.5
@@ -62,6 +62,8 @@ class HostedJudge(ABC):
         self._api_key = api_key
         self._api_base = api_base or settings.judge_api_base
         self._timeout, self._deadline = settings.judge_timeout, settings.judge_deadline
+        # Writing takes longer than choosing, and a second try would take as long.
+        self._writing_timeout = self._timeout if "judge_timeout" in settings.model_fields_set else self._deadline
         self._retries = retries
         self._redact, self._redact_text = redact, redact_text
         self._flights = Flights(remember)
@@ -122,15 +124,16 @@ class HostedJudge(ABC):
             return Answers({}, self.name)
         self._breaker.admit()
         try:
-            answers = ask_in_parts(
-                state, questions, lambda part: self._with_retries(state, part, ends), self._max_questions
-            )
+            answers = self._in_parts(state, questions, ends)
         except JudgeError as error:
             self._breaker.failed(error, call=ends)
             raise
         if time.monotonic() < ends:
             self._breaker.succeeded()
         return answers
+
+    def _in_parts(self, state: State, questions: Mapping[str, Question], ends: float) -> Answers:
+        return ask_in_parts(state, questions, lambda part: self._with_retries(state, part, ends), self._max_questions)
 
     def _with_retries(self, state: State, questions: Mapping[str, Question], ends: float) -> Answers:
         stop = stop_after_attempt(1 + self._retries) | stop_before_delay(ends - time.monotonic())
@@ -142,7 +145,8 @@ class HostedJudge(ABC):
         if left <= 0:
             raise self._too_slow()
         try:
-            return self._request(state, questions, min(self._timeout, left))
+            is_writing = any(isinstance(question, Form) for question in questions.values())
+            return self._request(state, questions, min(self._writing_timeout if is_writing else self._timeout, left))
         except JudgeError:
             raise
         except Exception as error:

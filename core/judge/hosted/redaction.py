@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from groundrule.judge.questions import NONE, Answers, Choice, ChoiceAnswer, Noul, Question, Score
+from groundrule.judge.questions import NONE, Answers, Choice, ChoiceAnswer, Form, Noul, Question, Score
 
 Rewrite: TypeAlias = Callable[[str], str]
 
@@ -19,6 +19,8 @@ def rewrite_state(value: Any, rewrite: Rewrite) -> Any:
 
 
 def rewrite_question(question: Question, rewrite: Rewrite) -> Question:
+    if isinstance(question, Form):
+        return question  # It holds none of the user's text.
     instructions = rewrite(question.instructions)
     if isinstance(question, Noul):
         return Noul(instructions, question.true and rewrite(question.true), question.false and rewrite(question.false))

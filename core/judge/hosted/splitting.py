@@ -38,14 +38,14 @@ class _Splitter:
     def ask(self, questions: Mapping[str, Question]) -> Answers:
         parts = self._pack(questions)
         if len(parts) > 1:
-            return _merged([self.ask(part) for part in parts])
+            return merged([self.ask(part) for part in parts])
         (question_id, question), *others = pairs = list(questions.items())
         if others or self._fits_alone(question):
             with suppress(TooLong):
                 return self._send(questions)
         if others:
             half = len(pairs) // 2
-            return _merged([self.ask(dict(pairs[:half])), self.ask(dict(pairs[half:]))])
+            return merged([self.ask(dict(pairs[:half])), self.ask(dict(pairs[half:]))])
         if isinstance(question, Choice) and len(question.options) > 4 * _FINALISTS_A_HEAT:
             return self._knock_out(question_id, question)
         raise TooLong(f"The state and the question `{question_id}` together are too long for the judge.")
@@ -95,7 +95,7 @@ def _among(question: Choice, names: set[str]) -> Choice:
     )
 
 
-def _merged(parts: list[Answers]) -> Answers:
+def merged(parts: list[Answers]) -> Answers:
     by_id = {question_id: answer for part in parts for question_id, answer in part.by_id.items()}
     models = ", ".join(dict.fromkeys(part.model for part in parts))
     return Answers(by_id, models, sum((part.usage for part in parts[1:]), parts[0].usage))

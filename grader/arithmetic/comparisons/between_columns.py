@@ -4,7 +4,8 @@ from groundrule.grader.arithmetic.binding.owners import owners_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.comparisons.subjects import says_every_period, span_of
 from groundrule.grader.arithmetic.figures.quantities import Quantity, measured, of_column
-from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.claims.receipts import exact
 from groundrule.grader.lexicon import listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.tables.columns import Column

@@ -9,7 +9,8 @@ from groundrule.grader.arithmetic.comparisons.between_columns import rule_on_col
 from groundrule.grader.arithmetic.comparisons.subjects import Settled, is_asserted, judges_quality, measures_at, span_of
 from groundrule.grader.arithmetic.comparisons.written import rule_on_written_sides
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Measure, Quantity, measured, of_column
-from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.claims.receipts import exact
 from groundrule.grader.lexicon import listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.mentions import Mention

@@ -14,7 +14,8 @@ from groundrule.grader.arithmetic.comparisons.subjects import (
 )
 from groundrule.grader.arithmetic.figures.partners import Pair, across_periods, in_time, named_pairs
 from groundrule.grader.arithmetic.figures.quantities import COUNT, Quantity, measured, place_in_time
-from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.claims.receipts import exact
 from groundrule.grader.lexicon import listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import Passage, PlacedFigure

@@ -18,7 +18,8 @@ from groundrule.grader.arithmetic.comparisons.subjects import (
 )
 from groundrule.grader.arithmetic.figures.partners import across_periods, in_time
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column, row_values
-from groundrule.grader.arithmetic.rulings import Ruling, exact
+from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.claims.receipts import exact
 from groundrule.grader.lexicon import listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.mentions import Mention

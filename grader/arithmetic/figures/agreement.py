@@ -5,55 +5,18 @@ from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
+from groundrule.grader.claims.precision import INFINITY, interval, leeway, round_step
 from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.tables.columns import Column
 from groundrule.lazy import lazy
-from groundrule.text.figures import Figure
 from groundrule.text.units import UNITS
 from groundrule.text.words import stem
 
-ONE, HUNDRED, INFINITY = Decimal(1), Decimal(100), Decimal("Infinity")
+ONE, HUNDRED = Decimal(1), Decimal(100)
 _SCALES = (Decimal(10**3), Decimal(10**6), Decimal(10**9))
 _POINTS = frozenset(["point", "points", "pt", "pts"])
 _SLIP = Decimal("0.25")
 """Of the last digit: what working from rounded cells can add to a derived figure."""
-
-
-def round_step(figure: Figure) -> Decimal:
-    """The place that a figure may have been rounded to: 100 for "1,200", and 5 for "35"."""
-    if figure.step < figure.scale or not figure.value:
-        return figure.step
-    place = Decimal(1).scaleb(int(figure.value.normalize().as_tuple().exponent))
-    return place * 5 if place == figure.step and figure.value % (place * 5) == 0 else max(place, figure.step)
-
-
-def _leeway(figure: Figure) -> tuple[Decimal, Decimal]:
-    """How far off a figure may be: as written, and with a word such as "about"."""
-    size = abs(figure.value)
-    if figure.kind == "fraction":
-        return min(size / 12, Decimal("0.025")), min(size / 8, Decimal("0.045"))
-    if figure.kind == "multiple" and figure.step >= 1:
-        return min(size / 12, figure.step / 2), min(size / 7, max(figure.step * Decimal("0.6"), size / 20))
-    rounded = min(round_step(figure) / 2, size * Decimal("0.12"))
-    return figure.step / 2, max(figure.step * Decimal("0.75"), rounded, min(size / 50, figure.step * 5))
-
-
-def interval(figure: Figure) -> tuple[Decimal, Decimal]:
-    """The values that the figure stands for. A bound is open on one side."""
-    value, (exact, loose) = figure.value, _leeway(figure)
-    wide = max(loose * Decimal("1.5"), abs(value) / 25)
-    match figure.hedge:
-        case "about":
-            return value - loose, value + loose
-        case "nearly":
-            return (value - wide, value + exact) if value >= 0 else (value - exact, value + wide)
-        case "just_over":
-            return value - exact / 4, value + max(wide, figure.step if figure.kind == "plain" else wide)
-        case "over" | "at_least":
-            return value, INFINITY
-        case "under" | "at_most":
-            return -INFINITY, value
-    return value - exact, value + exact
 
 
 @dataclass
@@ -76,7 +39,7 @@ class Target:
             and round_step(figure) >= 100 * figure.step
         )
         if (self.rounded or shares_a_hedge) and not figure.hedge:
-            loose = _leeway(figure)[1]
+            loose = leeway(figure)[1]
             return figure.value - loose, figure.value + loose
         return interval(figure)
 

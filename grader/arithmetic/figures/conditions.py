@@ -6,8 +6,9 @@ from decimal import Decimal
 from groundrule.grader.arithmetic.binding.naming import can_hold, naming_of
 from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.binding.picks import Spot
-from groundrule.grader.arithmetic.figures.agreement import Target, interval
+from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
+from groundrule.grader.claims.precision import interval
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.tables.columns import Column

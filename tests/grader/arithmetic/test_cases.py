@@ -1,11 +1,11 @@
 import pytest
 
 from groundrule import Grader
-from groundrule.grader.arithmetic import check_arithmetic
+from groundrule.grader.claims.check import check_claims
 from tests.grader.arithmetic.case_files import MARK, read_cases
 
 CASES = list(read_cases())
-GRADER = Grader(judge="none", checks=[check_arithmetic])
+GRADER = Grader(judge="none", checks=[check_claims])
 
 
 def test_the_case_files_were_found():

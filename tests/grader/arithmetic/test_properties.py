@@ -10,9 +10,9 @@ import duckdb
 import pytest
 
 from groundrule import Grader
-from groundrule.grader.arithmetic import check_arithmetic
+from groundrule.grader.claims.check import check_claims
 
-GRADER = Grader(judge="none", checks=[check_arithmetic])
+GRADER = Grader(judge="none", checks=[check_claims])
 NAMES = ["Arden", "Bexley", "Corwen", "Dalby", "Elgin", "Frome", "Goole", "Hythe", "Ilkley"]
 MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August"]
 NOUNS = ["parcels", "loans", "visits", "barrels", "claims", "permits"]

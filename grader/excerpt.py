@@ -10,6 +10,8 @@ from typing import Any
 
 from groundrule.grader.check import Case
 from groundrule.grader.evidence import Result
+from groundrule.grader.house_rules import ColumnRule
+from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.text.words import FUNCTION_WORDS, singular, word_keys
 
 MAX_RESULTS = 12
@@ -41,7 +43,36 @@ def excerpt_of(case: Case) -> Excerpt:
     return Excerpt(shown, rows_shown, rows_in_all, is_whole)
 
 
+def numbered_excerpt(answer: ParsedAnswer) -> tuple[dict[str, Any], str | None]:
+    """For a reader of claims: results by name, each row led by its position. And a note, if rows were left out."""
+    case, answer_words = answer.case, _words(answer.case.answer) - FUNCTION_WORDS
+    shown: dict[str, dict[str, Any]] = {}
+    for table in answer.tables[-MAX_RESULTS:]:
+        room = MAX_CHARACTERS // min(len(answer.tables), MAX_RESULTS)
+        about, rows = _pick(table.result, answer_words, room)
+        hidden = set() if case.reads_prose else {column.index for column in table.measures}
+        rules = {name: rule for name in about["columns"] if (rule := case.rules.columns.get(name))}
+        if declared := {name: text for name, rule in rules.items() if (text := _declared(rule))}:
+            about["meanings"] = declared | about.get("meanings", {})
+        about["rows"] = [[n, *("…" if i in hidden else cell for i, cell in enumerate(row))] for n, row in rows.items()]
+        about |= {"rows_in_all": len(table.rows)} if len(rows) < len(table.rows) else {}
+        shown[f"T{table.position}"] = about | ({"cut": True} if table.capped else {})
+    rows_shown, rows_in_all = sum(len(t["rows"]) for t in shown.values()), sum(len(t.rows) for t in answer.tables)
+    note = f"The judge saw the {rows_shown:,} most relevant of {rows_in_all:,} rows. Its formulas ran on all of them."
+    return shown, note if rows_shown < rows_in_all else None
+
+
+def _declared(rule: ColumnRule) -> str:
+    return "; ".join(filter(None, [rule.meaning, rule.unit and f"in {rule.unit}"]))
+
+
 def _show(result: Result, answer_words: set[str], room: int) -> dict[str, Any]:
+    about, rows = _pick(result, answer_words, room)
+    return about | {"rows": list(rows.values()), "rows_in_all": len(result.rows)}
+
+
+def _pick(result: Result, answer_words: set[str], room: int) -> tuple[dict[str, Any], dict[int, list[Any]]]:
+    """What the result is, and the rows that fit the room, by position."""
     columns = list(result.columns[:MAX_COLUMNS])
     meanings = {name: _clip(result.descriptions[name]) for name in columns if name in result.descriptions}
     about = {"name": result.name, "sql": (result.sql or "")[:MAX_SQL_CHARACTERS], "meanings": meanings}
@@ -53,7 +84,7 @@ def _show(result: Result, answer_words: set[str], room: int) -> dict[str, Any]:
         if (room := room - _size(row)) < 0:
             break
         kept[position] = row
-    return table | {"rows": [kept[position] for position in sorted(kept)], "rows_in_all": len(result.rows)}
+    return table, dict(sorted(kept.items()))
 
 
 def _most_relevant(rows: Sequence[Sequence[Any]], answer_words: set[str]) -> list[int]:

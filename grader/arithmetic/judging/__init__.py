@@ -1,1 +1,0 @@
-"""Asking the judge about the figures that the rules could not settle."""
