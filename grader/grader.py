@@ -114,6 +114,8 @@ class Grader:
 
     def _case(self, answer: str, results: Any, question: str | None, asked_at: date | str | None) -> Case:
         _require_text("answer", answer, MAX_ANSWER_CHARACTERS)
+        if not answer.strip():
+            raise InputError("`answer` is blank.")
         if question is not None:
             _require_text("question", question, MAX_QUESTION_CHARACTERS)
         return Case(

@@ -14,9 +14,7 @@ from groundrule.grader.evidence.limits import require_shallow
 
 PLAIN = frozenset({type(None), bool, int, float, Decimal, str, bytes, date, datetime, time, timedelta, UUID})
 
-# A leading zero or plus marks a code or a telephone number, which stays text.
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?P<fraction>(?:\.\d+)?(?:[eE][+-]?\d{1,3})?)", re.ASCII)
-_NULL_WORDS = frozenset({"", "NULL", "None", "nan", "NaN", "NaT", "<NA>"})
+_SPACE = re.compile(r"\s+")
 _DIGITS_A_FLOAT_KEEPS = 15
 
 
@@ -87,10 +85,19 @@ def load_json(text: str) -> Any:
 _DECODER = json.JSONDecoder(parse_float=exact_number)
 
 
-def typed_column(texts: Sequence[str]) -> Sequence[Any]:
-    """A column of a printed table: numbers if all its cells are, and otherwise text."""
-    matches = {text: _NUMBER.fullmatch(text) for text in texts if text not in _NULL_WORDS}
-    numbers = {text: exact_number(text) if m["fraction"] else int(text) for text, m in matches.items() if m}
-    if len(numbers) < len(matches):
-        return [None if text in ("", "NULL") else text for text in texts]
-    return [numbers.get(text) for text in texts]
+def load_json_values(text: str) -> list[Any]:
+    """Values one after another, on a line each or indented."""
+    values, at = [], 0
+    while at < len(text):
+        value, end = _DECODER.raw_decode(text, at)
+        values.append(value)
+        at = gap.end() if (gap := _SPACE.match(text, end)) else end
+    return values
+
+
+def fields_of(value: Any) -> Mapping[Any, Any]:
+    """A mapping, or the fields of an SDK's model or dataclass. Anything else has none."""
+    if isinstance(value, Mapping):
+        return value
+    is_a_model = hasattr(type(value), "model_fields") or hasattr(type(value), "__dataclass_fields__")
+    return getattr(value, "__dict__", {}) if is_a_model else {}

@@ -2,27 +2,118 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence.cells import PLAIN, plain_cell
+from groundrule.grader.evidence.containers import holds_more_than_a_cell
 from groundrule.grader.evidence.frames import is_frame
+from groundrule.grader.evidence.printed.notices import failure, no_rows
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.stored import restore_types
+from groundrule.grader.evidence.table import NO_ROWS_STORED, build_result, failed
+from groundrule.grader.evidence.wrapped import Found, Wrapped
 
-ROW_KEYS = ("rows", "records", "results", "result", "data", "items", "output", "result_for_llm")
-COLUMN_KEYS = ("columns", "col_keys", "column_names", "headers", "fields")
+ROW_KEYS: tuple[str, ...] = ("rows", "records", "results", "result", "data", "items", "output", "result_for_llm")
+ROW_KEYS += ("values", "result_set", "statement_response")
+COLUMN_KEYS = ("columns", "col_keys", "column_names", "headers", "header", "fields")
 SQL_KEYS = ("sql", "sql_query", "query", "statement")
-_COUNT_KEYS = ("row_count", "rowCount", "total_rows", "totalRows")
+_COUNT_KEYS = ("row_count", "rowCount", "total_rows", "totalRows", "total_count", "totalCount")
 _ROWLESS_KEYS = {"name", "id", "threadId", "summary", "descriptions", "parameters", "params", "status", "success"}
 _ROWLESS_KEYS |= {"error", "message", "truncated", "rerun", "types", "ok", *SQL_KEYS, *ROW_KEYS, *COLUMN_KEYS}
+_ROWLESS_KEYS |= {"text", "errors", "code", "meta"}
+_TEXT_KEYS = (*ROW_KEYS, "content", "text", "response", "stdout", "table")
+_NOT_CAPTURED = "PandasAI returns its answer, not the rows that it read. Capture them with `groundrule.record`."
+_STATUS_KEYS = {"status", "code", "exit_code", "returncode", "count", "id", *_COUNT_KEYS}
+_RESPONSE_FIELDS = (
+    {"last_code_executed"},  # PandasAI
+    {"result_for_llm"},  # Vanna
+    {"content", "isError"},  # MCP, under both its spellings
+    {"content", "is_error"},
+    {"manifest", "statement_id"},  # Databricks
+    {"statement_response"},  # Genie
+    {"result", "query", "conversation_id"},
+)
 
 # WrenAI cuts a run, or a preview, at one of these without a word.
 _WREN_CAPS = (500, 1000)
 
 _SQL_START = re.compile(r"\s*(?>(?:--[^\n]*\n|/\*.*?\*/|```\w*|\()\s*)*+(?:select|with|from)\b", re.I | re.S)
+
+
+def envelope(mapping: Mapping[Any, Any], where: str) -> Found:
+    if not is_envelope(mapping):
+        return None
+    finish = partial(with_details, mapping=mapping, where=where)
+    if (error := error_in(mapping)) is not None:
+        return finish(failed(error))
+    if (inner := inner_envelope(mapping)) is not None:
+        return Wrapped([inner], finish=finish)
+    names, key = column_names(mapping, where), rows_key(mapping)
+    if key is None:
+        if sql_in(mapping) is None:
+            raise InputError(f"`{where}.rows` is missing.")
+        return finish(failed(NO_ROWS_STORED))
+    rows = mapping[key]
+    if mapping.get("majorDimension") == "COLUMNS":
+        raise InputError(f"`{where}` holds a spreadsheet by columns. Fetch it with `majorDimension` set to ROWS.")
+    if isinstance(rows, Result | Mapping | str) or is_frame(rows) or (not names and isinstance(rows, list) and rows):
+        return Wrapped([rows], key, lambda result: finish(_under_names(result, names, where)))
+    return finish(build_result(names, rows, where))
+
+
+def _under_names(result: Result, names: list[Any] | None, where: str) -> Result:
+    if names and result.error is None and not result.columns:
+        return replace(result, columns=build_result(names, result.rows, where).columns)
+    return result
+
+
+def envelopes(items: Sequence[Any], where: str) -> Found:
+    """Several results in one output. A row that has a list of its own under `items` is still a row."""
+
+    def holds_a_result(item: Any) -> bool:
+        if not isinstance(item, Mapping) or not _holds_rows(item.get(rows_key(item))):
+            return False
+        return _is_described(item) or item.keys() <= _ROWLESS_KEYS - {"id", "name", "status"}
+
+    return Wrapped(items) if items and all(map(holds_a_result, items)) else None
+
+
+def text_under_a_key(mapping: Mapping[Any, Any], where: str) -> Found:
+    """Such as `{"result": "<JSON>"}`. A word or a phrase there is a cell, and the object a row."""
+    key = first_key(mapping, _TEXT_KEYS)
+    text = mapping.get(key)
+    if not isinstance(text, str):
+        return None
+    is_alone = len(mapping) == 1 and (len(text.split(maxsplit=1)) > 1 or no_rows(text, where) or failure(text, where))
+    has_figures = any(type(value) in (int, float) for name, value in mapping.items() if name not in _STATUS_KEYS)
+    if is_alone or (holds_more_than_a_cell(text) and not has_figures):
+        return Wrapped([text], key, partial(with_details, mapping=mapping, where=where))
+    return None
+
+
+def pandasai(response: Mapping[Any, Any], where: str) -> Found:
+    if "last_code_executed" not in response:
+        return None
+    sql, error = sql_in_python(response["last_code_executed"]), error_in(response)
+    if error or response.get("type") != "dataframe":
+        return failed(error or _NOT_CAPTURED, sql)
+    return Wrapped([response.get("value")], "value", lambda result: replace(result, sql=sql))
+
+
+def response_object(value: Any, where: str) -> Found:
+    """An SDK's own object is read as its fields are."""
+    if not is_response(value):
+        return None
+    return Wrapped([value.as_dict() if hasattr(value, "as_dict") else vars(value)])
+
+
+def is_response(value: Any) -> bool:
+    fields = getattr(value, "__dict__", {})
+    return inner_envelope(fields) is not None or any(telltale <= fields.keys() for telltale in _RESPONSE_FIELDS)
 
 
 def looks_like_sql(text: Any) -> bool:
@@ -46,17 +137,22 @@ def rows_key(mapping: Mapping[Any, Any]) -> str | None:
 
 def is_envelope(mapping: Mapping[Any, Any]) -> bool:
     """Tells a wrapped result from one row of data, whose columns may have any of the same names."""
-    if "last_code_executed" in mapping or "result_for_llm" in mapping or inner_envelope(mapping) is not None:
+    if "result_for_llm" in mapping or inner_envelope(mapping) is not None:
         return True
     if any(_holds_rows(mapping.get(key)) for key in ("rows", "columns", "col_keys")):
         return True
     held = mapping.get(rows_key(mapping))
-    described = sql_in(mapping) is not None or any(key in mapping for key in (*COLUMN_KEYS, *_COUNT_KEYS))
-    if _holds_rows(held) and (described or not isinstance(held, list) or not held or type(held[0]) not in PLAIN):
+    described = _is_described(mapping)
+    is_a_column = isinstance(held, list) and bool(held) and type(held[0]) in PLAIN and len(mapping) > 1
+    if _holds_rows(held) and (described or not is_a_column):
         return True
     if described and isinstance(held, str):
         return True
     return mapping.keys() <= _ROWLESS_KEYS and (sql_in(mapping) is not None or error_in(mapping) is not None)
+
+
+def _is_described(mapping: Mapping[Any, Any]) -> bool:
+    return sql_in(mapping) is not None or any(key in mapping for key in (*COLUMN_KEYS, *_COUNT_KEYS))
 
 
 def inner_envelope(mapping: Mapping[Any, Any]) -> Mapping[Any, Any] | None:
@@ -71,8 +167,11 @@ def inner_envelope(mapping: Mapping[Any, Any]) -> Mapping[Any, Any] | None:
 
 
 def error_in(mapping: Mapping[Any, Any]) -> str | None:
-    error = mapping.get("error")
-    if isinstance(error, Mapping):
+    error, errors = mapping.get("error"), mapping.get("errors")
+    if not error and isinstance(errors, list) and errors:
+        error = errors[0]
+    # pandas writes a column named `error` as an object too, with a cell under each position.
+    if isinstance(error, Mapping) and not all(str(key).isdecimal() for key in error):
         error = error.get("message") or "The query failed."
     if isinstance(error, str | BaseException) and error:
         return str(error)
@@ -142,7 +241,7 @@ def _field(mapping: Mapping[Any, Any], key: str, kind: type, described: str, whe
 
 
 def _left_rows_out(mapping: Mapping[Any, Any], count: int) -> bool:
-    if mapping.get("truncated") or mapping.get("has_more") or mapping.get("limit") == count > 0:
+    if any(map(mapping.get, ("truncated", "has_more", "hasMore"))) or mapping.get("limit") == count > 0:
         return True
     total = mapping.get(first_key(mapping, _COUNT_KEYS))
     return (isinstance(total, int) and total > count) or ("totalRows" in mapping and count in _WREN_CAPS)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from groundrule.errors import InputError
+from groundrule.grader.evidence.headers import are_years
 from groundrule.grader.evidence.limits import MAX_CELLS, require_within, row_limit
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import build_result, failed
@@ -46,9 +47,11 @@ def _pandas(frame: Any, where: str) -> Result:
     if frame.ndim == 1:
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     require_within(frame.size, MAX_CELLS, "cells", where)
-    # An unnamed index of integers is only the rows' positions. Any other holds labels.
+    # An unnamed index of integers is only the rows' positions, unless they are years. Any other holds labels.
     if any(name is not None for name in frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
+    elif are_years(frame.index):
+        frame = frame.rename_axis("year").reset_index(allow_duplicates=True)
     names = ["_".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in frame.columns]
     return _from_columns(names, [_pandas_cells(column) for _, column in frame.items()], where)
 

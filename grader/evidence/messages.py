@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from groundrule.errors import InputError
-from groundrule.grader.evidence.cells import load_json
+from groundrule.grader.evidence.cells import fields_of, load_json
+from groundrule.grader.evidence.parts import has_parts, plain_messages
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ _TEXT_TYPES = ("text", "input_text", "output_text")
 
 def is_message(value: Any) -> bool:
     if not isinstance(value, Mapping):
-        return hasattr(type(value), "model_fields") and is_message(vars(value))
+        return bool(fields := fields_of(value)) and is_message(fields)
     message = _as_mapping(value)
+    if has_parts(message):
+        return True
     if message.get("type") in (*_CALL_TYPES, *_OUTPUT_TYPES):
         return any(key in message for key in ("call_id", "tool_use_id", "input", "arguments", "output"))
     return _role(message) is not None and ("content" in message or "tool_calls" in message)
@@ -64,7 +67,9 @@ def events_of(value: Any, where: str) -> Iterator[Event]:
         value = {"role": value[0], "content": value[1]}
     message = _as_mapping(value)
     role = _role(message)
-    if role is None:
+    if has_parts(message):
+        yield from (event for plain in plain_messages(message) for event in events_of(plain, where))
+    elif role is None:
         if "type" not in message and "role" not in message:
             raise InputError(f"`{where}` is not a chat message: it has no `role` or `type`.")
         yield from _tool_events(message, where)
@@ -110,16 +115,15 @@ def _called(call: Mapping[str, Any]) -> Called:
 def _returned(item: Mapping[str, Any], where: str) -> Returned:
     call_id = next((item[key] for key in ("tool_call_id", "call_id", "tool_use_id", "id") if item.get(key)), "")
     output = item.get("output", item.get("content"))
-    if isinstance(output, list) and any(_as_mapping(block).get("type") in _TEXT_TYPES for block in output[:20]):
-        output = _text(output)
     is_error = bool(item.get("is_error") or item.get("error")) or item.get("status") in ("error", "failed")
+    output = (_text(output) or output) if is_error else output
     return Returned(str(call_id), _name(item), item.get("error") or output, is_error, where)
 
 
 def _as_mapping(value: Any) -> Mapping[str, Any]:
     """Unwraps SDK objects and LangChain's two stored forms."""
     if not isinstance(value, Mapping):
-        return vars(value) if hasattr(type(value), "model_fields") else {}
+        return fields_of(value)
     if value.get("lc") and isinstance(value.get("kwargs"), Mapping) and _listed(value.get("id")):
         return {"type": value["id"][-1], **value["kwargs"]}
     if isinstance(value.get("data"), Mapping) and _role(value):

@@ -54,7 +54,9 @@ def _value(node: ast.expr | None, where: str, depth: int) -> Any:
         return _value(child, where, depth + 1)
 
     match node:
-        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+        case ast.Tuple(elts=items):
+            return tuple(inner(item) for item in items)
+        case ast.List(elts=items) | ast.Set(elts=items):
             return [inner(item) for item in items]
         case ast.Dict(keys=keys, values=values):
             return {inner(key): inner(value) for key, value in zip(keys, values, strict=True)}

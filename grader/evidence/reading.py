@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from groundrule.errors import InputError
+from groundrule.grader.evidence.containers import names_and_rows
+from groundrule.grader.evidence.data_text import json_or_python, tidied
 from groundrule.grader.evidence.limits import MAX_CELLS, MAX_RESULTS, require_within
+from groundrule.grader.evidence.mcp import are_blocks
 from groundrule.grader.evidence.messages import is_message
 from groundrule.grader.evidence.plain import read_plain
 from groundrule.grader.evidence.result import Result
-from groundrule.grader.evidence.shapes import decode_text, is_whole_result, names_and_rows, read_result
+from groundrule.grader.evidence.shapes import is_whole_result, read_each
 from groundrule.grader.evidence.table import collected, name_columns
 from groundrule.grader.evidence.transcript import Transcript, read_transcript
+from groundrule.grader.evidence.wrapped import Wrapped
 
 
 class Recording(ABC):
@@ -44,27 +48,33 @@ def _read_any(results: Any, dialect: str) -> list[Result]:
     if isinstance(results, Recording | Transcript):
         results = results.results
     elif isinstance(results, str):
-        # As text, an empty list is a tool's way to say zero rows.
-        results = decode_text(results, "results") or [[]]
+        results = _decoded(results)
     if results is None:
         return []
     items = results if isinstance(results, list | tuple) else [results]
     if _is_transcript(items):
         return read_transcript(items, dialect, "results").results
-    if items is not results or (items and (names_and_rows(items) or not _holds_results(items))):
-        return [name_columns(_read(results, "results"), dialect)]
+    if items is not results or (items and (names_and_rows(items) or are_blocks(items) or not _holds_results(items))):
+        return [name_columns(result, dialect) for result in _read(results, "results")]
 
     require_within(len(items), MAX_RESULTS, "results", "results")
-    read = (_read(item, f"results[{number}]") for number, item in enumerate(_with_wren_sql(items)))
+    read = (result for number, item in enumerate(_with_wren_sql(items)) for result in _read(item, f"results[{number}]"))
     return [name_columns(result, dialect) for result in collected(read, "results")]
 
 
-def _read(item: Any, where: str) -> Result:
-    result = read_result(item, where)
+def _decoded(text: str) -> Any:
+    """A file or a table may hold a whole list of results, or a transcript, as text."""
+    found = json_or_python(tidied(text, "results"), "results")
+    # As text, an empty list is a tool's way to say zero rows.
+    return (found.parts[0] or [[]]) if isinstance(found, Wrapped) else text
+
+
+def _read(item: Any, where: str) -> list[Result]:
+    results = read_each(item, where)
     is_plain_form = isinstance(item, Mapping) and "rows" in item
-    if is_plain_form and result.rows and not result.columns and not result.sql:
+    if is_plain_form and any(result.rows and not result.columns and not result.sql for result in results):
         raise InputError(f"`{where}.columns` is missing, and there is no `sql` to take the names from.")
-    return result
+    return results
 
 
 def _holds_results(items: Sequence[Any]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence.cells import PLAIN, plain_rows
-from groundrule.grader.evidence.limits import MAX_CELLS, MAX_COLUMNS, require_within, row_limit
+from groundrule.grader.evidence.limits import MAX_CELLS, MAX_COLUMNS, MAX_RESULTS, require_within, row_limit
 from groundrule.grader.evidence.result import Result
 
 NO_ROWS_STORED = "The query's rows were not stored."
@@ -40,6 +40,7 @@ def collected(results: Iterable[Result], where: str) -> list[Result]:
         read.append(result)
         cells += len(result.rows) * len(result.rows[0]) if result.rows else 0
         require_within(cells, MAX_CELLS, "cells", where)
+        require_within(len(read), MAX_RESULTS, "results", where)
     return read
 
 
@@ -48,6 +49,8 @@ def name_columns(result: Result, dialect: str) -> Result:
     if result.columns or result.error is not None:
         return result
     names = _selected_names(result.sql, dialect) if result.sql else []
+    if result.rows and list(result.rows[0]) == names:  # A header over text alone shows only against the query.
+        result = dataclasses.replace(result, rows=result.rows[1:])
     if result.rows and len(names) != len(result.rows[0]):
         names = [""] * len(result.rows[0])
     return dataclasses.replace(result, columns=unique_names(names))

@@ -11,8 +11,9 @@ from groundrule.grader.evidence.envelopes import looks_like_sql, sql_in
 from groundrule.grader.evidence.limits import MAX_MESSAGES, MAX_RESULTS, LimitError, require_within
 from groundrule.grader.evidence.messages import Called, Returned, Said, events_of
 from groundrule.grader.evidence.result import Result
-from groundrule.grader.evidence.shapes import read_result
+from groundrule.grader.evidence.shapes import read_each
 from groundrule.grader.evidence.table import NO_ROWS_STORED, collected, failed, name_columns
+from groundrule.grader.evidence.wrapped import NoTableError
 
 # Tools that describe the database or vet a query. A schema tool even shows sample rows, which are not evidence.
 _NOT_A_RESULT = re.compile(
@@ -35,7 +36,7 @@ class Transcript:
 
 
 def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messages") -> Transcript:
-    """Reads OpenAI chat and Responses, Anthropic and LangChain messages, as dicts or as their SDKs' objects."""
+    """Reads the messages of OpenAI, Anthropic, LangChain, pydantic-ai, the Vercel AI SDK and OpenTelemetry."""
     if isinstance(messages, Mapping) and "messages" in messages:
         messages = messages["messages"]
     if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
@@ -92,30 +93,35 @@ def _same_rows(one: Result, other: Result) -> bool:
 
 def _results_of(turn: list[tuple[Called | None, Returned]], dialect: str, where: str) -> Iterator[Result]:
     require_within(len(turn), MAX_RESULTS, "tool results in one turn", where)
-    return (name_columns(result, dialect) for call, returned in turn if (result := _result_of(call, returned)))
+    return (name_columns(result, dialect) for call, returned in turn for result in _returned_results(call, returned))
 
 
-def _result_of(call: Called | None, returned: Returned) -> Result | None:
+def _returned_results(call: Called | None, returned: Returned) -> list[Result]:
     tool = (call and call.name) or returned.name
     if tool and _NOT_A_RESULT.search(tool.lower().replace("-", "_")):
-        return None
+        return []
     arguments = call.arguments if call and isinstance(call.arguments, Mapping) else {}
     sql = sql_in(arguments) or next(filter(looks_like_sql, arguments.values()), None)
     if returned.is_error:
-        return failed(str(returned.output or "The tool failed."), sql)
+        return [failed(str(returned.output or "The tool failed."), sql)]
     if returned.output is None:
-        return failed(NO_ROWS_STORED, sql) if sql else None
+        return [failed(NO_ROWS_STORED, sql)] if sql else []
     try:
-        result = read_result(returned.output, returned.where)
-    except LimitError:
-        raise
+        results = read_each(returned.output, returned.where)
+    except NoTableError as error:
+        return [failed(str(error), sql)] if sql else []
     except InputError as error:
-        # Other tools may return anything, but a query whose rows cannot be read is worth naming.
-        return failed(str(error), sql) if sql else None
+        # Other tools may return anything. But without a query's rows, true figures would be called wrong.
+        if sql or isinstance(error, LimitError):
+            raise
+        return []
     parameters = arguments.get("parameters", arguments.get("params")) if sql else None
-    return replace(
-        result,
-        sql=result.sql or sql,
-        name=result.name or (None if sql else tool),
-        parameters=result.parameters or (parameters if isinstance(parameters, list | dict) else None),
-    )
+    return [
+        replace(
+            result,
+            sql=result.sql or (sql if len(results) == 1 else None),
+            name=result.name or (None if sql else tool),
+            parameters=result.parameters or (parameters if isinstance(parameters, list | dict) else None),
+        )
+        for result in results
+    ]

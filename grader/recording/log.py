@@ -13,7 +13,7 @@ from groundrule.grader.evidence.cells import plain_cell
 from groundrule.grader.evidence.limits import MAX_RESULTS, row_limit
 from groundrule.grader.evidence.reading import Recording
 from groundrule.grader.evidence.result import Result
-from groundrule.grader.evidence.shapes import read_result
+from groundrule.grader.evidence.shapes import read_each
 from groundrule.grader.evidence.table import build_result, failed
 
 
@@ -75,7 +75,7 @@ class Query:
 
     def add_table(self, table: Any, *, complete: bool = True) -> None:
         try:
-            result = read_result(table, "results")
+            result = read_each(table, "results")[0]
         except InputError as error:
             self.fail(error)
         else:

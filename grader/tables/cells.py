@@ -8,6 +8,7 @@ from math import isnan
 from typing import Any
 
 from groundrule.text.figures import Figure, find_figures
+from groundrule.text.notation import read_amount
 
 _MAX_EXPONENT = 100
 _LARGE = Decimal(10) ** 30
@@ -35,6 +36,8 @@ def written_number(cell: str) -> Figure | None:
     """The figure that a text cell such as "(2,329)" or "70%" is."""
     if len(cell) > 44 or not _MAY_BE_A_FIGURE.match(cell):
         return None
+    if amount := read_amount(cell):
+        cell = amount.with_point or amount.with_comma or cell
     bare = re.sub(r"[()]", "", cell).strip().rstrip(".")
     figures = find_figures(bare, skip=())
     if len(figures) != 1 or (figures[0].start, figures[0].unit_end) != (0, len(bare)):

@@ -1,0 +1,1 @@
+"""Tables printed as text, and the notices that tools print in their place."""
