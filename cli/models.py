@@ -28,13 +28,19 @@ def pull(
 
 @command.command()
 def status() -> None:
-    """Say where each model is. Exits 1 if one is missing. Uses no network."""
+    """Say where each model is. Exits 1 if one is missing or damaged. Uses no network."""
     from groundrule.judge.embedded import files
     from groundrule.settings import Settings
 
-    folders = [files.find(pin, Settings().models_dir) for pin in files.PINS]
+    models_dir = Settings().models_dir
+    folders = [files.find(pin, models_dir) for pin in files.PINS]
     for pin, folder in zip(files.PINS, folders, strict=True):
-        print(f"{pin.name} at {pin.revision[:8]} ({pin.megabytes} MB): {folder or 'missing'}")
-    if not all(folders):
-        print(files.HOW_TO_GET_THEM)
+        place = folder or ("damaged" if files.damaged(pin, models_dir) else "missing")
+        print(f"{pin.name} at {pin.revision[:8]} ({pin.megabytes} MB): {place}")
+    damaged = [path for pin in files.PINS for path in files.damaged(pin, models_dir)]
+    damaged += filter(None, [files.damaged_graph(models_dir)])
+    for path in damaged:
+        print(f"{path} is damaged, or was cut short.")
+    if damaged or not all(folders):
+        print(files.HOW_TO_MEND_THEM if damaged else files.HOW_TO_GET_THEM)
         raise typer.Exit(1)

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
@@ -6,6 +7,7 @@ from huggingface_hub import constants
 from groundrule import Settings
 from groundrule.judge import LocalJudge
 from groundrule.judge.embedded import files
+from tests.core.judge.test_embedded import link_models
 
 
 @pytest.mark.skipif(Settings().models_dir is not None, reason="the models come from a folder, not from the cache")
@@ -25,3 +27,17 @@ def test_status_names_what_is_missing(cli, tmp_path, monkeypatch):
     finished = cli("models", "status")
     assert (finished.code, finished.out.count("missing")) == (1, len(files.PINS))
     assert "groundrule models pull" in finished.out
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", files.GRAPH_NAME])
+@pytest.mark.parametrize("size", [0, 5000])
+def test_status_names_a_file_that_is_empty_or_cut_short(cli, tmp_path, monkeypatch, file, size):
+    source = files.fetch(files.ENTAILMENT, Settings().models_dir)
+    link_models(tmp_path)
+    cut = tmp_path / files.ENTAILMENT.name / file
+    cut.unlink(missing_ok=True)
+    with Path(files.entailment_graph(source) if file == files.GRAPH_NAME else source / file).open("rb") as whole:
+        cut.write_bytes(whole.read(size))
+    monkeypatch.setenv("GROUNDRULE_MODELS_DIR", str(tmp_path))
+    finished = cli("models", "status")
+    assert (finished.code, f"{cut} is damaged" in finished.out, "pull --force" in finished.out) == (1, True, True)
