@@ -58,12 +58,9 @@ def _whole(client, messages):
 
 
 def _streamed(client, messages):
-    verdict = {}
     with client.chat.completions.stream(model="default", messages=messages, tools=[RUN_SQL]) as events:
-        for event in events:
-            if event.type == "chunk":
-                verdict = getattr(event.chunk, "groundrule", verdict)
-        return events.get_final_completion().choices[0].message, verdict
+        message = events.get_final_completion().choices[0].message
+    return message, getattr(message, "groundrule", {})
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -36,7 +36,7 @@ def excerpt_of(case: Case) -> Excerpt:
     answer_words = _words(case.answer) - FUNCTION_WORDS
     shown = [
         _show(result, answer_words, MAX_CHARACTERS // min(len(results), MAX_RESULTS))
-        for result in results[-MAX_RESULTS:]
+        for result in (results[n] for n in _newest(results))
     ]
     rows_shown, rows_in_all = sum(len(table["rows"]) for table in shown), sum(len(result.rows) for result in results)
     is_whole = rows_shown == rows_in_all and not any(map(_is_clipped, results))
@@ -47,7 +47,7 @@ def numbered_excerpt(answer: ParsedAnswer) -> tuple[dict[str, Any], str | None]:
     """For a reader of claims: results by name, each row led by its position. And a note, if rows were left out."""
     case, answer_words = answer.case, _words(answer.case.answer) - FUNCTION_WORDS
     shown: dict[str, dict[str, Any]] = {}
-    for table in answer.tables[-MAX_RESULTS:]:
+    for table in (answer.tables[n] for n in _newest([table.result for table in answer.tables])):
         room = MAX_CHARACTERS // min(len(answer.tables), MAX_RESULTS)
         about, rows = _pick(table.result, answer_words, room)
         hidden = set() if case.reads_prose else {column.index for column in table.measures}
@@ -60,6 +60,12 @@ def numbered_excerpt(answer: ParsedAnswer) -> tuple[dict[str, Any], str | None]:
     rows_shown, rows_in_all = sum(len(t["rows"]) for t in shown.values()), sum(len(t.rows) for t in answer.tables)
     note = f"The judge saw the {rows_shown:,} most relevant of {rows_in_all:,} rows. Its formulas ran on all of them."
     return shown, note if rows_shown < rows_in_all else None
+
+
+def _newest(results: Sequence[Result]) -> list[int]:
+    """The places of this turn's last results, and then of the latest turns before it."""
+    own, earlier = ([n for n, result in enumerate(results) if result.earlier == flag] for flag in (False, True))
+    return [*own[-MAX_RESULTS:], *earlier][:MAX_RESULTS]
 
 
 def _declared(rule: ColumnRule) -> str:
@@ -76,6 +82,7 @@ def _pick(result: Result, answer_words: set[str], room: int) -> tuple[dict[str, 
     columns = list(result.columns[:MAX_COLUMNS])
     meanings = {name: _clip(result.descriptions[name]) for name in columns if name in result.descriptions}
     about = {"name": result.name, "sql": (result.sql or "")[:MAX_SQL_CHARACTERS], "meanings": meanings}
+    about["from"] = "an earlier turn of the conversation" if result.earlier else None
     table = {key: value for key, value in about.items() if value} | {"columns": columns}
     room -= _size(table)
     kept = {}

@@ -1,6 +1,7 @@
 """The grader: runs every check on an answer, with one call to the judge between them."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from functools import partial
@@ -20,7 +21,7 @@ from groundrule.grader.prose import check_prose
 from groundrule.grader.query import check_query
 from groundrule.grader.report import Report, Verdict
 from groundrule.grader.running import run_checks
-from groundrule.judge import JudgeLike, resolve_judge
+from groundrule.judge import Judge, JudgeLike, resolve_judge
 from groundrule.judge.steps import Steps, arun, run
 from groundrule.settings import Settings
 from groundrule.version import __version__
@@ -78,6 +79,13 @@ class Grader:
         if self._second and is_doubtful(report, self._thresholds):
             return escalated(report, await self._second.agrade(answer, results, question=question, asked_at=asked_at))
         return report
+
+    def _with_judges(self, wrap: Callable[[Judge], Judge]) -> "Grader":
+        """A copy that asks each of its judges through `wrap`, as the pipeline does to hold them to a deadline."""
+        grader = copy.copy(self)
+        grader.judge = self.judge and wrap(self.judge)
+        grader._second = self._second and self._second._with_judges(wrap)
+        return grader
 
     def _read_once(self, results: Any) -> Any:
         """A cursor gives its rows only once, and a second judge needs them too."""

@@ -2,6 +2,6 @@
 
 from groundrule.middleware.asgi import Fields, GroundruleMiddleware
 from groundrule.middleware.pipeline import Pipeline
-from groundrule.middleware.turn import Draft, Reply, Turn
+from groundrule.middleware.turn import Correction, Draft, Reply, Turn
 
-__all__ = ["Draft", "Fields", "GroundruleMiddleware", "Pipeline", "Reply", "Turn"]
+__all__ = ["Correction", "Draft", "Fields", "GroundruleMiddleware", "Pipeline", "Reply", "Turn"]

@@ -7,9 +7,11 @@ from typing import Any
 
 from groundrule.errors import UsageError
 from groundrule.grader import Report
+from groundrule.grader.json_answers import is_json
+from groundrule.middleware.correcting import corrected
 from groundrule.middleware.grading import settled
 from groundrule.middleware.jobs import Background, Job, Jobs, off_the_loop
-from groundrule.middleware.policy import Handler, Policy, annotated, feedback_on, left_open_by, which_one
+from groundrule.middleware.policy import Handler, Policy, feedback_on, left_open_by, note_of, note_on, which_one
 from groundrule.middleware.stages import Stage, Stages, logger, tracer, ungraded
 from groundrule.middleware.turn import Draft, Reply, Turn
 
@@ -34,6 +36,7 @@ class Flow:
                 raise
             reply = self._stamped(reply)
             span.set_attributes({"groundrule.verdict": reply.verdict or "", "groundrule.action": reply.action})
+            self.stages.remember(reply)
             if "shadow" in self.stages.parts.modes.values():
                 self._later(self._afterwards(reply))
             else:
@@ -72,12 +75,13 @@ class Flow:
             yield from stages.look_up()
         if modes["grade"] == "shadow" and draft and (draft.answer is not None or draft.unreadable):
             reply = yield from self._graded(draft)
+            stages.remember(reply)
         all_active = self._active("cache") and self._active("grade") and self._active("store")
         if not all_active and "off" not in (modes["cache"], modes["store"]):
             yield from self._store(reply)
         outcome: dict[str, Any] = {"verdict": reply.verdict, "action": reply.action, "attempts": self.attempts}
         if modes["policy"] == "shadow" and reply.report:
-            outcome["would"] = self._first_remedy(reply.report)
+            outcome["would"] = self._first_remedy(reply, reply.report)
         yield from stages.log(**outcome)
 
     def _draft(self, turn: Turn) -> Jobs[Draft]:
@@ -91,6 +95,7 @@ class Flow:
         if draft.unreadable or draft.answer is None:
             logger.warning("Turn %s was not graded: %s", self.stages.id, draft.unreadable)
             return replace(_reply_of(draft), report=ungraded(draft.answer or "", draft.unreadable or "No answer."))
+        yield from self.stages.recall()
         report = yield from self.stages.grade(draft.answer, draft.results, self.stages.turn.asked_at)
         return replace(_reply_of(draft), report=report, results=self.stages.graded[-1][0].results)
 
@@ -99,39 +104,39 @@ class Flow:
             yield from self.stages.store(reply.draft)
 
     def _apply_policy(self, reply: Reply) -> Jobs[Reply]:
-        """A retry or a correction is graded in its turn, and its own verdict decides what happens next."""
+        """A retry's own verdict decides what happens next, and after a correction the findings that are left do."""
         spent: set[str] = set()
+        report = reply.report
         while True:
-            assert reply.report is not None
-            report = reply.report
+            assert report is not None
             ambiguous = which_one(report)
             reply = replace(reply, clarification=ambiguous[0] if ambiguous else None)
-            remedy = self._remedy(report, spent)
+            remedy = self._remedy(reply, report, spent)
             if remedy == "retry":
                 retried = yield from self._retried(reply, report)
                 spent = spent - {"correct"} if retried else spent | {"retry"}
-                reply = retried or reply
+                reply, report = (retried, retried.report) if retried else (reply, report)
             elif remedy == "correct":
                 spent.add("correct")
-                reply = (yield from self._corrected(reply, report)) or reply
+                reply, report = (yield from self._corrected(reply, report)) or (reply, report)
             elif callable(remedy):
                 answer = yield _handling(remedy, self._stamped(reply))
                 return reply if answer is None else replace(reply, answer=answer, action="custom")
             else:
                 return self._worded(reply, report, remedy)
 
-    def _remedy(self, report: Report, spent: set[str]) -> str | Handler:
+    def _remedy(self, reply: Reply, report: Report, spent: set[str]) -> str | Handler:
         if self.policy.shuts_out(report):
             return "block"
         ambiguous = which_one(report)
-        if ambiguous and left_open_by(self.stages.turn.question, ambiguous[1]):
+        if ambiguous and left_open_by(self.stages.turn.question, ambiguous[1]) and not _is_json(reply):
             return "clarify"
         if self.attempts > self.policy.retries:
             spent = spent | {"retry"}
         return next(each for each in self.policy.remedies_for(report) if callable(each) or each not in spent)
 
-    def _first_remedy(self, report: Report) -> str:
-        remedy = self._remedy(report, set())
+    def _first_remedy(self, reply: Reply, report: Report) -> str:
+        remedy = self._remedy(reply, report, set())
         return "custom" if callable(remedy) else remedy
 
     def _retried(self, reply: Reply, report: Report) -> Jobs[Reply | None]:
@@ -142,7 +147,7 @@ class Flow:
         except Exception as error:
             self.stages.fault("retry", error)
             return None
-        if draft.answer is None or draft.unreadable:
+        if draft.answer is None or draft.unreadable or not (yield from _fits(reply, draft.answer)):
             return None
         if draft.results is None:
             draft = replace(draft, results=reply.results, extra=draft.extra or reply.extra)
@@ -151,23 +156,24 @@ class Flow:
             return None
         return replace(retried, action="retried", first_report=reply.first_report or report)
 
-    def _corrected(self, reply: Reply, report: Report) -> Jobs[Reply | None]:
-        corrected = report.corrected()
-        if corrected == report.answer:
+    def _corrected(self, reply: Reply, report: Report) -> Jobs[tuple[Reply, Report] | None]:
+        """The reply, and a report of what is still in doubt."""
+        earlier = self.stages.earlier
+        made = corrected(report, earlier.texts) if earlier else None
+        if made is None or not (yield from _fits(reply, made[0].answer)):
             return None
-        again = yield from self.stages.grade(corrected, reply.results, self.stages.turn.asked_at)
-        if again.verdict == "error":
-            return None
-        return replace(
-            reply, answer=corrected, report=again, action="corrected", first_report=reply.first_report or report
-        )
+        whole, rest, corrections = made
+        reply = replace(reply, answer=whole.answer, report=whole, first_report=reply.first_report or report)
+        return _noted(replace(reply, action="corrected", corrections=corrections), note_of(corrections)), rest
 
     def _worded(self, reply: Reply, report: Report, remedy: str) -> Reply:
         if remedy == "block":
-            return replace(reply, answer=self.policy.blocked_message, action="blocked")
+            return replace(reply, answer=self.policy.blocked_message, action="blocked", corrections=(), note=None)
         if remedy == "clarify":
             return replace(reply, answer=reply.clarification or "", action="clarified")
-        return replace(reply, answer=annotated(report), action="annotated") if remedy == "annotate" else reply
+        if remedy == "annotate":
+            return replace(_noted(reply, note_on(report)), action="corrected" if reply.corrections else "annotated")
+        return reply
 
     def _stamped(self, reply: Reply) -> Reply:
         stages = self.stages
@@ -183,6 +189,23 @@ class Flow:
 
 def _reply_of(draft: Draft) -> Reply:
     return Reply(draft.answer or "", results=draft.results, extra=draft.extra, draft=draft)
+
+
+def _is_json(reply: Reply) -> bool:
+    return bool(reply.draft and (reply.draft.fits or is_json(reply.draft.answer or "")))
+
+
+def _fits(reply: Reply, answer: str) -> Jobs[bool]:
+    """Whether `answer` can stand in for the reply's without breaking the program that reads it."""
+    if reply.draft and (fits := reply.draft.fits):
+        return bool((yield Job(lambda: fits(answer))))
+    return is_json(answer) or not _is_json(reply)
+
+
+def _noted(reply: Reply, note: str) -> Reply:
+    if _is_json(reply):
+        return replace(reply, note=f"{reply.note}\n\n{note}" if reply.note else note)
+    return replace(reply, answer=f"{reply.answer}\n\n{note}")
 
 
 def _handling(handler: Handler, reply: Reply) -> Job:

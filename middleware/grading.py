@@ -1,17 +1,19 @@
 """Grading within a deadline, and away from the event loop if the input is large."""
 
-import copy
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
 from groundrule.cache.deadline import HurriedJudge
 from groundrule.deadline import within
-from groundrule.errors import InputError
+from groundrule.errors import InputError, JudgeError
 from groundrule.grader import Grader, Report, Result
 from groundrule.grader.evidence import read_results
+from groundrule.grader.evidence.transcript import with_earlier
 from groundrule.grader.recording import Capture, Recorder
+from groundrule.judge import Answers, Judge, Question, State
 from groundrule.middleware.jobs import Job
 from groundrule.middleware.turn import Draft
 
@@ -31,13 +33,13 @@ class Grading:
     evidence: Any
     question: str | None
     asked_at: date | str | None
+    earlier: Sequence[Result] = ()
+    scope: str | None = None
     results: list[Result] = field(default_factory=list)
 
     def job(self, seconds: float) -> Job:
-        grader = self.grader
-        if grader.judge:
-            grader = copy.copy(grader)
-            grader.judge = HurriedJudge(grader.judge, seconds * _JUDGES_SHARE)  # type: ignore[arg-type]
+        ends = time.monotonic() + seconds * _JUDGES_SHARE
+        grader = self.grader._with_judges(lambda judge: _Hurried(judge, self.scope, ends))
 
         def grade() -> Report:
             with within(seconds):
@@ -47,13 +49,33 @@ class Grading:
             with within(seconds):
                 return await grader.agrade(self.answer, self._read(), question=self.question, asked_at=self.asked_at)
 
-        if is_light([self.answer, self.evidence]):
-            return Job(grade, agrade, seconds if grader.judge else None)
+        if is_light([self.answer, self.evidence, self.earlier]):
+            return Job(grade, agrade, seconds if grader.judge or grader.escalate else None)
         return Job(grade, seconds=seconds)
 
     def _read(self) -> list[Result]:
-        self.results = read_results(self.evidence, self.grader.settings.dialect)
+        self.results = with_earlier(read_results(self.evidence, self.grader.settings.dialect), self.earlier)
         return self.results
+
+
+class _Hurried:
+    """One answer's calls share one allowance, whether they are a reading, its repair or a second judge's."""
+
+    def __init__(self, judge: Judge, scope: str | None, ends: float) -> None:
+        self.name, self.family, self.fills_forms = judge.name, judge.family, getattr(judge, "fills_forms", False)
+        for_scope = getattr(judge, "for_scope", None)
+        self._judge, self._ends = for_scope(scope) if for_scope and scope is not None else judge, ends
+
+    def ask(self, state: State, questions: Mapping[str, Question]) -> Answers:
+        return self._for_what_is_left().ask(state, questions)
+
+    async def aask(self, state: State, questions: Mapping[str, Question]) -> Answers:
+        return await self._for_what_is_left().aask(state, questions)
+
+    def _for_what_is_left(self) -> HurriedJudge:
+        if (left := self._ends - time.monotonic()) <= 0:
+            raise JudgeError("no time was left to ask")
+        return HurriedJudge(self._judge, left)
 
 
 def evidence_of(given: Any, queries: Capture) -> Any:

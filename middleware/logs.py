@@ -77,6 +77,7 @@ def about_reports(reports: Sequence[Report]) -> list[dict[str, Any]]:
             "findings": dict(Counter(f"{finding.kind}:{finding.severity}" for finding in report.findings)),
             "claims": report.counts,
             "skipped": len(report.skipped),
+            "escalated": report.escalated,
             "grader_version": report.grader_version,
             "judge": report.judge.model_dump() if report.judge else None,
         }

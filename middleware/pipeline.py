@@ -25,13 +25,14 @@ class Pipeline:
     Use it as a decorator, or give it to `GroundruleMiddleware`. One pipeline serves any number of threads and tasks.
     `on_fail` and `on_review` take "report", "annotate", "correct", "retry", "block", a function, or a list to try in
     order. `mode` is "active", "shadow" or "off", for all stages or by stage. `deadline` is the most seconds that our
-    stages add to one answer.
+    stages add to one answer. `escalate` is a second judge, for the answers that the first leaves in doubt.
     """
 
     def __init__(
         self,
         judge: JudgeLike = None,
         *,
+        escalate: JudgeLike = None,
         grader: Grader | None = None,
         dispatcher: Dispatcher | None = None,
         cache: SemanticCache | None = None,
@@ -46,15 +47,15 @@ class Pipeline:
         decision_log: LogLike = None,
         record_log: LogLike = None,
     ) -> None:
-        if judge is not None and grader is not None:
-            raise UsageError("Give `judge` or `grader`, not both: a grader has its own judge.")
+        if (judge is not None or escalate is not None) and grader is not None:
+            raise UsageError("Give `judge` and `escalate`, or `grader`, not both: a grader has its own judges.")
         if not isinstance(retries, int) or not 0 <= retries <= MAX_RETRIES:
             raise UsageError(f"`retries` must be a whole number from 0 to {MAX_RETRIES}, not {retries!r}.")
         if not isinstance(deadline, int | float) or not 0 < deadline < math.inf:
             raise UsageError(f"`deadline` must be a positive number of seconds, not {deadline!r}.")
         if cache is not None and not isinstance(cache, SemanticCache):
             raise UsageError(f"`cache` must be a `SemanticCache`, not {type(cache).__name__}.")
-        self.grader, self.dispatcher, self.cache = grader or Grader(judge), dispatcher, cache
+        self.grader, self.dispatcher, self.cache = grader or Grader(judge, escalate=escalate), dispatcher, cache
         self.modes = _modes(mode, routes=dispatcher is not None, caches=cache is not None)
         self.deadline = deadline
         self._policy = Policy(
@@ -138,6 +139,7 @@ class Pipeline:
         try:
             for judge in (part.judge for part in (self.grader, self.dispatcher, self.cache) if part is not None):
                 warm(judge)
+            warm(self.grader.escalate)
         except JudgeError as error:
             logger.warning("The judge is not ready, so answers are graded by rules alone until it is: %s", error)
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, cast, get_args
 from groundrule import specs
 from groundrule.errors import UsageError
 from groundrule.grader.report import Finding, Report
-from groundrule.middleware.turn import Reply
+from groundrule.middleware.turn import Correction, Reply
 
 Remedy: TypeAlias = Literal["report", "annotate", "correct", "retry", "block"]
 Handler: TypeAlias = Callable[[Reply], str | Awaitable[str | None] | None]
@@ -57,8 +57,13 @@ def remedies_in(option: str) -> Remedies:
     return cast(Remedies, [name.strip() for name in option.split(",")])
 
 
-def annotated(report: Report) -> str:
-    return f"{report.answer}\n\n{_SAYS['notes'][report.verdict]}{_listed(report)}"
+def note_on(report: Report) -> str:
+    return f"{_SAYS['notes'][report.verdict]}{_listed(report)}"
+
+
+def note_of(corrections: Sequence[Correction]) -> str:
+    lines = dict.fromkeys(_SAYS["replaced"].format(was=each.was, now=each.now) for each in corrections)
+    return str(_SAYS["notes"]["corrected"]) + "".join(f"\n- {line}" for line in lines)
 
 
 def feedback_on(report: Report) -> str:

@@ -18,9 +18,10 @@ from groundrule.errors import InputError
 from groundrule.grader import Grader, Report
 from groundrule.grader.records import Record
 from groundrule.middleware import logs
+from groundrule.middleware.conversation import Earlier, Memory
 from groundrule.middleware.grading import Grading
 from groundrule.middleware.jobs import Job, Jobs
-from groundrule.middleware.turn import Draft, Turn
+from groundrule.middleware.turn import Draft, Reply, Turn
 from groundrule.version import __version__
 
 Stage: TypeAlias = Literal["route", "cache", "grade", "policy", "store"]
@@ -44,6 +45,7 @@ class Parts:
     decision_sinks: list[logs.Sink]
     record_sinks: list[logs.Sink]
     listeners: list[logs.Sink] = field(default_factory=list)
+    memory: Memory = field(default_factory=Memory)
 
 
 @dataclass
@@ -53,6 +55,8 @@ class Stages:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     call: Call | None = None
     lookup: Lookup | None = None
+    earlier: Earlier | None = None
+    """None until the history has been read, and if it could not be."""
     graded: list[tuple[Grading, Report]] = field(default_factory=list)
     stored: str | None = None
     faults: list[str] = field(default_factory=list)
@@ -125,9 +129,24 @@ class Stages:
                 return lookup.hit, Report.model_validate(lookup.hit.metadata["report"])
         return None
 
+    def recall(self) -> Jobs[None]:
+        turn, memory, dialect = self.turn, self.parts.memory, self.parts.grader.settings.dialect
+        if not (turn.history or turn.earlier_texts):
+            self.earlier = Earlier()
+        elif self.earlier is None:
+            with self.guarded("recall"):
+                self.earlier = yield Job(lambda: memory.earlier(turn, dialect), seconds=self.parts.deadline * _CACHE)
+
+    def remember(self, reply: Reply) -> None:
+        try:
+            self.parts.memory.remember(self.turn, reply)
+        except Exception as error:
+            logger.warning("The rows of turn %s will not be evidence for its follow-ups: %r", self.id, error)
+
     def grade(self, answer: str, evidence: Any, asked_at: date | str | None) -> Jobs[Report]:
-        grading = Grading(self.parts.grader, answer, evidence, self.turn.question, asked_at)
-        spent = sum(self.seconds.get(name, 0.0) for name in ("route", "cache", "grade"))
+        earlier = self.earlier.results if self.earlier else ()
+        grading = Grading(self.parts.grader, answer, evidence, self.turn.question, asked_at, earlier, self.turn.scope)
+        spent = sum(self.seconds.get(name, 0.0) for name in ("route", "cache", "recall", "grade"))
         left = max(self.parts.deadline * (1 - 2 * _WRITE) - spent, 0.0)
         try:
             with self.timed("grade") as span:
@@ -146,15 +165,16 @@ class Stages:
         return report
 
     def store(self, draft: Draft) -> Jobs[None]:
-        """Keeps the answer that was graded last, if it is the app's own and passed in full."""
+        """Keeps the answer that was graded last, if it is the app's own, has a query behind it and passed in full."""
         cache, question = self._cache(), self.turn.question
         if cache is None or question is None or not self.graded or self.faults or not draft.complete:
             return
         grading, report = self.graded[-1]
         if report.verdict != "pass" or report.skipped or report.answer != draft.answer:
             return
-        # An apology for a failed query passes, and an invalidation since may have been aimed at these very rows.
-        if (grading.results and grading.results[-1].error) or cache._invalidations != self._invalidations:
+        # An apology passes, whether its query failed or never ran. An invalidation may have been aimed at these rows.
+        own = [result for result in grading.results if not result.earlier]
+        if not own or own[-1].error is not None or cache._invalidations != self._invalidations:
             return
         if self.parts.modes["store"] == "shadow" and self.parts.modes["cache"] == "active":
             self.stored = "shadow"

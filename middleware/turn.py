@@ -1,7 +1,7 @@
 """What goes to the app, what comes back from it, and what the caller gets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, Literal, TypeAlias
 
@@ -34,6 +34,10 @@ class Turn:
     previous: str | None = None
     results: Any = None
     """Where a web handler can leave its evidence."""
+    asker: Any = None
+    """What tells callers within one scope apart, so that one's earlier rows are not another's evidence."""
+    earlier_texts: Sequence[str] | None = None
+    """What was said in the earlier turns, where `history` only stands for it."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,17 @@ class Draft:
     cost: float = 0.0
     source: Any = None
     """The entry point's own response, which it gets back if this is the draft that stands."""
+    fits: Callable[[str], bool] | None = None
+    """Given where the client asked for JSON: whether a text is valid under its schema."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    was: str
+    now: str
+    start: int
+    """Of `now`, in the corrected answer."""
+    end: int
 
 
 @dataclass(frozen=True)
@@ -78,6 +93,10 @@ class Reply:
     id: str = ""
     """The same in the decision log and the record log."""
     draft: Draft | None = field(default=None, repr=False)
+    corrections: tuple[Correction, ...] = ()
+    """The figures that were replaced."""
+    note: str | None = None
+    """The note on an answer that is JSON, and so cannot hold it."""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -90,6 +109,10 @@ class Reply:
             told["skipped"] = len(self.report.skipped)
         if self.clarification:
             told["clarification"] = self.clarification
+        if self.corrections:
+            told["corrections"] = list(map(asdict, self.corrections))
+        if self.note:
+            told["note"] = self.note
         if self.hit:
             told["cache"] = {"entry": self.hit.id} | self.hit.model_dump(include={"question", "probability", "age"})
         if self.call:

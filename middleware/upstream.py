@@ -1,5 +1,7 @@
 """The chat model that writes the answers. Only the operator chooses it, its address and its key."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -15,6 +17,7 @@ NO_MODEL = (
     "openai/gpt-4o-mini (with OPENAI_API_KEY) or ollama/llama3.1. For a server of your own, also set "
     "GROUNDRULE_MODEL_API_BASE."
 )
+_CODE = re.compile(r"[A-Za-z][\w.-]{0,79}")
 
 
 class ModelSettings(Settings):
@@ -33,9 +36,12 @@ class ModelSettings(Settings):
 class UpstreamError(GroundruleError):
     """The chat model gave no answer."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, code: str | None = None, headers: Mapping[str, str] | None = None
+    ) -> None:
+        """`status`, `code` and `headers` are those of the model's server, if it answered."""
         super().__init__(message)
-        self.status = status
+        self.status, self.code, self.headers = status, code, dict(headers or {})
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,34 @@ class Upstream:
 
     def failure(self, error: Exception) -> UpstreamError:
         cause = str(error).replace(self._arguments.get("api_key") or "\0", "[key]")
-        return UpstreamError(f"The model `{self.model}` failed: {cause:.500}", getattr(error, "status_code", None))
+        sent = {name.lower(): value for name, value in (getattr(error, "litellm_response_headers", None) or {}).items()}
+        waits = {name: sent[name] for name in ("retry-after", "retry-after-ms") if name in sent}
+        status = _status_of(error, answered=bool(sent))
+        return UpstreamError(f"The model `{self.model}` failed: {cause:.500}", status, _code_of(error), waits)
+
+
+def _status_of(error: Exception, *, answered: bool) -> int | None:
+    """litellm makes up a 500 where there was none. It changes some others, so the errors it wraps come first."""
+    if not answered:
+        own = getattr(error, "status_code", None)
+        return {408: 504, 500: None}.get(own, own) if isinstance(own, int) else None
+    statuses = [getattr(getattr(each, "response", None), "status_code", None) for each in _causes_of(error)]
+    return next((each for each in reversed(statuses) if isinstance(each, int) and each >= 400), None)
+
+
+def _code_of(error: Exception) -> str | None:
+    codes = [getattr(each, "code", None) for each in _causes_of(error)]
+    if code := next((each for each in reversed(codes) if isinstance(each, str) and _CODE.fullmatch(each)), None):
+        return code
+    return "context_length_exceeded" if type(error).__name__ == "ContextWindowExceededError" else None
+
+
+def _causes_of(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(10):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def cost_of(response: Any) -> float:

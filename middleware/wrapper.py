@@ -93,7 +93,7 @@ class _App:
         if not isinstance(scope, str | None):
             raise InputError(f"`scope` must be text, or None to keep away from the cache; not {type(scope).__name__}.")
         others = {n: value for n, value in bound.arguments.items() if n != self._question and n not in self._unkeyed}
-        turn = Turn(question, scope, given.get("history") or (), key=[self._identity, others])
+        turn = Turn(question, scope, given.get("history") or (), key=[self._identity, others], asker=others)
         if given.get("asked_at"):
             turn.asked_at = _moment(given["asked_at"])
         return bound.arguments, turn

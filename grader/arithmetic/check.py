@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from groundrule.deadline import checkpoint
 from groundrule.grader.arithmetic.comparisons.comparatives import check_comparatives
 from groundrule.grader.arithmetic.comparisons.directions import check_directions
 from groundrule.grader.arithmetic.comparisons.framing import check_list_length, check_stated_bound, check_stated_period
@@ -36,5 +37,8 @@ COMPARISONS: tuple[Callable[[ParsedAnswer, Passage, Settled], Iterator[Ruling]],
 
 def decide_by_rules(answer: ParsedAnswer, evaluate: Evaluator) -> list[Decision]:
     settled = FigureChecker(answer).run().rulings
-    compared = (r for passage in answer.passages for check in COMPARISONS for r in check(answer, passage, settled))
-    return [ruling.decision() for ruling in (*settled.values(), *compared)]
+    rulings = list(settled.values())
+    for passage in answer.passages:
+        checkpoint()
+        rulings += (ruling for check in COMPARISONS for ruling in check(answer, passage, settled))
+    return [ruling.decision() for ruling in rulings]

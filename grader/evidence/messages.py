@@ -14,6 +14,8 @@ from groundrule.grader.evidence.parts import has_parts, plain_messages
 class Said:
     by_user: bool
     text: str
+    beside_results: bool = False
+    """Anthropic's tool results sit in a user turn, and may have text beside them."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,8 @@ def events_of(value: Any, where: str) -> Iterator[Event]:
 def _spoken(message: Mapping[str, Any], by_user: bool, where: str) -> Iterator[Event]:
     content = message.get("content")
     tools = [event for block in _listed(content) for event in _tool_events(_as_mapping(block), where)]
-    # Anthropic's tool results sit in a user turn, and any text beside them is not a new question.
-    if (text := _text(content)).strip() and not (by_user and tools):
-        yield Said(by_user, text)
-    yield from tools
+    said = [Said(by_user, text, by_user and bool(tools))] if (text := _text(content)).strip() else []
+    yield from [*tools, *said] if by_user else [*said, *tools]
     extra = _as_mapping(message.get("additional_kwargs"))
     for call in _listed(message.get("tool_calls") or extra.get("tool_calls")):
         yield _called(_as_mapping(call))

@@ -35,7 +35,9 @@ class Transcript:
     """The same turn's, and then those of each earlier turn, newest first."""
 
 
-def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messages") -> Transcript:
+def read_transcript(
+    messages: Any, dialect: str = "duckdb", where: str = "messages", *, answer_tools: Sequence[str] = ANSWER_TOOLS
+) -> Transcript:
     """Reads the messages of OpenAI, Anthropic, LangChain, pydantic-ai, the Vercel AI SDK and OpenTelemetry."""
     if isinstance(messages, Mapping) and "messages" in messages:
         messages = messages["messages"]
@@ -49,6 +51,8 @@ def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messag
     for number, message in enumerate(messages):
         for event in events_of(message, f"{where}[{number}]"):
             match event:
+                case Said(beside_results=True) if answer is None:
+                    pass  # It is no new question, since the last has not been answered.
                 case Said(by_user=True):
                     question, answer = event.text, None
                     turns.append([])
@@ -56,11 +60,11 @@ def read_transcript(messages: Any, dialect: str = "duckdb", where: str = "messag
                     answer = event.text
                 case Called():
                     waiting[event.id] = event
-                    answer = event.arguments_text if is_answer_tool(event.name) else None
+                    answer = event.arguments_text if is_answer_tool(event.name, answer_tools) else None
                 case Returned():
                     call = waiting.pop(event.id, None) or waiting.pop("", None)
                     # What comes back from a final call is only the framework's acknowledgement.
-                    if not is_answer_tool(call.name if call else event.name):
+                    if not is_answer_tool(call.name if call else event.name, answer_tools):
                         answer = None
                         turns[-1].append((call, event))
     own, *before = (_results_of(turn, dialect, where) for turn in reversed(turns))

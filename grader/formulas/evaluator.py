@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Context, Decimal, localcontext
 
+from groundrule.deadline import checkpoint
 from groundrule.grader.formulas.operations import OPERATIONS
 from groundrule.grader.formulas.tree import Apply, ColumnRef, Constant, FigureRef, Formula, FormulaError, Select, Span
 from groundrule.grader.formulas.values import Value, as_item
@@ -48,6 +49,7 @@ class Evaluator:
         if isinstance(formula, Constant):
             return Value([formula.value])
         if (value := self._values.get(formula)) is None:
+            checkpoint()
             value = self._values[formula] = self._compute(formula)
         return value
 

@@ -38,7 +38,7 @@ def mapped_back(report: Report, rendering: Rendering) -> Report:
         span = _span(placed, claim.start, claim.end)
         update = {**span, "text": rendering.answer[span["start"] : span["end"]]}
         if placed[-1].value in own_fields:
-            update |= {"status": "unchecked", "reason": _OWN_FIELD, "receipt": None, "right": None}
+            update |= {"status": "unchecked", "reason": _OWN_FIELD, "receipt": None, "probability_wrong": None}
         elif placed[-1].value in unitless and claim.status == "wrong":
             update |= {"status": "review", "right": None}
         else:

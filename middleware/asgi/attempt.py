@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from groundrule.grader.recording import capture
 from groundrule.middleware.asgi.events import Event, Splitter, Stream
-from groundrule.middleware.asgi.fields import Fields, parsed, text_at, value_at
+from groundrule.middleware.asgi.fields import Fields, answer_at, parsed, value_at
 from groundrule.middleware.grading import evidence_of
 from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.turn import Draft, Turn
@@ -171,7 +171,7 @@ class Attempt:
                 return None, None
         if not self.is_stream:
             self.json = parsed(self.body)
-            return text_at(self.json, self.fields.answer), value_at(self.json, self.fields.results)
+            return answer_at(self.json, self.fields.answer), value_at(self.json, self.fields.results)
         if self.passed_on:
             self._events = list(self._splitter.feed(self.body))
         self.stream = Stream(self._events, self.fields)

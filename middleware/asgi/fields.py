@@ -58,6 +58,12 @@ def text_at(value: Any, path: str) -> str | None:
     return text if isinstance(text, str) else None
 
 
+def answer_at(value: Any, path: str) -> str | None:
+    """An object or an array is an answer too, and is graded as JSON."""
+    answer = value_at(value, path)
+    return dumped(answer) if isinstance(answer, dict | list) else text_at(value, path)
+
+
 def with_value(value: Any, path: str, new: Any) -> Any:
     """A copy with `new` at the path. Dicts are made where the path leads nowhere."""
     step, _, rest = path.partition(".")

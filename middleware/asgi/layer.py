@@ -121,11 +121,11 @@ class GroundruleMiddleware:
         fields, sent = self._fields, parsed(body)
         in_body = text_at(sent, fields.question)
         turn = Turn(request.query_params.get(fields.question) if in_body is None else in_body)
+        history = value_at(sent, fields.history)
+        turn.history = history if isinstance(history, list) else ()
         # A body that we cannot read could change the answer, so such a request has no key.
         if self._scope_of is None or turn.question is None or (sent is None and request.method == "POST"):
             return turn
-        history = value_at(sent, fields.history)
-        turn.history = history if isinstance(history, list) else ()
         for path in (*fields.ignored, *([] if in_body is None else [fields.question])):
             sent = sent if value_at(sent, path) is None else with_value(sent, path, None)
         left_out = (*fields.ignored, *([fields.question] if in_body is None else []))

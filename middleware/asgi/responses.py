@@ -6,9 +6,10 @@ from typing import Any
 
 from starlette.types import Message
 
+from groundrule.grader.json_answers import is_json
 from groundrule.middleware.asgi.attempt import Attempt, without
 from groundrule.middleware.asgi.events import Event, Splitter, Stream
-from groundrule.middleware.asgi.fields import Fields, dumped, parsed, with_value
+from groundrule.middleware.asgi.fields import Fields, dumped, parsed, value_at, with_value
 from groundrule.middleware.turn import Reply
 
 OUR_NAME = "groundrule"
@@ -56,7 +57,9 @@ class Responder:
 
     def _json(self, body: Any, reply: Reply) -> bytes:
         told = reply.to_dict(reports=self.reports)
-        return dumped(with_value(body, self.fields.answer, reply.answer) | {OUR_NAME: told}).encode()
+        is_structure = isinstance(value_at(body, self.fields.answer), dict | list) and is_json(reply.answer)
+        answer = parsed(reply.answer) if is_structure else reply.answer
+        return dumped(with_value(body, self.fields.answer, answer) | {OUR_NAME: told}).encode()
 
     def _rest_of_stream(self, reply: Reply, attempt: Attempt) -> bytes:
         stream = attempt.stream

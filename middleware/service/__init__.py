@@ -2,5 +2,6 @@
 
 from groundrule.middleware.service.app import create_app
 from groundrule.middleware.service.settings import ServiceSettings
+from groundrule.middleware.service.upstream_judge import UpstreamJudge
 
-__all__ = ["ServiceSettings", "create_app"]
+__all__ = ["ServiceSettings", "UpstreamJudge", "create_app"]

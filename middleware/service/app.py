@@ -19,9 +19,8 @@ from groundrule.middleware.pipeline import Pipeline
 from groundrule.middleware.service import answering, caching, page, proxy, routing
 from groundrule.middleware.service.guard import Guard
 from groundrule.middleware.service.metrics import Metrics
-from groundrule.middleware.service.relay import refusal_for
 from groundrule.middleware.service.settings import ServiceSettings
-from groundrule.middleware.service.wire import Refusal
+from groundrule.middleware.service.wire import PassedOn, Refusal
 from groundrule.middleware.stages import logger
 from groundrule.middleware.upstream import Upstream, UpstreamError
 from groundrule.version import __version__
@@ -53,7 +52,7 @@ def create_app(
 
     app = FastAPI(title="groundrule", summary=_ABOUT, version=__version__, lifespan=lifespan, redoc_url=None)
     app.include_router(answering.routes(pipeline, data, settings.scope), tags=["grade"])
-    app.include_router(proxy.routes(pipeline, upstream, settings.scope), tags=["chat"])
+    app.include_router(proxy.routes(pipeline, upstream, settings), tags=["chat"])
     app.include_router(routing.routes(dispatcher, pipeline.grader, pipeline.deadline), tags=["route"])
     if pipeline.cache:
         app.include_router(caching.routes(pipeline.cache), tags=["cache"])
@@ -82,8 +81,8 @@ def _warm(pipeline: Pipeline, upstream: Upstream | None) -> None:
     pipeline.warm()
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
-    return _refusal(error).response()
+async def _refuse(request: Request, error: Exception) -> Response:
+    return _refusal(error).response(request.scope["path"])
 
 
 def _refusal(error: Exception) -> Refusal:
@@ -91,7 +90,10 @@ def _refusal(error: Exception) -> Refusal:
         case Refusal():
             return error
         case UpstreamError():
-            return refusal_for(error)
+            # The caller of `/v1/ask` did not write the request that failed, so the model's status would mislead.
+            refusal = PassedOn(error)
+            status = {400: 422, 413: 422, 422: 422, 429: 429, 408: 504, 504: 504}.get(refusal.status, 502)
+            return Refusal(status, str(refusal), refusal.headers, refusal.code)
         case JudgeError() | StoreError():
             logger.warning("%s", error)
             part = "judge" if isinstance(error, JudgeError) else "cache's store"

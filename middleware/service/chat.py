@@ -2,12 +2,14 @@
 
 import json
 import time
+from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal, TypeAlias
 from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from groundrule.grader.evidence.limits import MAX_MESSAGES
+from groundrule.middleware.service.wire import Refusal
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _TOOL_TYPES = ("function", "custom")
@@ -49,6 +51,7 @@ class Chat(BaseModel):
     max_completion_tokens: int | None = None
     reasoning_effort: str | None = None
     verbosity: str | None = None
+    thinking: dict[str, Any] | None = None
     seed: int | None = None
     stop: str | list[str] | None = None
     user: str | None = None
@@ -64,7 +67,8 @@ class Chat(BaseModel):
                 raise ValueError(f"message {number} has no `content`")
             if not isinstance(content, str | None) and not (isinstance(content, list) and all(map(_inline, content))):
                 raise ValueError(f"the `content` of message {number} must be text, or parts of text and data: images")
-        return messages
+        # Clients send our verdict back with the message that carried it.
+        return [{name: value for name, value in message.items() if name != "groundrule"} for message in messages]
 
     @field_validator("tools")
     @classmethod
@@ -83,9 +87,20 @@ class Chat(BaseModel):
         """All but the conversation: the tools, and whatever else shapes the answer."""
         return {name: value for name, value in self.arguments.items() if name not in _NO_BEARING_ON_THE_ANSWER}
 
+    def schema_of(self, tool: str | None) -> Any:
+        """What an answer must be valid under, as that tool's arguments or as content. None if it is prose."""
+        if tool:
+            return next((each.get("parameters") or {} for each in self.functions_offered if each["name"] == tool), {})
+        wanted = self.response_format or {}
+        if wanted.get("type") in (None, "text"):
+            return None
+        named = wanted.get("json_schema")
+        return named.get("schema") or {} if isinstance(named, dict) else {"type": "object"}
+
     @property
-    def wants_json(self) -> bool:
-        return (self.response_format or {}).get("type") not in (None, "text")
+    def functions_offered(self) -> list[dict[str, Any]]:
+        functions = (tool.get("function") for tool in self.tools or ())
+        return [each for each in functions if isinstance(each, dict) and isinstance(each.get("name"), str)]
 
 
 def _inline(part: Any) -> bool:
@@ -96,13 +111,29 @@ def _inline(part: Any) -> bool:
     return isinstance(image, dict) and str(image.get("url")).startswith("data:")
 
 
+class ChatExchange:
+    """A request in some protocol, as a chat request, and the way back. For chat itself there is nothing to change."""
+
+    def __init__(self, chat: Chat, transcript: list[Any] | None = None) -> None:
+        self.chat = chat
+        self.transcript = chat.messages if transcript is None else transcript
+        """As the client wrote it, since a translation loses such things as a tool's error flag."""
+
+    def whole(self, completion: dict[str, Any]) -> dict[str, Any]:
+        return completion
+
+    async def events(self, chunks: AsyncIterator[dict[str, Any]]) -> AsyncIterator[bytes]:
+        async for each in chunks:
+            yield event(each)
+        yield event("[DONE]")
+
+    def failure(self, refusal: Refusal) -> bytes:
+        """The last event of a stream that broke."""
+        return event(refusal.body)
+
+
 def envelope(model: str) -> dict[str, Any]:
     return {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": model}
-
-
-def completion(around: dict[str, Any], text: str) -> dict[str, Any]:
-    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-    return around | {"object": "chat.completion", "choices": [choice], "usage": usage_of([])}
 
 
 def chunk(around: dict[str, Any], delta: dict[str, Any], finish_reason: str | None = None) -> dict[str, Any]:
@@ -121,5 +152,6 @@ def usage_of(usages: list[dict[str, Any]]) -> dict[str, Any]:
     return {name: sum(usage.get(name) or 0 for usage in usages) for name in names}
 
 
-def event(data: Any) -> bytes:
-    return f"data: {data if isinstance(data, str) else json.dumps(data, separators=(',', ':'))}\n\n".encode()
+def event(data: Any, name: str | None = None) -> bytes:
+    text = data if isinstance(data, str) else json.dumps(data, separators=(",", ":"))
+    return (f"event: {name}\ndata: {text}\n\n" if name else f"data: {text}\n\n").encode()

@@ -39,7 +39,7 @@ class Guard:
         try:
             await self._admit(scope, receive, noting)
         except Refusal as refusal:
-            await refusal.response()(scope, receive, noting)
+            await refusal.response(scope["path"])(scope, receive, noting)
         except ClientDisconnect:
             pass
         finally:
@@ -71,9 +71,10 @@ class Guard:
 
     def _scope_owned_by(self, headers: Headers) -> str | None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        offered = given.strip().encode("latin-1")
+        # Anthropic's clients send their key in a header of its own.
+        offered = (given if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip().encode("latin-1")
         owners = [scope for key, scope in self._keys.items() if hmac.compare_digest(key, offered)]
-        if scheme.lower() != "bearer" or not owners:
+        if not owners:
             raise Refusal(401, "Send the service's key as `Authorization: Bearer KEY`.", {"www-authenticate": "Bearer"})
         return owners[0]
 

@@ -22,6 +22,7 @@ class Metrics:
         self._stages = Histogram("stage_seconds", "Time in each stage.", ["stage"], buckets=_BUCKETS, **ours)
         self._faults = Counter("faults", "Stages that broke or ran out of time.", ["stage"], **ours)
         self._skipped = Counter("skipped_checks", "Checks that an outage or a limit prevented.", **ours)
+        self._escalated = Counter("escalations", "Answers that the second judge graded.", **ours)
         self._cost = Counter("cost_dollars", "What the judge and the chat model cost.", **ours)
 
     def note_request(self, route: str, status: int, seconds: float) -> None:
@@ -38,4 +39,5 @@ class Metrics:
         for fault in decision["faults"]:
             self._faults.labels(fault.partition(":")[0]).inc()
         self._skipped.inc(sum(grade["skipped"] for grade in decision["grades"]))
+        self._escalated.inc(sum(grade["escalated"] for grade in decision["grades"]))
         self._cost.inc(decision["cost"])

@@ -1,41 +1,24 @@
-"""One chat request on its way to the model, and the answer on its way back."""
+"""One request on its way to the model, and the answer on its way back. All of it is in chat's format."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from groundrule.grader.evidence.transcript import is_answer_tool
+from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.pipeline import Pipeline
 from groundrule.middleware.service import chat
-from groundrule.middleware.service.chat import Chat
-from groundrule.middleware.service.wire import Refusal, json_response
-from groundrule.middleware.stages import logger
+from groundrule.middleware.service.chat import ChatExchange
+from groundrule.middleware.service.said import Said
+from groundrule.middleware.service.schemas import is_valid
+from groundrule.middleware.service.wire import PassedOn, json_response
 from groundrule.middleware.turn import Draft, Reply, Turn
 from groundrule.middleware.upstream import Upstream, UpstreamError, cost_of
-
-
-@dataclass
-class Said:
-    """One reply of the model."""
-
-    whole: dict[str, Any] | None = None
-    unsent: list[dict[str, Any]] = field(default_factory=list)
-    pieces: list[str] = field(default_factory=list)
-    calls: list[str] | None = None
-    """The ids of its tool calls, if it made any."""
-    finish_reason: str | None = None
-    cost: float = 0.0
-
-    def hear(self, choice: dict[str, Any]) -> None:
-        part = choice.get("message") or choice.get("delta") or {}
-        self.pieces += [part["content"]] if isinstance(part.get("content"), str) else []
-        self.finish_reason = choice.get("finish_reason") or self.finish_reason
-        if part.get("tool_calls") or part.get("function_call"):
-            self.calls = [*(self.calls or ()), *(call["id"] for call in part.get("tool_calls") or () if call.get("id"))]
 
 
 class Relay(Response):
@@ -45,22 +28,27 @@ class Relay(Response):
         self,
         pipeline: Pipeline,
         upstream: Upstream,
-        request: Chat,
+        exchange: ChatExchange,
         turn: Turn,
         results: Any,
-        on_tool_calls: Callable[[list[str]], None],
+        answer_tools: Sequence[str],
     ) -> None:
         super().__init__()
-        self._pipeline, self._upstream, self._request = pipeline, upstream, request
-        self._turn, self._results, self._on_tool_calls = turn, results, on_tool_calls
+        self.on_tool_calls: Callable[[list[str]], None] = lambda _: None
+        self._pipeline, self._upstream, self._exchange, self._request = pipeline, upstream, exchange, exchange.chat
+        self._turn, self._results = turn, results
+        offered = (function["name"] for function in self._request.functions_offered)
+        self._answer_tools = {name for name in offered if is_answer_tool(name, answer_tools)}
+        self._first: Said | None = None
         self._usages: list[dict[str, Any]] = []
         self._around = chat.envelope(upstream.model)
-        self._started = False
+        self._live: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
+        self._is_live = False
+        self._our_headers: dict[str, str] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """If the client leaves, the model is stopped, and nothing is stored."""
-        self._send = send
-        work, gone = asyncio.ensure_future(self._respond(scope, receive)), asyncio.ensure_future(receive())
+        work, gone = asyncio.ensure_future(self._respond(scope, receive, send)), asyncio.ensure_future(receive())
         try:
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
             if work.done():
@@ -69,51 +57,88 @@ class Relay(Response):
             work.cancel()
             gone.cancel()
 
-    async def _respond(self, scope: Scope, receive: Receive) -> None:
+    async def _respond(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            reply = await self._pipeline.arun(self._draft, self._turn)
+            if self._request.stream:
+                return await self._stream(send)
+            completion = await self._completion(await self._pipeline.arun(self._draft, self._turn))
+            response = json_response(self._exchange.whole(completion), headers=self._our_headers)
         except UpstreamError as error:
-            refusal = refusal_for(error)
-            if self._started:
-                return await self._write([refusal.body], last=True)
-            return await refusal.response()(scope, receive, self._send)
-        said: Said | None = reply.draft.source if reply.draft else None
-        is_ours = reply.report is not None or said is None
-        headers = reply.headers() if is_ours else {}
-        if self._request.stream:
-            chunks = self._last_chunks(reply, said) if is_ours or said is None else said.unsent
-            return await self._write([*chunks, "[DONE]"], headers, last=True)
-        body = self._completion(reply, said) if is_ours or said is None else said.whole
-        return await json_response(body, headers=headers)(scope, receive, self._send)
+            response = PassedOn(error).response(scope["path"])
+        return await response(scope, receive, send)
+
+    async def _stream(self, send: Send) -> None:
+        """The status waits for the first chunk, so that a failure before it is an HTTP error."""
+        async with aclosing(self._chunks()) as chunks:
+            first = await anext(chunks)
+            ours = {"content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache"}
+            raw = [(name.encode(), value.encode()) for name, value in (ours | self._our_headers).items()]
+            await send({"type": "http.response.start", "status": 200, "headers": raw})
+            try:
+                async for data in self._exchange.events(_after(first, chunks)):
+                    await send({"type": "http.response.body", "body": data, "more_body": True})
+                ending = b""
+            except UpstreamError as error:
+                ending = self._exchange.failure(PassedOn(error))
+            await send({"type": "http.response.body", "body": ending})
+
+    async def _chunks(self) -> AsyncGenerator[dict[str, Any], None]:
+        running = asyncio.ensure_future(self._pipeline.arun(self._draft, self._turn))
+        running.add_done_callback(lambda _: self._live.put_nowait(None))
+        try:
+            while (chunk := await self._live.get()) is not None:
+                yield chunk
+            for chunk in await self._last_chunks(running.result()):
+                yield chunk
+        finally:
+            running.cancel()
 
     async def _draft(self, turn: Turn) -> Draft:
-        arguments = self._request.arguments
-        if turn.feedback:
-            again = [{"role": "assistant", "content": turn.previous}, {"role": "user", "content": turn.feedback}]
-            arguments["messages"] = [*self._request.messages, *again]
-            # The client never sees this exchange, so a tool call made in it would start a loop without end.
-            arguments |= {"tool_choice": "none"} if self._request.tools else {}
-        response = await self._upstream.acomplete(**arguments)
-        said = Said()
+        said = Said(self._answer_tools)
+        self._first = self._first or said
+        response = await self._upstream.acomplete(**self._arguments(turn, self._first))
         if self._request.stream:
             await self._listen(response, said, is_retry=bool(turn.feedback))
         else:
             said.whole = self._noted(response, said)
-        if said.calls is not None:
-            self._on_tool_calls(said.calls)
-        answer = "".join(said.pieces) if said.calls is None else ""
-        return Draft(answer or None, self._results, complete=said.finish_reason == "stop", cost=said.cost, source=said)
+        # litellm makes an empty success of a 200 that holds no completion, such as a gateway's page.
+        is_a_completion = said.whole.get("choices") if said.whole else response.received_finish_reason
+        if not (is_a_completion or said.has_spoken):
+            raise UpstreamError(f"The model `{self._upstream.model}` answered 200, but not with a completion.")
+        if said.answer is None:
+            self.on_tool_calls([call["id"] for call in said.calls.values() if call.get("id")])
+        schema = self._request.schema_of(said.tool)
+        return Draft(
+            said.answer,
+            self._results,
+            extra={"tool": said.tool} if said.tool else None,
+            complete=said.is_complete,
+            cost=said.cost,
+            source=said,
+            fits=None if schema is None else partial(is_valid, schema),
+        )
+
+    def _arguments(self, turn: Turn, first: Said) -> dict[str, Any]:
+        arguments = self._request.arguments
+        if turn.feedback:
+            again = [{"role": "assistant", "content": turn.previous}, {"role": "user", "content": turn.feedback}]
+            arguments["messages"] = [*self._request.messages, *again]
+            # The client never sees this exchange, so any other call made in it would start a loop without end.
+            choice = {"type": "function", "function": {"name": first.tool}} if first.tool else "none"
+            arguments |= {"tool_choice": choice} if self._request.tools else {}
+        return arguments
 
     async def _listen(self, stream: Any, said: Said, *, is_retry: bool) -> None:
         try:
             async with aclosing(stream):
                 async for piece in stream:
                     said.unsent.append(self._noted(piece, said))
-                    may_pass = said.calls is not None or not self._pipeline.holds_streams
+                    is_no_answer = said.calls_tools and not self._answer_tools
                     # The closing chunks wait for the verdict.
-                    if may_pass and not is_retry and said.finish_reason is None:
-                        ready, said.unsent = said.unsent, []
-                        await self._write(ready)
+                    if (is_no_answer or not self._pipeline.holds_streams) and not (is_retry or said.finish_reason):
+                        self._is_live = True
+                        while said.unsent:
+                            self._live.put_nowait(said.unsent.pop(0))
         except Exception as error:
             raise self._upstream.failure(error) from error
 
@@ -129,52 +154,63 @@ class Relay(Response):
             said.cost = cost_of(response)
         return plain
 
-    def _text(self, reply: Reply) -> str:
-        """Words of ours would break the JSON that the client asked for, so it gets only the verdict."""
-        if self._request.wants_json and reply.report and reply.action in ("annotated", "clarified"):
-            return reply.report.answer
-        return reply.answer
-
-    def _completion(self, reply: Reply, said: Said | None) -> dict[str, Any]:
-        body = said.whole if said and said.whole else chat.completion(self._around, "")
-        choice, text = body["choices"][0], self._text(reply)
-        if text != choice["message"]["content"]:
-            choice["message"] = {"role": "assistant", "content": text}
-        return body | {"usage": chat.usage_of(self._usages), "groundrule": reply.to_dict()}
-
-    def _last_chunks(self, reply: Reply, said: Said | None) -> list[dict[str, Any]]:
-        """The verdict rides on the chunk that finishes the answer, as clients expect a choice in every chunk."""
-        text, heard = self._text(reply), "".join(said.pieces) if said else ""
-        chunks = [_unfinished(each) for each in (said.unsent if said else ()) if _says_something(each)]
-        if self._started and text != heard:
-            chunks.append(chat.chunk(self._around, {"content": reply.addition_to(heard)}))
-        elif text != heard or said is None:
-            chunks = [chat.chunk(self._around, {"role": "assistant", "content": text})]
+    async def _changed(self, reply: Reply, said: Said | None) -> tuple[dict[str, Any] | None, str]:
+        """The message to send if it is not the model's own, and the reason to finish with."""
+        self._our_headers = reply.headers()
         finish_reason = (said and said.finish_reason) or "stop"
-        chunks.append(chat.chunk(self._around, {}, finish_reason) | {"groundrule": reply.to_dict()})
+        if said and reply.answer == (said.answer or ""):
+            return None, finish_reason
+        tool = (reply.extra or {}).get("tool")
+        schema = self._request.schema_of(tool)
+        is_our_words = reply.action in ("blocked", "clarified", "custom")
+        if schema is not None and is_our_words and not await off_the_loop(lambda: is_valid(schema, reply.answer)):
+            # No content would be valid, and this is how a model that is held to a schema says no.
+            return {"role": "assistant", "content": None, "refusal": reply.answer}, "stop"
+        if tool:
+            calls = (said or Said({tool})).calls_answering(tool, reply.answer)
+            return {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
+        return {"role": "assistant", "content": reply.answer}, finish_reason
+
+    async def _completion(self, reply: Reply) -> dict[str, Any]:
+        said: Said | None = reply.draft.source if reply.draft else None
+        if said and said.whole and reply.report is None:
+            return said.whole
+        replayed: dict[str, Any] = self._around | {"object": "chat.completion", "choices": [{}]}
+        body = said.whole if said and said.whole else replayed
+        changed, finish_reason = await self._changed(reply, said)
+        message = (changed or body["choices"][0]["message"]) | _brief(reply)
+        choice = body["choices"][0] | {"index": 0, "message": message, "finish_reason": finish_reason}
+        return body | {"choices": [choice], "usage": chat.usage_of(self._usages), "groundrule": reply.to_dict()}
+
+    async def _last_chunks(self, reply: Reply) -> list[dict[str, Any]]:
+        """The verdict rides on the chunk that finishes the answer, as clients expect a choice in every chunk."""
+        said: Said | None = reply.draft.source if reply.draft else None
+        if said and reply.report is None:
+            return said.unsent
+        changed, finish_reason = await self._changed(reply, said)
+        chunks = [_unfinished(each) for each in (said.unsent if said else ()) if _says_something(each)]
+        if changed and self._is_live:
+            chunks.append(chat.chunk(self._around, {"content": reply.addition_to((said and said.answer) or "")}))
+        elif changed:
+            chunks = [chat.chunk(self._around, changed)]
+        # The `openai` SDK builds its final completion from the first chunk's fields, and the deltas of the rest.
+        if chunks and not self._is_live:
+            chunks[0]["groundrule"] = reply.to_dict()
+        chunks.append(chat.chunk(self._around, _brief(reply), finish_reason) | {"groundrule": reply.to_dict()})
         if (self._request.stream_options or {}).get("include_usage"):
             chunks.append(chat.chunk(self._around, {}) | {"choices": [], "usage": chat.usage_of(self._usages)})
         return chunks
 
-    async def _write(self, chunks: list[Any], headers: dict[str, str] | None = None, *, last: bool = False) -> None:
-        if not self._started:
-            self._started = True
-            ours = {"content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache", **(headers or {})}
-            raw = [(name.encode(), value.encode()) for name, value in ours.items()]
-            await self._send({"type": "http.response.start", "status": 200, "headers": raw})
-        await self._send(
-            {"type": "http.response.body", "body": b"".join(map(chat.event, chunks)), "more_body": not last}
-        )
+
+async def _after(first: dict[str, Any], rest: AsyncIterator[dict[str, Any]]) -> AsyncIterator[dict[str, Any]]:
+    yield first
+    async for chunk in rest:
+        yield chunk
 
 
-def refusal_for(error: UpstreamError) -> Refusal:
-    """Only a fault in the request is the client's to read. The rest may describe the operator's account."""
-    if error.status in (400, 413, 422):
-        return Refusal(422, str(error))
-    logger.warning("%s", error)
-    if error.status == 429:
-        return Refusal(429, "The chat model's rate limit was reached.", {"retry-after": "1"})
-    return Refusal(504 if error.status == 408 else 502, "The chat model failed. The service's log has the cause.")
+def _brief(reply: Reply) -> dict[str, Any]:
+    """For the message itself, which clients keep in their history."""
+    return {"groundrule": reply.to_dict(reports=False)}
 
 
 def _says_something(chunk: dict[str, Any]) -> bool:

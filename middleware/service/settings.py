@@ -16,6 +16,8 @@ class ServiceSettings(ModelSettings):
     """Keys that each own a scope, as "acme=key1,globex=key2"."""
     scope: str | None = None
     """The scope of chat and ask requests whose key owns none. Left out, they are not cached."""
+    answer_tools: str = ""
+    """More tools whose arguments are the answer, with commas between. `*` stands for anything."""
     max_body_bytes: int = Field(default=16 * 2**20, ge=1)
     body_timeout: float = Field(default=30, gt=0)
     """Seconds that a client has to send its body."""

@@ -12,6 +12,8 @@ from starlette.responses import Response
 from groundrule.errors import GroundruleError, InputError, describe_invalid
 from groundrule.middleware.asgi.attempt import LIGHT_BYTES
 from groundrule.middleware.jobs import off_the_loop
+from groundrule.middleware.stages import logger
+from groundrule.middleware.upstream import UpstreamError
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -33,7 +35,7 @@ Moment: TypeAlias = Annotated[
 ]
 
 _MEANINGS = {
-    400: ("invalid_json", "The body is not JSON."),
+    400: ("invalid_json", "The body is not JSON, or the chat model refused the request."),
     401: ("authentication_error", "The bearer key is missing or wrong."),
     403: ("permission_error", "The key does not own that scope, or a key is needed from this address."),
     408: ("request_timeout", "The body came too slowly."),
@@ -50,6 +52,7 @@ _MEANINGS = {
 class Fault(BaseModel):
     message: str
     type: str
+    code: str | None = None
 
 
 class Refused(BaseModel):
@@ -59,16 +62,39 @@ class Refused(BaseModel):
 
 
 class Refusal(GroundruleError):
-    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+    kind: str | None = None
+    """Left out, it follows from the status."""
+
+    def __init__(
+        self, status: int, message: str, headers: Mapping[str, str] | None = None, code: str | None = None
+    ) -> None:
         super().__init__(message)
-        self.status, self.headers = status, headers
+        self.status, self.headers, self.code = status, headers, code
 
     @property
     def body(self) -> dict[str, Any]:
-        return {"error": {"message": str(self), "type": _MEANINGS.get(self.status, _MEANINGS[422])[0]}}
+        kind = _MEANINGS.get(self.status, _MEANINGS[422 if self.status < 500 else 502])[0]
+        return {"error": {"message": str(self), "type": self.kind or kind} | ({"code": self.code} if self.code else {})}
 
-    def response(self) -> Response:
-        return json_response(self.body, self.status, self.headers)
+    def response(self, path: str) -> Response:
+        """Anthropic's errors are OpenAI's with one more field."""
+        around = {"type": "error"} if path.endswith("/v1/messages") else {}
+        return json_response(around | self.body, self.status, self.headers)
+
+
+class PassedOn(Refusal):
+    """The chat model's own refusal, with its status, code and time to wait."""
+
+    def __init__(self, error: UpstreamError) -> None:
+        status, message = error.status if error.status and 400 <= error.status < 600 else 502, str(error)
+        # Only a fault in the request is the client's to read. The rest may describe the operator's account.
+        if status not in (400, 413, 422):
+            logger.warning("%s", error)
+            answered = f" with status {status}" if error.status else ""
+            message = f"The chat model failed{answered}. The service's log has the cause."
+        headers = error.headers or ({"retry-after": "1"} if status == 429 else {})
+        super().__init__(status, message, headers, error.code)
+        self.kind = "invalid_request_error" if status == 400 else None
 
 
 def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

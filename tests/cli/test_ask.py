@@ -3,7 +3,7 @@ import json
 import duckdb
 import pytest
 
-from tests.middleware.support import QUESTION, SQL, TRUE, WRONG, scripted_model
+from tests.middleware.support import CORRECTED, QUESTION, SQL, TRUE, WRONG, scripted_model
 
 TOTALS = "FROM (VALUES ('Alder', 1200), ('Birch', 800)) AS t(depot, crates)"
 
@@ -55,7 +55,7 @@ def test_a_wrong_answer_exits_1_unless_it_is_put_right(ask, model):
     for remedy, later in [("correct", []), ("retry", [TRUE])]:
         model.will_say(fenced(SQL), WRONG, *later)
         done = ask("--on-fail", remedy, "--format", "json")
-        assert (done.code, json.loads(done.out)["answer"]) == (0, TRUE)
+        assert (done.code, json.loads(done.out)["answer"]) == (0, TRUE if later else CORRECTED)
         assert json.loads(done.out)["results"][0]["rows"] == [["Alder", 1200], ["Birch", 800]]
 
 

@@ -34,6 +34,7 @@ def test_it_serves_on_loopback_with_the_key_from_the_environment(tmp_path):
         (["--host", "0.0.0.0"], "Set GROUNDRULE_API_KEY"),
         (["--host", ""], "Set GROUNDRULE_API_KEY"),
         (["--db", "sales.csv"], "GROUNDRULE_MODEL"),
+        (["--escalate", "upstream"], "GROUNDRULE_MODEL"),
         (["--on-fail", "retry,fix"], "not 'fix'"),
         (["--mode", "cache=dark"], "not 'dark'"),
         (["--tools", "examples.shop.search:TOOLS"], "Routing needs a judge"),

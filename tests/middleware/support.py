@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from groundrule import Dispatcher, Grader, RequestText
@@ -26,6 +26,8 @@ SQL = "SELECT depot, crates FROM totals"
 ROWS = {"sql": SQL, "columns": ["depot", "crates"], "rows": [["Alder", 1200], ["Birch", 800]]}
 TRUE = "The depots shipped 2,000 crates in all."
 WRONG = "The depots shipped 2,300 crates in all."
+CORRECTION_NOTE = "\n\nNote: this answer was corrected from the data.\n- “{}” was replaced with “{}”."
+CORRECTED = TRUE + CORRECTION_NOTE.format("2,300", "2,000")
 DOUBTFUL = "Staff turnover was 37%."
 
 
@@ -107,7 +109,7 @@ def tool_call(name, **arguments):
 
 
 class ScriptedModel:
-    """An OpenAI-compatible server that gives the replies it was told to: text, a `tool_call`, or an error status.
+    """An OpenAI-compatible server that gives the replies it was told to: text, a `tool_call`, a status or a `Response`.
 
     In a stream, "|" in the text waits for `resume`, and "$CUT" drops the connection.
     """
@@ -132,6 +134,8 @@ class ScriptedModel:
         self.requests.append(body)
         self.keys.append(request.headers.get("authorization"))
         reply = self.replies.popleft()
+        if isinstance(reply, Response):
+            return reply
         if isinstance(reply, int):
             return JSONResponse({"error": {"message": "scripted failure for upstream-key"}}, reply)
         if isinstance(reply, dict):
@@ -154,8 +158,14 @@ class ScriptedModel:
 
         text = message["content"]
         words = [] if text is None else [f"{' ' if n else ''}{word}" for n, word in enumerate(text.split(" "))]
+        deltas = [message | {"content": None}, *({"content": word} for word in words)]
+        for call in message.get("tool_calls", ()):
+            arguments = call["function"]["arguments"]
+            deltas[0]["tool_calls"] = [call | {"function": call["function"] | {"arguments": ""}}]
+            for piece in (arguments[:5], arguments[5:]):
+                deltas.append({"content": None, "tool_calls": [{"index": 0, "function": {"arguments": piece}}]})
         try:
-            for delta in [message | {"content": None}, *({"content": word} for word in words)]:
+            for delta in deltas:
                 if "$CUT" in (delta["content"] or ""):
                     return
                 while "|" in (delta["content"] or "") and not self.resume.is_set():

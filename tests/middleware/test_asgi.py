@@ -15,7 +15,18 @@ import groundrule
 from groundrule import GroundruleMiddleware, Pipeline, SemanticCache, UsageError
 from groundrule.middleware import Fields
 from groundrule.middleware.asgi.events import Splitter
-from tests.middleware.support import QUESTION, ROWS, TRUE, WRONG, broken_grader, dispatcher, serving, until
+from tests.middleware.support import (
+    CORRECTED,
+    CORRECTION_NOTE,
+    QUESTION,
+    ROWS,
+    TRUE,
+    WRONG,
+    broken_grader,
+    dispatcher,
+    serving,
+    until,
+)
 
 ASKED = {"question": QUESTION}
 
@@ -68,7 +79,11 @@ async def test_a_changed_body_has_the_right_length_and_keeps_the_rest():
         return Response(body, 201, {"etag": "old", "x-own": "kept"}, "application/json")
 
     response = await client(host(handler, Pipeline("none", on_fail="correct"))).post("/ask", json=ASKED)
-    assert (response.status_code, response.json()["answer"], response.json()["results"]) == (201, f"{TRUE} ✓", ROWS)
+    assert (response.status_code, response.json()["answer"], response.json()["results"]) == (
+        201,
+        f"{TRUE} ✓" + CORRECTION_NOTE.format("2,300", "2,000"),
+        ROWS,
+    )
     assert int(response.headers["content-length"]) == len(response.content)
     assert "0.12345678901234567890123" in response.text
     assert (response.headers["x-groundrule-action"], response.headers["x-own"]) == ("corrected", "kept")
@@ -131,7 +146,7 @@ async def test_fields_can_be_anywhere_and_the_report_can_be_kept_back():
     pipeline = Pipeline("none", on_fail="correct", record_log=log.append)
     app = host(lambda: {"data": {"text": WRONG, "rows": ROWS}}, pipeline, fields=fields, reports=False)
     body = (await client(app).post("/ask", json={"messages": [{"content": "Hi"}, {"content": QUESTION}]})).json()
-    assert (body["data"]["text"], body["groundrule"].keys()) == (TRUE, {"id", "verdict", "action"})
+    assert (body["data"]["text"], body["groundrule"].keys()) == (CORRECTED, {"id", "verdict", "action", "corrections"})
     assert log[0]["question"] == QUESTION
 
 
@@ -152,7 +167,7 @@ async def test_evidence_need_not_be_in_the_response():
 
 async def test_a_compressed_response_is_read():
     app = host(answering(WRONG), Pipeline("none", on_fail="correct"), inner=GZipMiddleware)
-    assert (await client(app).post("/ask", json=ASKED)).json()["answer"] == TRUE
+    assert (await client(app).post("/ask", json=ASKED)).json()["answer"] == CORRECTED
 
 
 async def test_the_handler_sees_the_call_and_on_a_retry_the_feedback():
@@ -227,13 +242,14 @@ async def test_a_stream_gets_its_note_and_its_verdict_at_the_end():
     assert told["verdict"] == "fail"
 
 
-@pytest.mark.parametrize(("remedy", "text"), [("correct", TRUE), ("block", "No.")])
+@pytest.mark.parametrize(("remedy", "text"), [("correct", CORRECTED), ("block", "No.")])
 async def test_a_stream_is_held_if_the_policy_may_take_words_back(remedy, text):
     whole = f"event: final\ndata: {json.dumps({'answer': WRONG})}\n\n"
     *pieces, done = tokens(WRONG)
     app = host(streaming(*pieces, whole, done), Pipeline("none", on_fail=remedy, blocked_message="No."), reports=False)
     response = await client(app).post("/ask", json=ASKED)
-    assert (read(response)[0], "2,300" in response.text) == (text, False)
+    assert (read(response)[0], "shipped 2,300" in response.text) == (text, False)
+    assert ("2,300" in response.text) == (remedy == "correct"), "only a correction's note names the old figure"
 
 
 @pytest.mark.parametrize(
@@ -322,3 +338,15 @@ def test_bad_options_are_named():
         GroundruleMiddleware(FastAPI(), paths=["ask"])
     with pytest.raises(UsageError, match="`scope` is a function"):
         GroundruleMiddleware(FastAPI(), paths=["/ask"], scope="acme")
+
+
+async def test_an_answer_that_is_an_object_is_corrected_as_one():
+    app = host(answering({"total": 950}), Pipeline("none", on_fail="correct"))
+    body = (await client(app).post("/ask", json=ASKED)).json()
+    assert (body["answer"], "“950” was replaced" in body["groundrule"]["note"]) == ({"total": 2000}, True)
+
+
+async def test_rows_in_the_requests_history_are_evidence():
+    asking = client(host(lambda: {"answer": TRUE}, Pipeline("none")))
+    body = (await asking.post("/ask", json=ASKED | {"history": [{"answer": "Done.", "results": ROWS}]})).json()
+    assert body["groundrule"]["verdict"] == "pass"

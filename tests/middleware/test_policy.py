@@ -2,8 +2,20 @@ import asyncio
 
 import pytest
 
-from groundrule import Pipeline, UsageError
-from tests.middleware.support import DOUBTFUL, QUESTION, ROWS, TRUE, WRONG, asking_grader, broken_grader, failing_judge
+from groundrule import Grader, Pipeline, SemanticCache, UsageError
+from groundrule.grader.check import Inquiry, Outcome
+from groundrule.grader.report import Claim, Finding
+from tests.middleware.support import (
+    CORRECTED,
+    DOUBTFUL,
+    QUESTION,
+    ROWS,
+    TRUE,
+    WRONG,
+    asking_grader,
+    broken_grader,
+    failing_judge,
+)
 
 STAFF = {"columns": ["driver", "loads"], "rows": [["Ana Moreno", 14], ["Luis Moreno", 9], ["Kim Sato", 11]]}
 
@@ -40,10 +52,48 @@ def test_report_changes_no_word(guard):
     assert (reply.answer, reply.verdict, reply.action) == (WRONG, "fail", "none")
 
 
-def test_a_correction_is_graded_again(guard):
-    reply = guard(Pipeline("none", on_fail="correct"), saying(WRONG))(QUESTION)
-    assert (reply.answer, reply.verdict, reply.action) == (TRUE, "pass", "corrected")
+def test_a_correction_says_what_it_replaced_and_is_neither_a_pass_nor_cached(guard):
+    ask = guard(Pipeline("none", on_fail="correct", on_review="block", cache=SemanticCache("none")), saying(WRONG))
+    reply = ask(QUESTION)
+    assert (reply.answer, reply.verdict, reply.action) == (CORRECTED, "review", "corrected")
     assert (reply.first_report.answer, reply.first_report.verdict) == (WRONG, "fail")
+    assert reply.to_dict(reports=False)["corrections"] == [{"was": "2,300", "now": "2,000", "start": 19, "end": 24}]
+    assert (reply.report.answer, reply.report.counts["verified"], ask(QUESTION).hit) == (TRUE, 0, None)
+
+
+def test_what_is_still_in_doubt_after_a_correction_keeps_its_place_and_its_remedy(guard):
+    app = saying(f"Birch shipped 1,200 crates. {DOUBTFUL}")
+    reply = guard(Pipeline("none", on_fail="correct", on_review="annotate"), app)(QUESTION)
+    assert [reply.answer[finding.start : finding.end] for finding in reply.report.findings] == ["800", "37%"]
+    assert (reply.action, reply.answer.count("Note: ")) == ("corrected", 2)
+    blocked = guard(Pipeline("none", on_fail="correct", on_review="block"), app)(QUESTION)
+    assert (blocked.action, "1,200" in str(blocked.to_dict())) == ("blocked", False)
+
+
+def test_a_failure_that_is_not_safe_to_correct_leaves_every_figure_to_the_next_remedy(guard):
+    def check(case):
+        wrong = [Claim(text="2,300", start=19, end=24, status="wrong", right="2,000")]
+        wrong.append(Claim(text="all", start=35, end=38, status="wrong"))
+        spans = [claim.model_dump(include={"start", "end", "right"}) for claim in wrong]
+        return Inquiry(
+            lambda _: Outcome([Finding(kind="number", severity="fail", message="No.", **s) for s in spans], wrong)
+        )
+
+    reply = guard(Pipeline(grader=Grader("none", checks=[check]), on_fail="correct"), saying(WRONG))(QUESTION)
+    assert (reply.answer.startswith(WRONG), reply.action, reply.corrections) == (True, "annotated", ())
+
+
+@pytest.mark.parametrize(
+    ("remedy", "answer", "noted"),
+    [
+        ("annotate", '{"total":950}', "2,000"),
+        ("correct", '{"total":2000}', "“950”"),
+        ("retry", '{"total":950}', "2,000"),
+    ],
+)
+def test_json_stays_json_and_its_note_travels_beside_it(guard, remedy, answer, noted):
+    reply = guard(Pipeline("none", on_fail=remedy), saying('{"total":950}', TRUE))(QUESTION)
+    assert (reply.answer, noted in reply.to_dict()["note"]) == (answer, True)
 
 
 def test_what_cannot_be_corrected_goes_to_the_next_remedy(guard):
@@ -68,7 +118,12 @@ def test_retries_are_bounded(guard, retries):
 
 def test_a_retry_that_breaks_does_not_lose_the_first_answer(guard):
     reply = guard(Pipeline("none", on_fail=["retry", "correct"], retries=3), saying(WRONG, OSError()))(QUESTION)
-    assert (reply.answer, reply.action, reply.attempts, reply.faults) == (TRUE, "corrected", 2, ("retry: OSError",))
+    assert (reply.answer, reply.action, reply.attempts, reply.faults) == (
+        CORRECTED,
+        "corrected",
+        2,
+        ("retry: OSError",),
+    )
 
 
 def test_an_app_with_no_feedback_parameter_finds_it_after_the_question(guard):

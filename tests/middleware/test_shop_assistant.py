@@ -20,4 +20,4 @@ async def test_a_models_wrong_count_is_corrected_from_the_apis_rows(model):
     summarise = assistant.by_model("openai/scripted", api_base=f"{model.url}/v1", api_key="unused")
     async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://shop") as api:
         reply = await assistant.create_assistant(api, summarise)(REQUEST)
-    assert (reply.answer, reply.action, reply.attempts) == (said.format(row["in_stock"]), "corrected", 2)
+    assert (reply.report.answer, reply.action, reply.attempts) == (said.format(row["in_stock"]), "corrected", 2)

@@ -235,8 +235,8 @@ def test_the_decision_log_holds_no_users_text(guard, tmp_path):
     text = path.read_text()
     assert [word for word in ("Zanzibar", "kim@", "Alder", "2,300", "2,000", "shipped", "SELECT") if word in text] == []
     entry = json.loads(text)
-    assert (entry["format"], entry["id"], entry["verdict"], entry["action"]) == (1, reply.id, "pass", "corrected")
-    assert [grade["findings"] for grade in entry["grades"]] == [{"number:fail": 1}, {}]
+    assert (entry["format"], entry["id"], entry["verdict"], entry["action"]) == (1, reply.id, "review", "corrected")
+    assert [grade["findings"] for grade in entry["grades"]] == [{"number:fail": 1}]
     assert entry["route"]["candidates"]["crates"] == pytest.approx(0.9)
     assert entry["seconds"].keys() == {"route", "cache", "app", "grade", "policy"}
     assert entry["grades"][0]["grader_version"] == entry["version"]

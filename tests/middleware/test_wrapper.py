@@ -7,7 +7,7 @@ import pytest
 
 import groundrule
 from groundrule import InputError, Pipeline, SemanticCache, UsageError
-from tests.middleware.support import QUESTION, ROWS, SQL, TRUE, WRONG
+from tests.middleware.support import CORRECTED, QUESTION, ROWS, SQL, TRUE, WRONG
 
 TOTALS = "CREATE TABLE totals AS SELECT 'Alder' AS depot, 1200 AS crates UNION ALL SELECT 'Birch', 800"
 
@@ -25,7 +25,7 @@ def test_evidence_is_captured_from_a_recorded_connection(guard, db, hands_it_ove
         return (WRONG, db) if hands_it_over else WRONG
 
     reply = guard(Pipeline("none", on_fail="correct"), app)(QUESTION)
-    assert (reply.answer, [result.sql for result in reply.results]) == (TRUE, [SQL])
+    assert (reply.answer, [result.sql for result in reply.results]) == (CORRECTED, [SQL])
 
 
 async def test_turns_at_once_do_not_see_each_others_rows(db):
@@ -89,7 +89,8 @@ def test_closures_share_answers_only_under_one_name():
 
     def answers(name):
         apps = [
-            pipeline(lambda question, said=said: said, ignore=["said"], name=name) for said in ("Hello.", "Welcome.")
+            pipeline(lambda question, said=said: (said, ROWS), ignore=["said"], name=name)
+            for said in ("Hello.", "Welcome.")
         ]
         return [app(QUESTION).answer for app in apps]
 

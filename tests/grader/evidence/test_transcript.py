@@ -138,6 +138,14 @@ def test_a_long_conversation_does_not_put_the_query_check_out_of_reach():
     assert Grader("none").grade("Done.", messages, question="And June?").skipped == []
 
 
+def test_a_question_beside_the_acknowledgement_of_a_final_call_starts_a_turn():
+    final = {"type": "tool_use", "id": "f", "name": "final_result", "input": {"crates": 1200}}
+    beside = [{"type": "tool_result", "tool_use_id": "f", "content": "Done."}, {"type": "text", "text": "And July?"}]
+    answered = [*TRANSCRIPTS["anthropic"][:3], {"role": "assistant", "content": [final]}]
+    transcript = read_transcript([*answered, {"role": "user", "content": beside}])
+    assert (transcript.question, transcript.answer, transcript.results[0].earlier) == ("And July?", None, True)
+
+
 def test_a_final_tool_call_is_the_answer():
     final = call("f", "final_result", '{"crates": 1200.50}')
     messages = [*turn(QUESTION, ["[[1200]]"])[:-1], {"role": "assistant", "tool_calls": [final]}]

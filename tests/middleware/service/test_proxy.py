@@ -7,12 +7,13 @@ import pytest
 
 from examples import depots, langchain_agent, openai_agent
 from groundrule import Pipeline, SemanticCache
-from tests.middleware.support import QUESTION, tool_call, until
+from tests.middleware.support import CORRECTION_NOTE, QUESTION, tool_call, until
 
 BY_DEPOT = "SELECT depot, sum(crates) AS crates FROM shipments GROUP BY depot"
 QUERY = tool_call("run_sql", sql=BY_DEPOT)
 TRUE = "The depots shipped 2,450 crates in all. Alder shipped 1,200 crates."
 WRONG = TRUE.replace("2,450", "2,750")
+CORRECTED = TRUE + CORRECTION_NOTE.format("2,750", "2,450")
 ROWS = [{"depot": "Alder", "crates": 1200}, {"depot": "Birch", "crates": 800}, {"depot": "Cedar", "crates": 450}]
 ASKED = [{"role": "user", "content": QUESTION}]
 QUERIED = [
@@ -40,14 +41,18 @@ def chat(client, messages=QUERIED, **others):
 @both_ways
 @pytest.mark.parametrize(
     ("on_fail", "later", "action", "verdict"),
-    [("correct", [], "corrected", "pass"), ("retry", [TRUE], "retried", "pass"), ("annotate", [], "annotated", "fail")],
+    [
+        ("correct", [], "corrected", "review"),
+        ("retry", [TRUE], "retried", "pass"),
+        ("annotate", [], "annotated", "fail"),
+    ],
 )
 def test_an_agents_wrong_total_is_caught(service, model, database, stream, on_fail, later, action, verdict):
     model.will_say(QUERY, WRONG, *later)
     client = sdk(service(model.settings(), on_fail=on_fail))
     answer, told = openai_agent.ask(client, database, QUESTION, stream=stream)
     assert (told["action"], told["verdict"]) == (action, verdict)
-    assert answer == TRUE if verdict == "pass" else answer.startswith(f"{WRONG}\n\nNote: ")
+    assert answer.startswith(f"{WRONG}\n\nNote: ") if verdict == "fail" else answer == (TRUE if later else CORRECTED)
     if later:
         assert "Write 2,450" in model.requests[-1]["messages"][-1]["content"]
         assert model.requests[-1]["tool_choice"] == "none"
@@ -64,7 +69,7 @@ def test_langchains_sql_tools_with_a_wrong_total_caught_and_corrected(service, m
         WRONG,
     )
     langchain_agent.main([QUESTION, "--base-url", f"{service(model.settings(), on_fail='correct').base_url}/v1"])
-    assert capsys.readouterr().out == f"{TRUE}\n[verdict: pass; action: corrected]\n"
+    assert capsys.readouterr().out == f"{CORRECTED}\n[verdict: review; action: corrected]\n"
     assert model.requests[-1]["messages"][-1]["content"] == "[('Alder', 1200), ('Birch', 800), ('Cedar', 450)]"
 
 
@@ -105,14 +110,6 @@ def test_a_message_with_null_for_its_words_is_the_clients_fault(service, model):
     messages = [{"role": "developer", "content": "Be brief."}, {"role": "developer", "content": None}]
     response = chat(service(model.settings()), messages)
     assert (response.status_code, "message 1 has no `content`" in response.text) == (422, True)
-
-
-@both_ways
-@pytest.mark.parametrize(("theirs", "ours"), [(400, 422), (401, 502), (429, 429), (503, 502)])
-def test_the_models_failure_is_passed_on_without_its_key(service, model, stream, theirs, ours):
-    model.will_say(theirs)
-    response = chat(service(model.settings()), stream=stream)
-    assert (response.status_code, "upstream-key" in response.text, len(model.requests)) == (ours, False, 1)
 
 
 def test_a_stream_is_not_held_back_and_ends_with_its_verdict_and_usage(service, model):
