@@ -11,6 +11,7 @@ from groundrule.calendar import Calendar
 from groundrule.errors import UsageError, describe_invalid
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _DIALECT_ALIASES = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "t-sql": "tsql", "mariadb": "mysql"}
 
@@ -32,6 +33,8 @@ class Settings(BaseSettings):
     """Threads that the embedded judge uses for one question."""
     locale: str = "en_US"
     """Which marks group digits and start decimals in an answer's figures."""
+    date_order: DateOrder | None = None
+    """How the sandbox reads a CSV file's dates, such as 2/1/2031, if the file itself does not show it."""
     time_zone: str = "UTC"
     week_start: Weekday = "monday"
     fiscal_year_start: int = Field(default=1, ge=1, le=12)

@@ -8,7 +8,10 @@ from typing import Any, Self
 import duckdb
 
 from groundrule.errors import UsageError
+from groundrule.sandbox.csv_dates import date_formats
+from groundrule.sandbox.csv_figures import convert_figures
 from groundrule.sandbox.vetting import Catalog, QueryError, vet
+from groundrule.settings import DateOrder, Settings
 
 MAX_RESULT_CHARACTERS = 64_000_000
 
@@ -33,6 +36,7 @@ class Sandbox:
         timeout: float = 10.0,
         memory_limit: str = "1GB",
         threads: int = 2,
+        date_order: DateOrder | None = None,
     ) -> None:
         self._path = Path(path).resolve()
         self._max_rows, self._timeout = max_rows, timeout
@@ -42,7 +46,8 @@ class Sandbox:
         lock = {"max_execution_time": max(1, round(timeout * 1000)), "enable_external_access": False}
         try:
             if self._path.suffix.lower() in (*_TEXT_ENDINGS, ".parquet"):
-                self._connection = _open_data_file(self._path, config, lock)
+                settings = Settings(date_order=date_order) if date_order else Settings()
+                self._connection = _open_data_file(self._path, config, lock, settings.date_order)
             else:
                 config |= {**lock, "lock_configuration": True}
                 self._connection = duckdb.connect(self._path, read_only=True, config=config)
@@ -105,17 +110,32 @@ def literal_path(path: Path) -> str:
     return re.sub(r"[\[*?]", r"[\g<0>]", str(path))
 
 
-def _open_data_file(path: Path, config: dict[str, Any], lock: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+def _open_data_file(
+    path: Path, config: dict[str, Any], lock: dict[str, Any], date_order: DateOrder | None
+) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(":memory:", config=config)
     name = re.sub(r"\W+", "_", path.stem).strip("_").lower() or "data"
-    reader = "read_csv(?, sample_size = -1)" if path.suffix.lower() in _TEXT_ENDINGS else "read_parquet(?)"
-    connection.execute(f'CREATE TABLE "{name}" AS FROM {reader}', [literal_path(path)])
-    if path.suffix.lower() in _TEXT_ENDINGS and _was_misread(connection, name):
+    try:
+        if path.suffix.lower() in _TEXT_ENDINGS:
+            _load_csv(connection, name, path, date_order)
+        else:
+            connection.execute(f'CREATE TABLE "{name}" AS FROM read_parquet(?)', [literal_path(path)])
+    except BaseException:
         connection.close()
-        raise UsageError(f"{path.name}: the first line must name the columns, and every other line must match it.")
+        raise
     for setting, value in {**lock, "lock_configuration": True}.items():
         connection.execute(f"SET GLOBAL {setting} = {value}")
     return connection
+
+
+def _load_csv(connection: duckdb.DuckDBPyConnection, table: str, path: Path, date_order: DateOrder | None) -> None:
+    formats = date_formats(connection, literal_path(path), path, date_order) if path.stat().st_size else {}
+    options = "".join(f", {option} = ?" for option in formats)
+    load = f'CREATE TABLE "{table}" AS FROM read_csv(?, sample_size = -1{options})'
+    connection.execute(load, [literal_path(path), *formats.values()])
+    if _was_misread(connection, table):
+        raise UsageError(f"{path.name}: the first line must name the columns, and every other line must match it.")
+    convert_figures(connection, table, literal_path(path), path)
 
 
 def _was_misread(connection: duckdb.DuckDBPyConnection, table: str) -> bool:

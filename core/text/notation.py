@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _AMOUNT = re.compile(
-    r"(?P<before>[-−(]?(?:[A-Z]{0,3}[$€£¥₹]\s?)?-?)(?P<digits>\d[\d.,'’\s]{0,99}?)"
+    r"(?P<before>[-−(]?(?:[A-Z]{0,3}[$€£¥₹]\s?)?-?)(?P<digits>\d[\d.,'’\s]{0,99}?)(?P<minus>-?)"
     r"(?P<after>(?:\s?(?:[%$€£¥₹]|[A-Z]{3}))?\)?)"
 )
 _SPACES = "'’ \xa0\u202f\u2009"
@@ -39,4 +39,4 @@ def _plain(parts: re.Match[str], number: re.Match[str] | None) -> str | None:
         return None
     whole = number["whole"].replace(number["mark"] or ",", "")
     fraction = f".{number['fraction']}" if number["fraction"] else ""
-    return f"{parts['before'].replace('−', '-')}{whole}{fraction}{parts['after']}"
+    return f"{parts['minus']}{parts['before'].replace('−', '-')}{whole}{fraction}{parts['after']}"

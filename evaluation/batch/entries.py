@@ -1,13 +1,12 @@
 """A record as it was found: cheap to make and to send, and parsed only where it is graded."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sized
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from groundrule.errors import InputError, UsageError
+from groundrule.evaluation.batch.paths import ABSENT, at_path, decoded, plain_name
 from groundrule.grader.evidence.cells import load_json
 from groundrule.grader.evidence.messages import is_message
 from groundrule.grader.records import Record, read_record
@@ -16,8 +15,6 @@ FIELDS = ("id", "question", "asked_at", "answer", "results", "messages", "sql", 
 MAX_RECORD_BYTES = 64 * 2**20
 TOO_LARGE = f"The record is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB."
 NOT_UTF8 = "The text is not UTF-8; save the file as UTF-8."
-
-_ABSENT = object()
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Entry:
         fields = {plain_name(name) if plain_name(name) in FIELDS else name: value for name, value in found.items()}
         for ours, path in (mapping or {}).items():
             fields.pop(ours, None)
-            if (value := _at_path(found, path)) is not _ABSENT:
+            if (value := at_path(found, path)) is not ABSENT:
                 fields[ours] = value
             elif ours in ("answer", "messages"):
                 raise InputError(f"`{path}`, which stands for `{ours}`, is missing.")
@@ -61,11 +58,6 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
             raise UsageError(f"Write a field as OURS=YOURS, not {pair!r}, where OURS is one of {', '.join(FIELDS)}.")
         mapping[ours] = theirs
     return mapping
-
-
-def plain_name(name: str) -> str:
-    """People head a column "Asked at"."""
-    return name if name.isidentifier() and name.islower() else re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def _from_json(content: bytes) -> Mapping[str, Any]:
@@ -88,29 +80,4 @@ def _from_json(content: bytes) -> Mapping[str, Any]:
 
 def _from_row(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """A table holds objects such as `labels` as JSON text. Our own fields are decoded by whatever reads them."""
-    return {name: value if plain_name(name) in FIELDS else _decoded(value, "{") for name, value in row.items()}
-
-
-def _decoded(value: Any, *starts: str) -> Any:
-    if isinstance(value, str) and value.startswith(starts):
-        with suppress(ValueError, RecursionError):
-            return load_json(value)
-    return value
-
-
-def _at_path(found: Mapping[str, Any], path: str) -> Any:
-    if (whole := _member(found, path)) is not _ABSENT:
-        return whole
-    value: Any = found
-    for step in path.split("."):
-        value = _member(_decoded(value, "{", "["), step)
-    return value
-
-
-def _member(value: Any, name: str) -> Any:
-    if isinstance(value, Mapping):
-        alike = (member for key, member in value.items() if plain_name(key) == plain_name(name))
-        return value[name] if name in value else next(alike, _ABSENT)
-    if isinstance(value, list) and re.fullmatch(r"-?\d{1,9}", name) and -len(value) <= int(name) < len(value):
-        return value[int(name)]
-    return _ABSENT
+    return {name: value if plain_name(name) in FIELDS else decoded(value, "{") for name, value in row.items()}

@@ -100,16 +100,18 @@ class Job:
             return None
         from groundrule.sandbox import Sandbox
 
-        return Sandbox(self.db, max_rows=MAX_RERUN_ROWS, threads=1)
+        return Sandbox(self.db, max_rows=MAX_RERUN_ROWS, threads=1, date_order=self.settings.date_order)
 
     @cached_property
     def fingerprint(self) -> bytes:
         """Differs between jobs that could give one record different reports."""
         wording, judge, database = specs.wording("grader"), self.grader.judge, self.db and self.db.stat()
+        unused = {"judge", "judge_timeout", "judge_deadline", "model_threads"}
+        unused |= set() if self.settings.date_order else {"date_order"}  # As in checkpoints older than the setting.
         parts = (
             (__version__, wording.version, wording.digest, judge and judge.name, self.fail_unsupported),
             (load_house_rules(self.rules), load_calibration(self.calibration), sorted(self.fields.items())),
-            self.settings.model_dump(exclude={"judge", "judge_timeout", "judge_deadline", "model_threads"}),
+            self.settings.model_dump(exclude=unused),
             [getattr(check, "__qualname__", type(check).__qualname__) for check in self.checks],
             database and (database.st_size, database.st_mtime_ns),
         )
@@ -143,7 +145,7 @@ class Job:
         return pickle.dumps({option.name: getattr(settled, option.name) for option in fields(self)})
 
     def _graded(self, entry: Entry, known: str | None) -> Graded:
-        found: Mapping[str, Any] = {}
+        found: Mapping[str, Any] = entry.content if isinstance(entry.content, Mapping) and entry.fault else {}
         record, results = None, []
         try:
             found = entry.fields(self.fields)

@@ -12,6 +12,7 @@ from groundrule.errors import InputError, UsageError
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.json_files import json_entries
 from groundrule.evaluation.batch.tables import csv_entries, duckdb_entries
+from groundrule.evaluation.batch.traces import with_traces_joined
 from groundrule.grader.records import Record
 
 Source: TypeAlias = str | PathLike[str]
@@ -47,7 +48,8 @@ def read_entries(
 ) -> Iterator[Entry]:
     """Each record, not yet parsed. A file that cannot be read gives one entry with the fault, and the rest go on."""
     files = [file for source in sources for file in _files_of(Path(source), table, skip)]
-    return (entry for file in files for entry in _guarded(file, fields or {}, table))
+    entries = (entry for file in files for entry in _guarded(file, fields or {}, table))
+    return entries if fields else with_traces_joined(entries)
 
 
 def _files_of(path: Path, table: str | None, skip: Collection[Path]) -> list[Path]:

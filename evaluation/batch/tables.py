@@ -5,16 +5,18 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from groundrule.errors import InputError
-from groundrule.evaluation.batch.entries import FIELDS, MAX_RECORD_BYTES, NOT_UTF8, Entry, plain_name
+from groundrule.evaluation.batch.entries import FIELDS, MAX_RECORD_BYTES, NOT_UTF8, Entry
+from groundrule.evaluation.batch.paths import plain_name
 
 _LINES_ABOVE_A_HEADER = 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ROWS_A_FETCH = 256
+_SPAN_COLUMNS = ({"context.trace_id", "start_time"}, {"trace_id", "start_time"}, {"traceid", "starttime"})
 
 
 def csv_entries(stream: IO[bytes], name: str, mapping: Mapping[str, str]) -> Iterator[Entry]:
@@ -43,12 +45,12 @@ def csv_entries(stream: IO[bytes], name: str, mapping: Mapping[str, str]) -> Ite
 def _find_header(head: Sequence[str], mapping: Mapping[str, str]) -> tuple[int, str, list[str]]:
     """The first line that names the answer's column. Spreadsheets put titles above it."""
     paths = [mapping.get(field, field) for field in ("answer", "messages")]
-    wanted = {plain_name(name) for path in paths for name in (path, path.partition(".")[0])}
+    wanted = {plain_name(name) for path in paths for name in accumulate(path.split("."), "{}.{}".format)}
     for number, line in enumerate(head, 1):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = Counter(map(plain_name, header))
-            if wanted & names.keys():
+            if wanted & names.keys() or (not mapping and any(names.keys() >= span for span in _SPAN_COLUMNS)):
                 if repeated := [name for name in (*FIELDS, *wanted) if names[name] > 1]:
                     raise InputError(f"The header names `{repeated[0]}` twice.")
                 return number, delimiter, header

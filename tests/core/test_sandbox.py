@@ -157,3 +157,48 @@ def test_a_csv_file_that_would_be_misread_is_refused(tmp_path, text):
     (tmp_path / "loads.csv").write_text(text)
     with pytest.raises(UsageError, match="first line must name the columns"):
         Sandbox(tmp_path / "loads.csv")
+
+
+def days_in(folder, cells, **options):
+    (folder / "loads.csv").write_text("day,booked,crates\n" + "".join(f"{cell},2031-01-02,5\n" for cell in cells))
+    with Sandbox(folder / "loads.csv", **options) as sandbox:
+        rows = sandbox.query("SELECT day, booked FROM loads")["rows"]
+    assert {str(booked)[:10] for _, booked in rows} == {"2031-01-02"}
+    return [f"{day:%Y-%m-%d}" for day, _ in rows]
+
+
+@pytest.mark.parametrize("cell", ["{}/1/2031", "0{}.01.2031", "0{}-01-31", "{}/1/2031 08:30:00"])
+def test_dates_that_read_two_ways_are_refused_until_a_setting_decides(tmp_path, monkeypatch, cell):
+    cells = [cell.format(n) for n in (1, 2, 3)]
+    with pytest.raises(UsageError, match=r"`day`, .* could be 2031-01-02 or 2031-02-01. Set GROUNDRULE_DATE_ORDER"):
+        days_in(tmp_path, cells)
+    monkeypatch.setenv("GROUNDRULE_DATE_ORDER", "mdy")
+    assert days_in(tmp_path, cells) == ["2031-01-01", "2031-02-01", "2031-03-01"]
+    assert days_in(tmp_path, cells, date_order="dmy") == ["2031-01-01", "2031-01-02", "2031-01-03"]
+
+
+@pytest.mark.parametrize("cells", [["2/1/2031", "13/1/2031"], ["1/2/2031", "1/13/2031"], ["2031-01-02", "2031-01-13"]])
+@pytest.mark.parametrize("order", [None, "mdy"])
+def test_a_file_that_shows_its_order_of_dates_needs_no_setting(tmp_path, cells, order):
+    assert days_in(tmp_path, cells, date_order=order) == ["2031-01-02", "2031-01-13"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'code,crates,fee\n007,"1,200","1,234.5"\n010,800,−2',
+        "code;crates;fee\n007;1.200;1.234,5\n010;800;-2",
+        "code\tcrates\tfee\n007\t1\xa0200\t1234,5\n010\t800\t-2",
+    ],
+)
+def test_figures_in_any_notation_are_numbers(tmp_path, text):
+    (tmp_path / "loads.csv").write_text(text)
+    with Sandbox(tmp_path / "loads.csv") as sandbox:
+        assert sandbox.query("FROM loads")["rows"] == [("007", 1200, 1234.5), ("010", 800, -2)]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("a;b\nx;1,200", "thousands or decimals"), ("a;b\n1.5;2,5", "another")])
+def test_figures_that_read_two_ways_are_refused(tmp_path, text, cause):
+    (tmp_path / "loads.csv").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        Sandbox(tmp_path / "loads.csv")

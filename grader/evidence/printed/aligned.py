@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, dropwhile, pairwise
+from itertools import dropwhile, pairwise
 
 from groundrule.grader.evidence.limits import MAX_CELLS, require_within
 from groundrule.grader.evidence.printed.cells import is_figure, lines_of, require_one_header, typed_table, value_columns
@@ -79,8 +79,8 @@ def _grid(lines: Sequence[str], width: int) -> list[list[str]] | None:
         return None
     # pandas writes an outer level of the index only where it changes.
     for place in range(sum(start < levels for start, _ in spans) - 1):
-        for row, label in zip(grid, accumulate((row[place] for row in grid), lambda a, b: b or a), strict=True):
-            row[place] = label
+        for above, row in pairwise(grid):
+            row[place] = row[place] or above[place]
     return grid
 
 
