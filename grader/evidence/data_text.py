@@ -21,6 +21,7 @@ from groundrule.grader.evidence.table import failed
 from groundrule.grader.evidence.wrapped import Found, Wrapped
 
 _OPENS_DATA = re.compile(r"""(?:\[\s*[\[{("']|\{\s*["'])""")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _OPENS_A_FENCE = re.compile(r" *(?:```(?P<language>\w*)|<(?P<tag>[\w-]+)>) *")
 _YAML_ROW = re.compile(r"^ *- [^\n:]{1,200}:(?: |$)", re.MULTILINE)
 _YAML_START = re.compile(r"(?:---\n)?(?:- [^\n:]{1,200}|[a-z_]+):(?: |\n)")
@@ -30,6 +31,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 def tidied(text: str, where: str) -> str:
     """Spaces at the ends stay, since they place a table's columns."""
     require_within(len(text), MAX_TEXT_CHARACTERS, "characters", where)
+    text = _COLOUR.sub("", text)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip("\n")
 
 

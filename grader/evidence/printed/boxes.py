@@ -12,7 +12,7 @@ from groundrule.grader.evidence.printed.lines import BAR, BARS, Read, cells_of, 
 
 _TOP_CORNERS = tuple("+┌┏╒╓╔╭")
 _BOTTOM_CORNERS = tuple("└┗╘╙╚╰")
-_COUNT = re.compile(r"[\s│]*(?:(?:\d+|\?) rows?|\((?:>?\d+ rows, )?\d+ shown\)|\d+ columns)(?:\s[^│]*)?│?\s*")
+_COUNT = re.compile(r"[\s│]*(?:(?:\d+|\?) rows?|\((?:>?\d+ rows, )?\d+ shown\)|\d+ columns)(?:\s[^│]*+)?│?\s*")
 _ROWS_SHOWN = re.compile(r"\? rows|rows\s+\(\d+ shown|^[\s│]*\(\d+ shown\)(?:\s{2}|[\s│]*$)|rows, \d+ shown")
 _POLARS_SHAPE = re.compile(r"shape: \((?P<rows>[\d_]{1,20}), [\d_]+\)")
 _TEXT_TYPES = ("varchar", "str", "cat", "enum", "blob", "json")
@@ -22,11 +22,9 @@ _WRAPS_FROM = 80
 
 def box(lines: Sequence[str], at: int, where: str) -> Read:
     top = lines[at].strip()
-    if not top.startswith(_TOP_CORNERS) or not is_rule(top):
+    if not top.startswith(_TOP_CORNERS) or not is_rule(top) or not _opens(lines, at):
         return None
     end = _end_of_box(lines, at)
-    if end == at + 1:
-        return None
     if not is_rule(lines[end - 1]):
         raise InputError(f"`{where}`: the table that starts on line {at + 1} has no last border, so it was cut.")
     inside = [line.strip() for line in lines[at + 1 : end - 1]]
@@ -38,7 +36,7 @@ def box(lines: Sequence[str], at: int, where: str) -> Read:
     if len(bands) > 1 and len(bands[0]) == 2 and all(map(_COUNT.fullmatch, bands[-1])):
         counts += bands.pop()
     if not bands:
-        return None
+        raise InputError(f"`{where}`: the table that starts on line {at + 1} has only borders.")
     heading, *body = ([cells_of(line[1:-1], width) for line in band] for band in bands)
     is_counted = after < len(lines) and bool(psql.FOOTER.fullmatch(lines[after]))
     header, types = _heading(heading, is_ruled=bool(body or counts or is_counted))

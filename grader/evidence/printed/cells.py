@@ -17,6 +17,7 @@ Rows = Sequence[Sequence[str]]
 
 # A leading zero or plus marks a code or a telephone number, which stays text.
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?P<fraction>(?:\.\d+)?(?:[eE][+-]?\d{1,3})?)", re.ASCII)
+_NOT_PLAIN = re.compile(r"\d[,'’ \xa0\u202f\u2009]\d+(?![\d:])|\d-$|−", re.MULTILINE)
 _NULLS = frozenset({"", "NULL", "null", "nan", "NaN", "NaT", "<NA>"})
 _NULLS_AMONG_NUMBERS = _NULLS | {"None"}
 _NO_VALUE = frozenset({*(word.lower() for word in _NULLS_AMONG_NUMBERS), "n/a", "na", "-", "–", "—"})
@@ -67,7 +68,7 @@ def require_one_header(first: Sequence[str], rows: Rows, where: str) -> None:
         doubt = "could be a header or a row" if are_years(filter(is_figure, first)) else "is a row, not a header"
         raise InputError(f"`{where}`: the first line, {list(first)!r:.80}, {doubt}. Print the columns' names in words.")
     over_values = [rows[0][place] for place in value_columns(rows[1:])] if len(rows) > 2 else []
-    if over_values and all(cell.replace(" ", "_").isidentifier() and not is_blank(cell) for cell in over_values):
+    if not all(map(is_blank, over_values)) and not any(letter.isdigit() for cell in over_values for letter in cell):
         raise InputError(f"`{where}`: the second line, {list(rows[0])!r:.80}, is a header too. Keep only one.")
 
 
@@ -91,6 +92,8 @@ def typed_table(header: Sequence[str] | None, rows: Rows, where: str, *, semicol
 
 def _in_point_notation(columns: list[list[str]], where: str, semicolons: bool) -> list[list[str]]:
     """`1,200` is read as the table's other figures are written. Alone it is 1200, but semicolons leave it open."""
+    if not semicolons and not any(_NOT_PLAIN.search("\n".join(column)) for column in columns):
+        return columns
     amounts = list(map(_amounts, columns))
     found = {text: amount for column in amounts for text, amount in column.items()}
     sure_point = next((text for text, amount in found.items() if amount.with_comma is None), None)

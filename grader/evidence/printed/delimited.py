@@ -111,6 +111,11 @@ def _has_its_own_header(block: Rows) -> bool:
 
 
 def _table(lines: list[list[str]], delimiter: str, body: str, where: str) -> Iterator[Result]:
+    # Spreadsheets save the empty rows and columns after the last cell too.
+    while len(lines) > 2 and not any(lines[-1]):
+        lines.pop()
+    if len(lines[0]) > 1 and not any(line[-1] for line in lines):
+        lines = [line[:-1] for line in lines]
     header, *rows = lines
     rows = [row for row in rows if row != header and (len(row) == len(header) or any(row))]
     even = [row for row in rows if len(row) == len(header)]

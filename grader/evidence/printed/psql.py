@@ -11,7 +11,7 @@ from groundrule.grader.evidence.result import Result
 FOOTER = re.compile(r"\((?P<rows>\d{1,12}) rows?\) *")
 _RULE = re.compile(r" *[-─═]{3,}(?:[+┼╪╫╬][-─═]{3,})* *")
 _RECORD = re.compile(r"[-+\u2500-\u257f]{1,2}\[ RECORD (?P<number>\d+) \][-+\u2500-\u257f]*")
-_COMMAND_TAG = re.compile(r"(?:SET|BEGIN|COMMIT|[A-Z][\w ]+ (?:is|set to) .+\.|Time: .+)?")
+_COMMAND_TAG = re.compile(r"(?:SET|BEGIN|COMMIT|[A-Z][\w ]{1,40} (?:is|set to) .{1,40}\.|Time: .+)?")
 _GOES_ON = ("+", "↵")
 
 

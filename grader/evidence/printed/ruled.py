@@ -21,6 +21,7 @@ _MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:|+ ]+")
 _MARKDOWN_BORDER = re.compile(r"(?<!\\)\|")
 _UNDERLINES = re.compile(r"[-=─]+(?: +[-=─]+)* *")
 _ROW_LIKE = re.compile(r"""^\s*(?:[|│]|\[[\[{(]|\{["'])|\S(?: {2,}|\t|[;|])[-$]?\d|[^\d\s],[-$]?\d""")
+_ENDS_IN_A_FIGURE = re.compile(r"^(?!.*\bline \d).* [-$]?\d[\d,.]{0,30}%?$", re.IGNORECASE)
 
 
 def ruled_tables(text: str, where: str) -> Found:
@@ -55,7 +56,8 @@ def _check_between(lines: Sequence[str], start: int, end: int, tables: list[Resu
 
 
 def seems_to_hold_rows(text: str) -> bool:
-    return sum(bool(_ROW_LIKE.search(line)) for line in text[:10_000].split("\n")) > 1
+    lines = text[:10_000].split("\n")
+    return sum(bool(_ROW_LIKE.search(line) or _ENDS_IN_A_FIGURE.search(line)) for line in lines) > 1 or "<td" in text
 
 
 def _markdown(lines: Sequence[str], at: int, where: str) -> Read:

@@ -82,6 +82,8 @@ SAMPLES = {
     **{f"tabulate {f}": tabulate(ROWS, COLUMNS, f) for f in ("plain", "simple", "grid", "psql", "rst", "fancy_grid")},
     "markdown with a gap": MARKDOWN.replace("\n| Birch", "\n\n| Birch"),
     "csv under a title": "Crates shipped\n\n" + FRAME.to_csv(index=False),
+    "csv with a spreadsheet's empty cells": FRAME.to_csv(index=False).replace("\n", ",\n") + ",,\n,,\n",
+    "in colour": MARKDOWN.replace("1200", "\x1b[32m1200\x1b[0m"),
     "grouped by spaces": "depot;crates\nAlder;1 200\nBirch;800\nCedar;450",
     "grouped by commas": MARKDOWN.replace("1200", "1,200"),
     "databricks": databricks(data_array=TEXTS),

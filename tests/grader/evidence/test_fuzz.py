@@ -8,6 +8,7 @@ import pytest
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence import dump_result, read_results
+from tests.grader.evidence.samples import SAMPLES
 from tests.grader.evidence.test_shapes import CELLS, KEYS, SHAPES
 from tests.grader.evidence.test_transcript import TRANSCRIPTS
 
@@ -19,7 +20,7 @@ ODD_VALUES = [None, True, -1, float("nan"), 10**30, "", "tool", "tool_result", [
 def samples():
     printed = str([tuple(CELLS)])
     made = (make() for make in SHAPES.values())
-    for value in (*made, *TRANSCRIPTS.values(), printed, dump_result(*read_results(printed))):
+    for value in (*made, *SAMPLES.values(), *TRANSCRIPTS.values(), printed, dump_result(*read_results(printed))):
         with suppress(TypeError):
             yield json.loads(json.dumps(value))
 
