@@ -61,7 +61,7 @@ class Memory:
                 self._put(key, question, results, is_shared=bool(turn.scope))
 
     def earlier(self, turn: Turn, dialect: str) -> Earlier:
-        history = list(turn.history)
+        history = [turn.history] if isinstance(turn.history, str) else list(turn.history)
         require_within(len(history), MAX_MESSAGES, "turns", "history")
         texts = list(texts_in(history)) if turn.earlier_texts is None else turn.earlier_texts
         results = read_transcript(list(filter(is_message, history)), dialect, "history").results

@@ -3,6 +3,7 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
 
 from groundrule.grader.json_answers.rendering import Placed, Rendering
@@ -17,8 +18,9 @@ _OWN_FIELD = "nothing ties this field to the rows"
 def mapped_back(report: Report, rendering: Rendering) -> Report:
     """What was said of the keys alone is dropped: `top_3` is a name, and no claim."""
     touched = [(claim, placed) for claim in report.claims if (placed := _under(rendering, claim.start, claim.end))]
-    any_holds = any(claim.status in ("verified", "loose") for claim, _ in touched)
-    own_fields = {placed[-1].value for claim, placed in touched if any_holds and _is_own_field(claim, placed[-1])}
+    holding = {_formula(claim) for claim, _ in touched if claim.status in ("verified", "loose")}
+    own_fields = {placed[-1].value for claim, placed in touched if _is_own_field(claim, placed[-1], holding)}
+    formulas = Counter(_formula(claim) for claim, _ in touched)
     findings, unitless = [], set()
     for finding in report.findings:
         if finding.start is None or finding.end is None:
@@ -38,9 +40,12 @@ def mapped_back(report: Report, rendering: Rendering) -> Report:
         span = _span(placed, claim.start, claim.end)
         update = {**span, "text": rendering.answer[span["start"] : span["end"]]}
         if placed[-1].value in own_fields:
-            update |= {"status": "unchecked", "reason": _OWN_FIELD, "receipt": None, "probability_wrong": None}
+            update |= {"status": "unchecked", "reason": _OWN_FIELD, "receipt": None}
+            update |= {"right": None, "probability_wrong": None}
         elif placed[-1].value in unitless and claim.status == "wrong":
             update |= {"status": "review", "right": None}
+        elif _may_be_own_field(claim, placed[-1], formulas):
+            update["right"] = None
         else:
             update["right"] = _correction(claim, placed[0], rendering.locale)
         claims.append(claim.model_copy(update=update))
@@ -69,13 +74,30 @@ def _span(placed: Sequence[Placed], start: int, end: int) -> dict[str, int]:
     return {"start": start, "end": end} if start <= end else {"start": tail.value.start, "end": head.value.end}
 
 
-def _is_own_field(claim: Claim, placed: Placed) -> bool:
-    """A schema has fields of its own, such as a confidence or a page size, which would be doubted in every answer."""
-    if claim.status != "review" or not (placed.value.is_number and placed.value.key):
-        return False
-    return set(identifier_words(placed.value.key)).isdisjoint(
-        identifier_words(claim.receipt.formula if claim.receipt else "")
-    )
+def _formula(claim: Claim) -> str:
+    return claim.receipt.formula if claim.receipt else ""
+
+
+def _key_is_unrelated(claim: Claim, placed: Placed) -> bool:
+    """Whether this is a number whose key shares no word with the formula that it was read as."""
+    words = set(identifier_words(placed.value.key))
+    return placed.value.is_number and bool(words) and words.isdisjoint(identifier_words(_formula(claim)))
+
+
+def _is_own_field(claim: Claim, placed: Placed, holding: set[str]) -> bool:
+    """A schema has fields of its own, such as a confidence or a latency, which would be flagged in every answer.
+
+    Such a field is doubted beside one that holds, or is called wrong for not repeating it.
+    """
+    is_flagged = bool(holding) if claim.status == "review" else claim.status == "wrong" and _formula(claim) in holding
+    return is_flagged and _key_is_unrelated(claim, placed)
+
+
+def _may_be_own_field(claim: Claim, placed: Placed, formulas: Counter[str]) -> bool:
+    """One of several figures, read as a mere cell or as what another is read as, with no word of its key to say so."""
+    is_one_cell = claim.receipt is not None and claim.receipt.cell_count == 1
+    is_a_default = formulas[_formula(claim)] > 1 or (is_one_cell and formulas.total() > 1)
+    return is_a_default and _key_is_unrelated(claim, placed)
 
 
 def _correction(claim: Claim, placed: Placed, locale: str) -> str | None:

@@ -82,6 +82,12 @@ def test_a_number_is_not_rewritten_on_a_guess(answer, results):
     assert report.corrected() in (report.answer, report.answer.replace("2750", "2450"))
 
 
+@pytest.mark.parametrize(("users", "passes"), [(1423, True), (1500, False)])
+def test_a_field_of_the_schemas_own_is_never_given_a_value_from_the_rows(users, passes):
+    report = grade({"result": {"value": users, "unit": "users"}, "latency_ms": 184}, [{"active_users": 1423}])
+    assert (report.verdict == "pass", json.loads(report.corrected())["latency_ms"]) == (passes, 184)
+
+
 def test_a_lone_doubtful_number_is_not_taken_for_a_field_of_the_schema():
     assert grade({"response": 2750}).verdict in ("review", "fail")
 

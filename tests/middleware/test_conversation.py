@@ -57,6 +57,11 @@ def test_a_history_of_words_finds_its_rows_in_its_own_scope_alone(guard, form):
         assert ask("And Birch?", history=history, **other).verdict == "no_evidence"
 
 
+def test_an_earlier_reply_brings_its_rows():
+    ask = Pipeline("none")(app)
+    assert ask("And Birch?", history=[ask(ASKED, scope=None)], scope=None).verdict == "pass"
+
+
 def test_callers_with_no_scope_get_only_rows_that_are_surely_their_own():
     rows = [JUNE, JUNE | {"rows": [["Alder", 900], ["Birch", 5]]}]
     ask = Pipeline("none")(lambda question: (SAID, rows.pop(0)) if question == ASKED else SCRIPT[question])

@@ -80,35 +80,36 @@ def test_a_live_stream_gets_its_note_and_a_replay_is_valid_too(service, model, r
         assert "x-groundrule-cache-entry" in replay.headers and TRUE in replay.text
 
 
-@pytest.mark.parametrize(
-    ("route", "fields", "status", "named"),
-    [
-        ("responses", {"previous_response_id": "resp_1"}, 404, "Send the whole conversation"),
-        ("responses", {"input": [{"type": "item_reference", "id": "msg_1"}]}, 404, "Send the whole conversation"),
-        ("responses", {"conversation": "conv_1"}, 422, "Send the whole conversation"),
-        ("responses", {"input": [*ASKED, OUTPUT]}, 422, "but not the call"),
-        ("responses", {"input": [{"type": "mcp_call"}]}, 422, "'mcp_call' is not supported"),
-        ("responses", {"tools": [{"type": "web_search"}]}, 422, "'web_search' is not supported"),
-        (
-            "responses",
-            {"input": [{"role": "user", "content": [{"type": "input_image", "image_url": "URL"}]}]},
-            422,
-            "data:",
-        ),
-        ("messages", {"tools": [{"type": "web_search_20250305", "name": "web_search"}]}, 422, "is not supported"),
-        ("messages", {"messages": [{"role": "user", "content": [{"type": "tool_result"}, 3]}]}, 422, "'int'"),
-        (
-            "messages",
-            {"messages": [{"role": "user", "content": [{"type": "image", "source": {"type": "url", "url": "URL"}}]}]},
-            422,
-            "data:",
-        ),
-    ],
-)
-def test_what_cannot_be_followed_is_refused_by_name(service, model, route, fields, status, named):
-    fields = json.loads(json.dumps(fields).replace("URL", f"{model.url}/a.png"))
-    response = post(service(model.settings()), route, **fields)
-    assert (response.status_code, named in response.json()["error"]["message"], model.requests) == (status, True, [])
+REFUSED = [
+    ("responses", {"previous_response_id": "resp_1"}, 404, "Send the whole conversation"),
+    ("responses", {"input": [{"type": "item_reference", "id": "msg_1"}]}, 404, "Send the whole conversation"),
+    ("responses", {"conversation": "conv_1"}, 422, "Send the whole conversation"),
+    ("responses", {"input": [*ASKED, OUTPUT]}, 422, "but not the call"),
+    ("responses", {"input": [{"type": "mcp_call"}]}, 422, "'mcp_call' is not supported"),
+    ("responses", {"tools": [{"type": "web_search"}]}, 422, "'web_search' is not supported"),
+    (
+        "responses",
+        {"input": [{"role": "user", "content": [{"type": "input_image", "image_url": "URL"}]}]},
+        422,
+        "data:",
+    ),
+    ("messages", {"tools": [{"type": "web_search_20250305", "name": "web_search"}]}, 422, "is not supported"),
+    ("messages", {"messages": [{"role": "user", "content": [{"type": "tool_result"}, 3]}]}, 422, "'int'"),
+    (
+        "messages",
+        {"messages": [{"role": "user", "content": [{"type": "image", "source": {"type": "url", "url": "URL"}}]}]},
+        422,
+        "data:",
+    ),
+]
+
+
+def test_what_cannot_be_followed_is_refused_by_name(service, model):
+    client = service(model.settings())
+    for route, fields, status, named in REFUSED:
+        response = post(client, route, **json.loads(json.dumps(fields).replace("URL", f"{model.url}/a.png")))
+        assert (response.status_code, named in response.json()["error"]["message"]) == (status, True), fields
+    assert model.requests == []
 
 
 def test_a_response_is_kept_only_for_its_own_key_and_only_if_it_may_be(service, model):
