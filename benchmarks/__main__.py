@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("grader", "query", "prose", "judge", "routing", "cache", "service", "batch", "evaluation")
+BENCHMARKS = ("grader", "query", "joins", "prose", "judge", "routing", "cache", "service", "batch", "evaluation")
 
 
 def main(names: list[str]) -> int:

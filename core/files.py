@@ -21,15 +21,15 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def read_document(path: str | PathLike[str]) -> Any:
+def read_document(path: str | PathLike[str], max_bytes: int = MAX_DOCUMENT_BYTES) -> Any:
     """Parse a JSON, TOML or YAML file, as its ending says."""
     file = Path(path)
     parse = _PARSERS.get(file.suffix.lower())
     if parse is None:
         raise UsageError(f"{file}: the name must end in one of {', '.join(_PARSERS)}")
     try:
-        if file.stat().st_size > MAX_DOCUMENT_BYTES:
-            raise ValueError(f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB")
+        if file.stat().st_size > max_bytes:
+            raise ValueError(f"the file is larger than the limit of {max_bytes // 2**20} MB")
         return parse(file.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UsageError(f"{file}: the file is not UTF-8; save it as UTF-8") from error

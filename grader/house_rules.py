@@ -1,10 +1,12 @@
 """House rules: what a team knows about its own data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -18,6 +20,7 @@ from pydantic import (
 
 from groundrule.errors import UsageError, describe_invalid
 from groundrule.files import read_document
+from groundrule.grader.grain.dbt import MAX_MANIFEST_BYTES, tables_in
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -28,6 +31,12 @@ def _not_a_flag(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+def _names_a_table(target: str) -> str:
+    if "." not in target.strip("."):
+        raise ValueError("write it as `table.column`")
+    return target
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_not_a_flag)]
@@ -81,6 +90,17 @@ class DefaultMinimum(_Rule):
     at_least: FiniteFloat = Field(gt=0)
 
 
+class TableRule(_Rule):
+    """A table's keys and types, whether a team, dbt or the database declared them."""
+
+    unique: Annotated[tuple[Annotated[Texts, Field(min_length=1)], ...], BeforeValidator(_listed)] = ()
+    """Each key: a column, or a list of columns that are unique together."""
+    references: dict[Text, Annotated[Text, AfterValidator(_names_a_table)]] = {}
+    """Each foreign key, and the `table.column` that it points to."""
+    not_null: Texts = ()
+    types: dict[Text, str] = {}
+
+
 class HouseRules(_Rule):
     format: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)] = 1
     columns: dict[Text, ColumnRule] = {}
@@ -88,6 +108,9 @@ class HouseRules(_Rule):
     """What people call a thing, and the name that it has in the data."""
     required_filters: tuple[RequiredFilter, ...] = ()
     minimums: tuple[DefaultMinimum, ...] = ()
+    tables: dict[Text, TableRule] = {}
+    dbt_manifest: Path | None = None
+    """Loading reads its keys into `tables`. In a file, the path is relative to that file."""
 
     @model_validator(mode="before")
     @classmethod
@@ -102,12 +125,32 @@ HouseRulesLike: TypeAlias = HouseRules | Mapping[str, Any] | str | PathLike[str]
 
 
 def load_house_rules(source: HouseRulesLike) -> HouseRules:
-    if isinstance(source, HouseRules):
-        return source
-    content, origin = source, "House rules"
+    content, origin, folder = source, "House rules", Path()
     if isinstance(source, str | PathLike):
-        content, origin = read_document(source), str(source)
+        content, origin, folder = read_document(source), str(source), Path(source).parent
     try:
-        return HouseRules.model_validate({} if content is None else content)
+        rules = HouseRules.model_validate({} if content is None else content)
     except ValidationError as error:
         raise UsageError(f"{origin}: {describe_invalid(error)}") from None
+    return _with_manifest(rules, folder / rules.dbt_manifest) if rules.dbt_manifest else rules
+
+
+def _with_manifest(rules: HouseRules, path: Path) -> HouseRules:
+    manifest = read_document(path, MAX_MANIFEST_BYTES)
+    try:
+        tables = {name: TableRule.model_validate(facts) for name, facts in tables_in(manifest).items()}
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise UsageError(f"{path}: it is not a dbt manifest. dbt writes one to target/manifest.json.") from None
+    for name, rule in rules.tables.items():
+        tables[name] = merged([rule, *filter(None, [tables.get(name)])])
+    return rules.model_copy(update={"tables": tables, "dbt_manifest": None})
+
+
+def merged(rules: Sequence[TableRule]) -> TableRule:
+    """All that they declare, in lower case. Where they differ, the first holds."""
+    return TableRule.model_construct(
+        unique=tuple(dict.fromkeys(tuple(map(str.lower, key)) for rule in rules for key in rule.unique)),
+        references={name.lower(): to.lower() for rule in rules[::-1] for name, to in rule.references.items()},
+        not_null=tuple(name.lower() for rule in rules for name in rule.not_null),
+        types={name.lower(): kind.lower() for rule in rules[::-1] for name, kind in rule.types.items()},
+    )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from groundrule.errors import InputError
 from groundrule.grader import Result
 from groundrule.grader.evidence import dump_result, read_results
 from groundrule.grader.grader import MAX_QUESTION_CHARACTERS
+from groundrule.grader.recording.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.render import printable, render_terminal
 from groundrule.grader.render.wording import counted
 from groundrule.middleware.turn import Draft, Reply, Turn
@@ -35,6 +37,7 @@ class DataApp:
 
     def __init__(self, path: str | PathLike[str], upstream: Upstream, calendar: Calendar) -> None:
         self.sandbox = Sandbox(path)
+        self._database = DuckDB(self.sandbox.cursor, PROBE_SECONDS)
         self._upstream, self._calendar = upstream, calendar
         # Read once: a CSV or Parquet file is loaded at the start, and a DuckDB file is locked against writers.
         file = Path(path).resolve()
@@ -82,7 +85,7 @@ class DataApp:
 
     def _run(self, sql: str) -> Result:
         try:
-            return read_results(self.sandbox.query(sql))[0]
+            return replace(read_results(self.sandbox.query(sql))[0], database=self._database)
         except (QueryError, InputError) as error:
             return Result(columns=[], rows=[], sql=sql, error=str(error))
 

@@ -86,6 +86,10 @@ class Sandbox:
             raise QueryError(f"The result holds more than {MAX_RESULT_CHARACTERS:,} characters, which is the limit.")
         return {"sql": sql, "columns": columns, "rows": rows[: self._max_rows], "truncated": len(rows) > self._max_rows}
 
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        """For our own SQL, such as a probe. Nothing vets what runs on it, so a model's SQL goes to `query`."""
+        return self._connection.cursor()
+
     def close(self) -> None:
         self._connection.close()
 

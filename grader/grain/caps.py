@@ -58,7 +58,7 @@ def _caps_on_output(sql: str, dialect: str | None) -> tuple[Cap, ...]:
     """A cap in a subquery counts while its rows pass through to the output."""
     found: list[Cap] = []
     scope = root_scope(sql, dialect)
-    while scope and not _is_one_row(scope.expression):
+    while scope and not is_one_row(scope.expression):
         # The first row of each partition is how SQL picks the latest of each, which leaves no one out.
         found += [
             cap for cap in caps(scope) if not (cap.window and cap.window.args.get("partition_by") and cap.rows == 1)
@@ -68,7 +68,7 @@ def _caps_on_output(sql: str, dialect: str | None) -> tuple[Cap, ...]:
     return tuple(found)
 
 
-def _is_one_row(select: exp.Expr) -> bool:
+def is_one_row(select: exp.Expr) -> bool:
     return not select.args.get("group") and any(
         call.parent_select is select and not call.find_ancestor(exp.Window)
         for output in select.expressions

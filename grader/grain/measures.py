@@ -83,7 +83,7 @@ class Measures:
             return self._aggregate(node, scope)
         if isinstance(node, exp.Div | exp.IntDiv | exp.SafeDivide):
             return "ratio" if self.of(node.expression, scope) else self.of(node.this, scope)
-        if parts := _alternatives(node):
+        if parts := alternatives(node):
             kinds = [kind for part in parts if (kind := self.of(part, scope))]
             if isinstance(node, exp.Mul) and len(kinds) > 1:
                 return "unknown"  # A count times a mean adds up, and a share times a mean does not.
@@ -102,7 +102,7 @@ class Measures:
         return next((kind for types, kind in _AGGREGATES if isinstance(node, types)), "unknown")
 
 
-def _alternatives(node: exp.Expr) -> list[exp.Expr]:
+def alternatives(node: exp.Expr) -> list[exp.Expr]:
     """The terms of a sum or product, or the values that a conditional can take."""
     if isinstance(node, exp.Add | exp.Sub | exp.Mul):
         return [node.left, node.right]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from groundrule.grader.check import Case, Inquiry, Outcome
+from groundrule.grader.evidence import Result
 from groundrule.grader.query.aggregate import check_aggregates
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.category import check_categories
@@ -14,6 +15,7 @@ from groundrule.grader.query.queries import Query
 from groundrule.grader.query.ranking import check_ranking
 from groundrule.grader.query.referrals import question_for, settle
 from groundrule.grader.query.threshold import check_thresholds
+from groundrule.grader.query.unfinished import check_unfinished
 from groundrule.grader.report import Finding
 from groundrule.judge import Answers
 
@@ -31,46 +33,53 @@ RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
 
 
 def check_query(case: Case) -> Inquiry:
-    succeeded = [result for result in case.results if result.error is None]
+    succeeded, question = [result for result in case.results if result.error is None], case.question or ""
     # An earlier turn's query may be the one that fits, but it must not put this turn's out of reach.
     succeeded = [each for n, each in enumerate(succeeded) if not each.earlier or (each.sql and n < MAX_QUERIES)]
-    question, rules = case.question or "", case.rules
-    if not (question or rules.columns or rules.required_filters) or not any(result.sql for result in succeeded):
+    if not any(result.sql for result in succeeded):
         return _concluded(Outcome())
     if len(question) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
         limits = f"a question of {MAX_QUESTION_CHARACTERS:,} characters and {MAX_QUERIES} queries"
         return _concluded(Outcome(skipped=[f"The query was not checked: the limits are {limits}."]))
-    # One query that fits is enough, so one that we cannot read may be the one.
-    if not all(result.sql for result in succeeded):
-        return _concluded(Outcome(notes=["The query was not checked: some of the results came without their SQL."]))
-    from groundrule.grader.query.sql.reader import read_plan  # brings in sqlglot
+    from groundrule.grader.query.structure import check_structure  # brings in sqlglot
 
-    queries, dialect = [], case.settings.dialect
-    for result in succeeded:
-        plan = read_plan(result.sql or "", dialect, case.today, result.parameters)
-        if plan is None:
-            why = f"its SQL could not be read as {dialect}, or is past the limits of size and nesting"
-            return _concluded(Outcome(skipped=[f"The query was not checked: {why}."]))
-        queries.append(Query(result, plan, case.rules))
-    asked = Asked(question, case)
-    doubts = [doubt for rule in (RULES if question else ()) for doubt in rule(asked, queries)]
-    doubts += check_house_rules(asked, [query for query in queries if not query.result.earlier] or queries)
+    asked, gaps = Asked(question, case), Outcome()
+    queries = list(_read(succeeded, case, gaps))
+    latest = [query for query in queries if not query.result.earlier] or queries
+    doubts = list(check_structure(asked, queries, gaps.skipped))
+    # One query that fits the question is enough, so one that we cannot read may be the one.
+    if len(queries) == len(succeeded):
+        doubts += [doubt for rule in (RULES if question else ()) for doubt in rule(asked, queries)]
+        doubts += check_house_rules(asked, latest)
+    elif question and not all(result.sql for result in succeeded):
+        gaps.notes.append("The query was not compared with the question: some of the results came without their SQL.")
+    doubts += check_unfinished(asked, latest)
     doubts = list({doubt.message: doubt for doubt in doubts}.values())
-    referrals = [
-        (f"query.{place}", doubt.referral)
-        for place, doubt in enumerate(doubts)
-        if doubt.referral and case.judge and not case.judge_writes
-    ]
+    can_ask = case.judge and question and not case.judge_writes
+    referrals = [(f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and can_ask]
     questions = {name: question_for(referral) for name, referral in referrals[:MAX_REFERRALS]}
-    return Inquiry(partial(_conclude, asked, doubts), questions, {"query_question": asked.text} if questions else {})
+    state = {"query_question": asked.text} if questions else {}
+    return Inquiry(partial(_conclude, asked, doubts, gaps), questions, state)
+
+
+def _read(results: Sequence[Result], case: Case, gaps: Outcome) -> Iterator[Query]:
+    from groundrule.grader.query.sql.reader import read_plan
+
+    for result in results:
+        dialect = result.database.dialect if result.database else case.settings.dialect
+        if plan := result.sql and read_plan(result.sql, dialect, case.today, result.parameters):
+            yield Query(result, plan, case.rules, dialect)
+        elif result.sql:
+            why = f"its SQL could not be read as {dialect}, or is past the limits of size and nesting"
+            gaps.skipped.append(f"The query was not checked: {why}.")
 
 
 def _concluded(outcome: Outcome) -> Inquiry:
     return Inquiry(lambda answers: outcome)
 
 
-def _conclude(asked: Asked, doubts: list[Doubt], answers: Answers | None) -> Outcome:
-    outcome = Outcome()
+def _conclude(asked: Asked, doubts: list[Doubt], gaps: Outcome, answers: Answers | None) -> Outcome:
+    outcome = Outcome(skipped=list(dict.fromkeys(gaps.skipped)), notes=list(gaps.notes))
     for place, doubt in enumerate(doubts):
         answer = answers.choice(f"query.{place}") if answers else None
         severity, unchecked = settle(doubt, answer, asked.case.thresholds)

@@ -122,6 +122,8 @@ def _capitalised(asked: Asked) -> Iterator[Mention]:
 
 
 def _is_name_like(asked: Asked, token: Token) -> bool:
+    if token.text == "US":
+        return True
     if token.key in FUNCTION_WORDS or token.key in listed("not_names") or token.key in UNITS:
         return False
     if _CODE.fullmatch(token.text):

@@ -31,16 +31,18 @@ _PART_OF_A_YEAR = re.compile(r"[qh][1-4]")
 
 def check_periods(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
     for period in asked.periods:
-        if not _fits_together(period, queries):
+        if not _fits_together(asked, period, queries):
             yield from unless_one_fits(queries, partial(_examine, asked, period))
     if not asked.periods and not asked.compares and (phrase := asked.says(LISTS["whole_history"])):
         yield from unless_one_fits(queries, partial(_examine_whole_history, asked, phrase))
 
 
-def _fits_together(period: Period, queries: Sequence[Query]) -> bool:
+def _fits_together(asked: Asked, period: Period, queries: Sequence[Query]) -> bool:
     """Each query may take one part of the period, or one end of it."""
     try:
-        return len(queries) > 1 and fits_in_parts(period, [window for query in queries for window in windows_of(query)])
+        return len(queries) > 1 and fits_in_parts(
+            asked, period, [window for query in queries for window in windows_of(query)]
+        )
     except UnreadablePeriodError:
         return False
 
@@ -57,7 +59,7 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
     looked_at = windows or [Window("", EVERY_DAY)]
     if any(fits_reading(asked, reading, window, query) for reading in readings for window in looked_at):
         return _examine_event(asked, period, windows)
-    if fits_with_the_others(asked, period, windows) or fits_in_parts(period, windows):
+    if fits_with_the_others(asked, period, windows) or fits_in_parts(asked, period, windows):
         return Fit.FITS
     if any_listed(asked.before(period.start, 2), "denials"):
         return Fit.UNKNOWN

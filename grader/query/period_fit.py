@@ -105,13 +105,15 @@ def fits_with_the_others(asked: Asked, period: Period, windows: list[Window]) ->
     )
 
 
-def fits_in_parts(period: Period, windows: list[Window]) -> bool:
-    """A year may be taken a quarter at a time, and a change "from May to July" needs only the two ends."""
+def fits_in_parts(asked: Asked, period: Period, windows: list[Window]) -> bool:
+    """A year may be taken a quarter at a time, and a change "from May to July" or "since May" needs only two ends."""
+    so_far = between(None, asked.case.today)
     parts = {window.days for window in windows if window.days}
-    for reading in period.readings if len(parts) > 1 else ():
-        wanted = between(*reading)
-        inside = reduce(or_, (days for days in parts if days & wanted == days), 0)
-        if inside and (inside == wanted or (" to " in period.key and ends(inside) == ends(wanted))):
+    for reading in period.readings:
+        wanted = between(*reading) & so_far
+        inside = reduce(or_, (days & so_far for days in parts if days & so_far & ~wanted == 0), 0)
+        is_a_change = asked.compares or (len(parts) > 1 and " to " in period.key)
+        if inside and ((inside == wanted and len(parts) > 1) or (is_a_change and ends(inside) == ends(wanted))):
             return True
     return False
 

@@ -1,8 +1,10 @@
 """One query that ran: what its SQL does, and what its rows show."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +25,7 @@ class Query:
     result: Result
     plan: Plan
     rules: HouseRules
+    dialect: str
 
     @cached_property
     def text(self) -> str:
@@ -85,6 +88,12 @@ class Query:
 
     def drops_rows(self, cut: Cut) -> bool:
         return cut.limit is not None and (not cut.outermost or len(self.result.rows) >= cut.limit)
+
+
+def as_number(cell: Any) -> float | None:
+    """None for what is not a finite number."""
+    number = float(Decimal(cell)) if isinstance(cell, int | float | Decimal) else math.nan
+    return number if math.isfinite(number) else None
 
 
 def quoted(values: Iterable[Any]) -> str:

@@ -15,12 +15,14 @@ from groundrule.grader.evidence.reading import Recording
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import read_each
 from groundrule.grader.evidence.table import build_result, failed
+from groundrule.grader.recording.databases import Database
 
 
 class Capture(Recording):
     """The queries run inside one `capture()` block. Pass it to the grader as `results`."""
 
-    def __init__(self, keep: int = MAX_RESULTS) -> None:
+    def __init__(self, keep: int = MAX_RESULTS, database: Database | None = None) -> None:
+        self.database = database
         self.queries: deque[Query] = deque(maxlen=keep)
         self.closed = False
 
@@ -58,6 +60,7 @@ class Query:
 
     def __init__(self, log: Capture, sql: Any, parameters: Any = None) -> None:
         self._logs = open_captures() or (log,)
+        self._database = log.database
         self._sql = None if sql is None else str(getattr(sql, "query", sql))
         self._parameters = copy(parameters) if isinstance(parameters, list | tuple | dict) else None
         self._columns: Sequence[Any] = ()
@@ -100,6 +103,7 @@ class Query:
             sql=self._sql,
             parameters=plain_cell(self._parameters, "parameters") or None,
             truncated=self._overflowed or not self._complete,
+            database=self._database,
         )
 
     def _join_logs(self) -> None:

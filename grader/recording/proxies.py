@@ -8,6 +8,7 @@ from typing import Any
 
 from groundrule.grader.evidence.reading import Recording
 from groundrule.grader.evidence.result import Result
+from groundrule.grader.recording.databases import Database
 from groundrule.grader.recording.log import Capture, Query, capture, open_captures
 
 # DuckDB's ways to fetch a whole result at once.
@@ -201,8 +202,8 @@ class Recorder(_Cursor, Recording):
 
     capture = staticmethod(capture)
 
-    def __init__(self, connection: Any, keep: int) -> None:
-        super().__init__(connection, Capture(keep))
+    def __init__(self, connection: Any, keep: int, database: Database | None = None) -> None:
+        super().__init__(connection, Capture(keep, database))
 
     @property
     def results(self) -> list[Result]:

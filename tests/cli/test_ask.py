@@ -120,3 +120,16 @@ def test_other_faults_get_one_line(ask, model):
     model.will_say(401)
     for done, cause in [(ask(), "`openai/scripted` failed"), (ask(file="gone.csv"), "no such file")]:
         assert (done.code, cause in done.err, "Traceback" in done.err) == (2, True, False)
+
+
+def test_a_wrong_join_is_proven_and_handed_back_for_the_model_to_mend(ask, model, folder):
+    with duckdb.connect(folder / "billing.duckdb") as connection:
+        connection.execute("CREATE TABLE invoices AS FROM (VALUES (1, 400), (2, 450)) t(id, total)")
+        connection.execute("CREATE TABLE items AS FROM (VALUES (1), (1), (2), (2), (2)) t(invoice_id)")
+    mended = "SELECT sum(total) AS crates FROM invoices"
+    inflated = "SELECT sum(i.total) AS crates FROM invoices i JOIN items t ON t.invoice_id = i.id"
+    model.will_say(fenced(inflated), "There were 2,150 crates.", fenced(mended), "There were 850 crates.")
+    done = ask("--on-fail", "retry", "--format", "json", file="billing.duckdb")
+    assert "the sum is 850, not 2,150. Aggregate `items`" in model.requests[2]["messages"][-1]["content"]
+    reply = json.loads(done.out)
+    assert (done.code, reply["answer"], reply["results"][0]["sql"]) == (0, "There were 850 crates.", mended)

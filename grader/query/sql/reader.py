@@ -1,16 +1,16 @@
 """Reading a query's tree into a `Plan`, in one walk and without changing the tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
 
 from groundrule.grader.query.sql.conditions import read_condition
 from groundrule.grader.query.sql.moments import moment
+from groundrule.grader.query.sql.parameters import Parameters, bound_values
 from groundrule.grader.query.sql.plan import Clock, Condition, Cut, Place, Plan, Slice, Sort, Term, Test, tests_in
 from groundrule.grader.query.sql.terms import blend, constant, read_term
 from groundrule.sql import parse_query
@@ -21,8 +21,6 @@ MAX_SLICES = 2_000
 MAX_TERMS = 25_000
 
 UNSORTED = Sort(Term(scale=None), descending=False)
-
-Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
 class _TooInvolvedError(Exception):
@@ -67,7 +65,7 @@ class _Reader:
         self.plan = Plan()
         self.tree = tree
         self.now = datetime.combine(today, time(12)) if today else None
-        self.parameters = parameters
+        self._values = bound_values(tree, parameters)
         self.terms = 0
         self._selects = 0
 
@@ -106,39 +104,14 @@ class _Reader:
         return _Relation(table=f"{name}#{len(self.plan.tables)}", slices=[()])
 
     def bound(self, node: exp.Expr) -> Term:
-        name = node.name
-        number = name.removeprefix("_")
-        try:
-            if isinstance(self.parameters, Mapping):
-                value = self.parameters[name]
-            else:
-                value = (self.parameters or ())[int(number) - 1 if number.isdigit() else self._positions[id(node)]]
-        except LookupError:
+        if id(node) not in self._values:
             return Term(scale=None)
+        value = self._values[id(node)]
         return constant(moment(value) if isinstance(value, date) else value)
-
-    @cached_property
-    def _positions(self) -> dict[int, int]:
-        marks = [node for node in _in_written_order(self.tree) if isinstance(node, exp.Placeholder) and not node.this]
-        return {id(node): position for position, node in enumerate(marks)}
 
 
 def _either(one: Term, other: Term) -> Term:
     return replace(blend([one, other]), aliases=one.aliases)
-
-
-_CLAUSES = ("with_", "this", "expression", "expressions", "from_", "joins", "where", "group", "having", "qualify")
-
-
-def _in_written_order(node: exp.Expr) -> list[exp.Expr]:
-    """The tree keeps a query's clauses in the order that they were built, which puts WITH last and LIMIT early."""
-    children = list(node.iter_expressions())
-    if isinstance(node, exp.Query):
-        clauses = (*_CLAUSES, "order", "limit", "offset")
-        children.sort(key=lambda child: clauses.index(child.arg_key) if child.arg_key in clauses else len(clauses))
-    elif isinstance(node, exp.DateDiff) and node.args.get("unit"):
-        children.reverse()
-    return [node, *(below for child in children for below in _in_written_order(child))]
 
 
 class _Select:

@@ -1,0 +1,274 @@
+"""Which joins repeat a source's rows.
+
+A row comes through once if it decides the row of every other source. So the columns that it fixes are followed through
+the equalities, and a source is decided once they cover one of its keys.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from sqlglot import exp
+
+from groundrule.grader.grain import naming
+from groundrule.grader.grain.caps import is_one_row
+from groundrule.grader.grain.joins import Field, Joined, Located, Source
+from groundrule.grader.grain.lineage import outputs
+
+Evidence = Literal["declared", "named", "none"]
+"""Why a source is taken to have many rows for one: its keys, its names, or only that nothing says otherwise."""
+
+
+@dataclass(frozen=True)
+class Repeat:
+    by: Source
+    evidence: Evidence
+    is_child: bool
+    """Its rows belong to the repeated ones, as items do to an order. If not, they are a second branch of the join."""
+    is_narrowed: bool
+    """A filter or a grouping may leave just one of its rows for each."""
+    may_be_picked: bool
+    """A test looks made to leave just one."""
+
+
+class Fixed:
+    """All that some columns and rows decide."""
+
+    def __init__(self, joined: Joined, fields: Iterable[Field] = (), rows: Iterable[Source] = ()) -> None:
+        self.joined, self.fields, self.rows = joined, set(fields), set(rows)
+        self._computed = list(_computed(joined))
+        self.add()
+
+    def __contains__(self, found: Field | None) -> bool:
+        return found is not None and (found in self.fields or found.source in self.rows)
+
+    def columns(self, source: Source) -> set[str]:
+        return {found.column for found in self.fields if found.source is source}
+
+    def add(self, *rows: Source) -> None:
+        self.rows.update(rows)
+        size = -1
+        while size < (size := len(self.fields) + len(self.rows)):
+            self.fields.update(*(pair for pair in self.joined.equal if pair[0] in self or pair[1] in self))
+            self.fields.update(found for found, reads in self._computed if all(each in self for each in reads))
+            undecided = [source for source in self.joined.sources if source not in self.rows]
+            self.rows.update(source for source in undecided if is_key(source, self.columns(source)))
+
+
+def _computed(joined: Joined) -> Iterator[tuple[Field, frozenset[Field | None]]]:
+    """Columns that equal a constant or an expression, with what that reads."""
+    for test, frame in joined.tests:
+        if isinstance(test, exp.EQ):
+            for one, other in ((test.left, test.right), (test.right, test.left)):
+                if found := frame.field(one):
+                    yield found, frame.fields(other)
+        elif isinstance(test, exp.In) and len(test.expressions) == 1 and (found := frame.field(test.this)):
+            yield found, frame.fields(test.expressions[0])
+
+
+def within_groups(joined: Joined, rows: Iterable[Source] = ()) -> Fixed:
+    """What is fixed within one group. People group and filter by a name as if it were a key, so it counts as one."""
+    keys = [joined.frame.definition(key) for key in joined.group_keys()]
+    whole = [
+        frame.fields(key) if key.find(exp.DPipe, exp.Concat, exp.ConcatWs) else {frame.field(key)}
+        for key, frame in keys
+    ]
+    fixed = Fixed(joined, filter(None, chain.from_iterable(whole)), rows)
+    fixed.add(*[found.source for found in fixed.fields if _is_label(joined.name_of(found), found.source)])
+    return fixed
+
+
+def _is_label(column: str, source: Source) -> bool:
+    """The row's own name, and not that of something it refers to. A table of years repeats each name."""
+    words, keys = naming.words_of(column), source.declared.unique
+    rest = {word for word in words if len(word) > 1} - {*source.noun, *naming.listed("labels")}
+    return (
+        naming.has(words, "labels") and rest <= naming.listed("parts_of_a_name") and (not keys or 1 in map(len, keys))
+    )
+
+
+def is_key(source: Source, columns: set[str]) -> bool:
+    if source.inner:
+        return _uncovered(source, columns) == []
+    if any(columns.issuperset(key) for key in source.declared.unique):
+        return True
+    return source.is_stored and any(_seems_unique(source, column) for column in columns)
+
+
+def _seems_unique(source: Source, column: str) -> bool:
+    if column in source.declared.references or any(column in key for key in source.declared.unique):
+        return False
+    joined = source.frame.joined
+    targets = (target_of(Field(other, name)) for other in joined.sources for name in other.declared.references)
+    if (source.name.lower(), column) in targets:
+        return True
+    others = (other.name for other in joined.sources if other.name != source.name)
+    return naming.is_own_key(joined.name_of(Field(source, column)), source.name, others)
+
+
+def target_of(found: Field) -> tuple[str, str] | None:
+    """The table and column that a declared foreign key points to."""
+    target = found.source.declared.references.get(found.column)
+    return (target.split(".")[-2], target.split(".")[-1]) if target else None
+
+
+def is_foreign(found: Field) -> bool:
+    """It holds the key of some other table."""
+    if target_of(found):
+        return True
+    name = found.source.frame.joined.name_of(found)
+    others = (source.name for source in found.source.frame.joined.sources if source.is_stored)
+    is_of_a_table = bool(naming.identified_by(name)) or any(naming.is_named_for(name, other) for other in others)
+    return is_of_a_table and not is_key(found.source, {found.column})
+
+
+def _uncovered(source: Source, columns: set[str]) -> list[Field | None] | None:
+    """The group keys of a subquery that its `columns` leave open. None if it does not group its rows."""
+    assert source.inner
+    select = source.inner.expression
+    if not isinstance(select, exp.Select):
+        return None
+    limit = select.args.get("limit")
+    if is_one_row(select) or (limit and limit.text("expression") == "1"):
+        return []
+    inner = source.frame.joined.of(source.inner)
+    keys, distinct = inner.group_keys(), select.args.get("distinct")
+    if not keys or select.args.get("qualify") or (distinct and distinct.args.get("on")):
+        return None
+    shown = [steps[0][0] for name, steps in outputs(source.inner) if name in columns and steps]
+    fixed = Fixed(inner, filter(None, map(inner.frame.field, shown)))
+    still_open = [
+        key for key in keys if key not in shown and not all(each in fixed for each in inner.frame.fields(key))
+    ]
+    return [inner.frame.field(key) for key in still_open]
+
+
+def repeats(joined: Joined, rows: Sequence[Source], conditions: Sequence[exp.Expr] = ()) -> Iterator[Repeat]:
+    """The sources that may have many rows for one of `rows`, nearest first.
+
+    The finest of `rows` comes first. `conditions` are those of an aggregate's own CASE or FILTER.
+    """
+    tests = [*joined.tests, *(Located(condition, joined.frame) for condition in conditions)]
+    near, grouped, parents = Fixed(joined, rows=rows), within_groups(joined, rows), [rows[0]]
+    constant = Fixed(joined)
+    while left := [source for source in joined.sources if source not in near.rows]:
+        linked = [source for source in left if near.columns(source) - constant.columns(source)]
+        source = (linked or left)[0]
+        if source not in grouped.rows:
+            links = near.columns(source) - constant.columns(source)
+            may_be_picked = any(_may_pick_one(test, source) for test in tests)
+            evidence = "none" if may_be_picked else _evidence(source, links, grouped.columns(source) - links)
+            is_child = any(_belongs(source, links | constant.columns(source), parent) for parent in parents)
+            narrowing = [*tests, *(Located(key, joined.frame) for key in joined.group_keys())]
+            read = {found for node, frame in narrowing for found in frame.fields(node)}
+            is_narrowed = any(not found or found.source in left for found in read)
+            yield Repeat(source, evidence, is_child, is_narrowed, may_be_picked)
+        parents.append(source)
+        near.add(source)
+        grouped.add(source)
+
+
+def _equal_to(joined: Joined, fields: Iterable[Field]) -> set[Field]:
+    same = set(fields)
+    for _ in joined.equal:
+        same.update(*(pair for pair in joined.equal if not same.isdisjoint(pair)))
+    return same
+
+
+def _belongs(source: Source, links: set[str], parent: Source) -> bool:
+    """The join is on the parent's own key, or on what may be."""
+    same = _equal_to(source.frame.joined, (Field(source, column) for column in links))
+    own = [found for found in same if found.source is parent]
+    if is_key(parent, {found.column for found in own}):
+        return True
+    return bool(own) and not parent.declared.unique and not any(map(is_foreign, own))
+
+
+def _evidence(source: Source, links: set[str], also_fixed: set[str]) -> Evidence:
+    if source.inner:
+        return _evidence_of_groups(source, links | also_fixed) if links else "none"
+    joined, declared = source.frame.joined, source.declared
+    if not source.is_stored or naming.has(source.noun[-1:], "one_each"):
+        return "none"
+    if not links:
+        is_unjoined = not also_fixed and not any(source is side.source for pair in joined.equal for side in pair)
+        return "named" if is_unjoined and (declared.unique or naming.has(source.noun, "many_each")) else "none"
+    if partly := [key for key in declared.unique if links & set(key)]:
+        return _evidence_of_part(source, partly[0], links, also_fixed)
+    # Two of its columns may be unique together, as those of a bridge table and of a yearly table are.
+    is_pair = len(links) > 1 or any(_may_complete_a_key(Field(source, column)) for column in also_fixed)
+    if is_pair:
+        return "named" if is_no_bridge(source) else "none"
+    link = Field(source, next(iter(links)))
+    if target_of(link):
+        return "declared" if declared.unique else "named"
+    return "named" if _seems_many(link) else "none"
+
+
+def _evidence_of_part(source: Source, key: Sequence[str], links: set[str], also_fixed: set[str]) -> Evidence:
+    """Part of a key is fixed. Other columns may stand in for the rest, as `day` and `hour` do for `time_hour`."""
+    others = (links | also_fixed) - set(key)
+    missing = {word for column in set(key) - links - also_fixed for word in naming.words_of(column)}
+    shared = missing.intersection(word for column in others for word in naming.words_of(column))
+    if shared or any(is_foreign(Field(source, column)) for column in others):
+        return "none"
+    return "named" if others & links else "declared"
+
+
+def _may_complete_a_key(found: Field) -> bool:
+    words = naming.words_of(found.source.frame.joined.name_of(found))
+    is_in_its_name = any(len(word) > 3 and word in found.source.name.lower()[1:] for word in words[-1:])
+    return is_foreign(found) or is_in_its_name or naming.has(words, "steps")
+
+
+def is_no_bridge(source: Source) -> bool:
+    """Its rows are events, or things that other tables refer to."""
+    is_event = naming.has(source.noun[-1:], "many_each") and not naming.has(source.noun[-1:], "once_a_pair")
+    return is_event or source.frame.joined.schema.is_referred_to(source.name.lower())
+
+
+def _seems_many(link: Field) -> bool:
+    joined, source = link.source.frame.joined, link.source
+    name = joined.name_of(link)
+    if naming.has(naming.words_of(name)[-1:], "labels") and not is_foreign(link):
+        return False
+    if naming.has(source.noun[-1:], "many_each") or source.declared.unique:
+        return True
+    partners = [each for each in _equal_to(joined, [link]) if each.source.is_stored and each != link]
+    if not is_foreign(link) or any(is_key(each.source, {each.column}) for each in partners):
+        return is_foreign(link) or any(each.source.noun[-1] in source.noun[:-1] for each in partners)
+    # A key need not be named for its table, as with `people.player_id`. Such a table is read for its names.
+    read = (joined.frame.field(column) for column in joined.scope.columns)
+    is_named = any(found and found.source is source and _is_label(joined.name_of(found), source) for found in read)
+    return not is_named and not naming.has(source.noun[-1:], "parties")
+
+
+def _evidence_of_groups(source: Source, known: set[str]) -> Evidence:
+    """`GROUP BY id, name` has one row an id, and `GROUP BY id, month` has many."""
+    still_open = _uncovered(source, known)
+    if not still_open:
+        return "none"
+    is_sure = any(not key or is_foreign(key) or key.source.declared.unique for key in still_open)
+    names = [key.source.frame.joined.name_of(key) for key in still_open if key]
+    return "named" if is_sure or not any(naming.has(naming.words_of(name), "labels") for name in names) else "none"
+
+
+def _may_pick_one(test: Located, source: Source) -> bool:
+    """As a test on a row number, a flag such as `is_primary`, a range of validity or a subquery may."""
+    node, frame = test
+    read = frame.fields(node)
+    own = [found for found in read if found and found.source is source]
+    for column in node.find_all(exp.Column):
+        defined = frame.definition(column)
+        if defined.node.find(exp.Window) and any(source in defined.frame.sources_of(a) for a in defined.frame.members):
+            return True
+    if None in read and len(read) > 1:
+        return True
+    if not own:
+        return False
+    if len({found.source for found in read if found}) > 1 or node.find(exp.Select) or isinstance(node, exp.Is):
+        return True
+    words = [word for found in own for word in naming.words_of(frame.joined.name_of(found))]
+    is_a_range = isinstance(node, exp.LT | exp.LTE | exp.GT | exp.GTE | exp.Between)
+    return naming.has(words, "validity") or (not is_a_range and naming.has(words, "pick_one"))

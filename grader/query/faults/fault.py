@@ -1,0 +1,128 @@
+"""What each rule is given, and what it hands back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
+
+from groundrule.grader.grain import naming
+from groundrule.grader.grain.joins import Joined, Source
+from groundrule.grader.grain.lineage import branches, outputs, root_scope
+from groundrule.grader.grain.schema import Schema
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.doubts import Referral
+from groundrule.grader.query.faults.probes import Probe
+from groundrule.grader.query.queries import MAX_ROWS_READ, Query
+from groundrule.grader.report import Severity
+from groundrule.text.words import singular
+
+Node = TypeVar("Node", bound=exp.Expr)
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    fix: str
+    """What to change, in words that the query's writer can act on."""
+    severity: Severity | None
+    """With no probe. None is too weak to report."""
+    proven: Severity | None = None
+    """Once a probe has shown that the fault changes the result."""
+    prove: Callable[[Probe], str | None] | None = None
+    """The evidence as a sentence, or None if on this data the fault changes nothing."""
+    referral: Referral | None = None
+
+
+class Select:
+    """One SELECT of a query, with the question that the query is for."""
+
+    def __init__(self, scope: Scope, root: Scope, query: Query, asked: Asked, read: Callable[[Scope], Joined]) -> None:
+        self.scope, self.root, self.query, self.asked, self._read = scope, root, query, asked, read
+        self.node = scope.expression
+        self._nodes = list(scope.walk())
+
+    @cached_property
+    def joined(self) -> Joined:
+        return self._read(self.scope)
+
+    @cached_property
+    def dialect(self) -> str:
+        return str(self.node.root().meta["dialect"])
+
+    @cached_property
+    def asked_words(self) -> list[str]:
+        return [singular(key) for key in self.asked.keys]
+
+    def find_all(self, *kinds: type[Node]) -> list[Node]:
+        return [node for node in self._nodes if isinstance(node, kinds)]
+
+    def aggregates(self, *kinds: type[Node]) -> list[Node]:
+        """Without those that a window works out."""
+        return [call for call in self.find_all(*kinds) if not isinstance(whole_call(call).parent, exp.Window)]
+
+    def says(self, list_name: str) -> bool:
+        return naming.has(self.asked_words, list_name)
+
+    def speaks_of(self, source: Source) -> bool:
+        return source.noun[-1] in self.asked_words
+
+    def is_about(self, one: Source, *, rather_than: Source) -> bool:
+        """ "Tracks" are the rows of `tracks`, and not of `playlist_tracks`."""
+        if one.noun[-1] == rather_than.noun[-1]:
+            return self.speaks_of(one) and len(one.noun) < len(rather_than.noun)
+        return self.speaks_of(one) and not self.speaks_of(rather_than)
+
+    def speaks_of_each_time(self, source: Source) -> bool:
+        """In "tracks sold" and "films were rented", one track or film counts each time."""
+        words = self.asked_words
+        following = [words[at + 1 : at + 4] for at, word in enumerate(words) if word == source.noun[-1]]
+        return any(
+            naming.has(after[:1], "passes") or (naming.has(after, "passes") and naming.has(after, "passive"))
+            for after in following
+        )
+
+    def output_of(self, node: exp.Expr) -> exp.Expr | None:
+        """The item of the SELECT list that holds `node`."""
+        while node.parent and node.parent is not self.node:
+            node = node.parent
+        return node if node.arg_key == "expressions" else None
+
+    def cells_of(self, node: exp.Expr) -> list[Any] | None:
+        """The result's values for the output that holds `node`, if it is one of the result's columns."""
+        output, result = self.output_of(node), self.query.result
+        names = [column.lower() for column in result.columns]
+        if output is None:
+            return None
+        if self.scope in branches(self.root) and len(outputs(self.scope)) == len(self.node.expressions) == len(names):
+            place = output.index or 0
+        elif output.alias.lower() in names:
+            place = names.index(output.alias.lower())
+        else:
+            return None
+        return [row[place] for row in result.rows[:MAX_ROWS_READ] if row[place] is not None]
+
+    def quote(self, node: exp.Expr) -> str:
+        sql = node.sql(self.dialect, comments=False, normalize_functions="lower")
+        return f"`{sql if len(sql) <= 120 else sql[:119] + '…'}`"
+
+
+def whole_call(call: exp.Expr) -> exp.Expr:
+    """An aggregate with its FILTER."""
+    return call.parent if isinstance(call.parent, exp.Filter) and call.arg_key == "this" else call
+
+
+def selects_of(query: Query, asked: Asked) -> Iterator[Select]:
+    database = query.result.database
+    root = root_scope(query.result.sql or "", query.dialect)
+    schema = Schema(query.rules.tables, database.tables if database else None)
+    known: dict[Scope, Joined] = {}
+
+    def read(scope: Scope) -> Joined:
+        return known.get(scope) or Joined(scope, schema, others=known)
+
+    for scope in root.traverse() if root else ():
+        if root and isinstance(scope.expression, exp.Select):
+            yield Select(scope, root, query, asked, read)

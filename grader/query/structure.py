@@ -1,0 +1,78 @@
+"""Looks for faults in each query that the answer rests on, and settles them by a probe where one is allowed."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from groundrule.grader.grain.joins import MAX_SOURCES, TooManySourcesError
+from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.doubts import Doubt
+from groundrule.grader.query.faults import RULES, Fault, selects_of
+from groundrule.grader.query.faults.probes import Probe
+from groundrule.grader.query.queries import MAX_ROWS_READ, Query, as_number
+from groundrule.grader.recording.databases import ProbeError
+from groundrule.sql import parse_query
+from groundrule.text.figures import find_figures
+
+MAX_FAULTS = 8
+"""Of one query."""
+
+
+def check_structure(asked: Asked, queries: Sequence[Query], skipped: list[str]) -> Iterator[Doubt]:
+    deadline = None
+    for query in queries:
+        try:
+            faults = _faults(asked, query)
+        except (TooManySourcesError, RecursionError):
+            skipped.append(f"The query's joins were not checked: the limit is {MAX_SOURCES} tables in one SELECT.")
+            continue
+        if not faults or _was_set_aside(asked, query, queries):
+            continue
+        database, tree, probe = query.result.database, parse_query(query.result.sql or "", query.dialect), None
+        if database and database.probe_seconds and tree:
+            deadline = deadline or time.monotonic() + database.probe_seconds
+            probe = Probe(tree, query.result, database, deadline)
+        for fault in faults:
+            yield from _settled(fault, probe, skipped)
+
+
+def _faults(asked: Asked, query: Query) -> list[Fault]:
+    found = {fault.message: fault for select in selects_of(query, asked) for rule in RULES for fault in rule(select)}
+    return sorted(found.values(), key=lambda fault: (fault.severity != "fail", not fault.severity))[:MAX_FAULTS]
+
+
+def _settled(fault: Fault, probe: Probe | None, skipped: list[str]) -> Iterator[Doubt]:
+    if probe and fault.prove and fault.proven:
+        try:
+            evidence = fault.prove(probe)
+        except ProbeError as error:
+            skipped.append(f"A probe of the query was skipped: {error}.")
+        else:
+            if evidence:
+                message = fault.message.replace(" may count ", " counts ")
+                yield Doubt(f"{message} {evidence} {fault.fix}", fault.proven, fault.referral)
+            return
+    if fault.severity or fault.referral:
+        yield Doubt(f"{fault.message} {fault.fix}", fault.severity, fault.referral)
+
+
+def _was_set_aside(asked: Asked, query: Query, queries: Sequence[Query]) -> bool:
+    """A writer may see the fault and query again. The answer then has the other query's figures, and none of these."""
+    if len(queries) == 1:
+        return False
+    figures = find_figures(asked.case.answer, asked.case.settings.locale)[:200]
+
+    def quoted(each: Query) -> set[int]:
+        rows = each.result.rows[:MAX_ROWS_READ]
+        cells = {number for row in rows for cell in row if (number := as_number(cell)) is not None}
+        return {
+            figure.start
+            for figure in figures
+            for value, half in [(float(figure.value), float(figure.step) / 2)]
+            if any(
+                abs(cell * (100 if figure.kind == "percent" and abs(cell) <= 1 else 1) - value) <= half
+                for cell in cells
+            )
+        }
+
+    others = set().union(*(quoted(other) for other in queries if other is not query))
+    return quoted(query) <= others and (bool(others) or query is not queries[-1])
