@@ -50,7 +50,7 @@ def _beside_its_own_sum(select: Select, source: Source, repeat: Repeat) -> Repea
     summed = (
         {found and found.source for found in select.joined.frame.fields(call)} for call in select.aggregates(exp.Sum)
     )
-    is_summed_too = repeat.by.is_stored and source.is_stored and {repeat.by} in summed
+    is_summed_too = repeat.by.is_stored and source.is_stored and any(read == {repeat.by} for read in summed)
     return replace(repeat, evidence="named") if is_summed_too and not naming.has(repeat.by.noun, "one_each") else repeat
 
 

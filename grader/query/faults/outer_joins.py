@@ -87,7 +87,7 @@ def _undone(
         found and found.source in optional and (found in keys or is_key(found.source, {found.column}))
         for found in nulls
     )
-    is_wanted = seeks_none or _wants_the_unmatched(select)
+    is_wanted = seeks_none or _seeks_a_count_of_zero(select) or _wants_the_unmatched(select)
     if is_wanted or _lists_the_left(select, optional, rejecting[0]):
         name = f"`{join.this.name or join.this.alias}`"
         in_where = not any(isinstance(test.find_ancestor(exp.Where, exp.Join), exp.Join) for test in rejecting)
@@ -98,6 +98,10 @@ def _undone(
             "fail" if is_wanted else "review",
             partial(_moved_into, join, rejecting) if in_where and join.args.get("on") else None,
         )
+
+
+def _seeks_a_count_of_zero(select: Select) -> bool:
+    return any(isinstance(test.left, exp.Count) and test.right.name == "0" for test in select.find_all(exp.EQ))
 
 
 def _half_undone(select: Select, join: exp.Join, optional: list[Source], tests: list[exp.Expr]) -> Iterator[Fault]:
