@@ -17,6 +17,7 @@ from groundrule.grader.evidence.table import build_result
 from groundrule.grader.evidence.wrapped import Found, Wrapped
 
 _DATA_IN_TEXT = re.compile(r"""\s*(?:\[\s*[\[{(\]]|\{\s*["'])""")
+_ABOUT_OUTPUT = re.compile(r"(?:status|code|count|rows|\bid|_ms|time|duration|elapsed)$", re.IGNORECASE)
 _ROWS_SAMPLED = 50
 
 
@@ -94,7 +95,7 @@ def _flattened(result: Result, where: str) -> Result:
         else:
             names.append(name)
             cells.append(column)
-    if all(isinstance(column[0], dict | list) for column in cells):
+    if not any(_is_a_cell(column[0]) or isinstance(column[0], str) for column in cells):
         raise InputError(f"`{where}` has rows that hold only lists, under {names[:8]!r:.120}. Pass the rows in those.")
     return build_result(names, list(zip(*cells, strict=True)), where)
 
@@ -126,7 +127,16 @@ def named_rows(mapping: Mapping[Any, Any], where: str) -> Found:
 
 
 def one_row(mapping: Mapping[Any, Any], where: str) -> Found:
-    return build_result(None, [mapping], where) if _is_flat_row(mapping) else None
+    """Cells, perhaps with objects of cells among them. Beside a figure, text of any length is a cell too."""
+    others = [value for value in mapping.values() if not _is_a_cell(value)]
+    takes_text = bool(others) and has_figures(mapping)
+    fits = (_is_flat_row(v) or (takes_text and isinstance(v, str) and not _DATA_IN_TEXT.match(v)) for v in others)
+    return rows([mapping], where) if len(others) < len(mapping) and all(fits) else None
+
+
+def has_figures(mapping: Mapping[Any, Any]) -> bool:
+    """Other than those by which a tool describes its own output."""
+    return any(_is_number(value, spelt=False) and not _ABOUT_OUTPUT.search(str(key)) for key, value in mapping.items())
 
 
 def _is_flat_row(row: Any) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import yaml
@@ -16,11 +18,14 @@ from groundrule.grader.evidence.limits import (
     require_shallow,
     require_within,
 )
+from groundrule.grader.evidence.printed.notices import CUT
+from groundrule.grader.evidence.printed.ruled import seems_to_hold_rows
 from groundrule.grader.evidence.python_text import parse_python
 from groundrule.grader.evidence.table import failed
 from groundrule.grader.evidence.wrapped import Found, Wrapped
 
 _OPENS_DATA = re.compile(r"""(?:\[\s*[\[{("']|\{\s*["'])""")
+_LEAD_IN = re.compile(rf"(?:[^\n:|\[{{]{{1,200}}(?::\s|\.\n)\s*+){{0,3}} *(?={_OPENS_DATA.pattern})")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _OPENS_A_FENCE = re.compile(r" *(?:```(?P<language>\w*)|<(?P<tag>[\w-]+)>) *")
 _YAML_ROW = re.compile(r"^ *- [^\n:]{1,200}:(?: |$)", re.MULTILINE)
@@ -57,11 +62,23 @@ def _python(text: str, where: str) -> Found:
         value = parse_python(text, where)
     except LimitError:
         raise
-    except ValueError as error:
-        if _OPENS_DATA.match(text):
-            raise InputError(f"`{where}` starts like JSON or Python data but is not: {error}.") from None
+    except ValueError:
         return None
     return Wrapped([value if isinstance(value, list | tuple | dict) else [[value]]])
+
+
+def among_prose(text: str, where: str) -> Found:
+    """Data after a lead-in such as "3 rows:", or before a remark on a line of its own."""
+    lead = _LEAD_IN.match(text)
+    if lead is None:
+        return None
+    rest = text[lead.end() :]
+    last_line = rest.rfind("\n", 0, max(rest.rfind("]\n"), rest.rfind("}\n")) + 2)
+    for data, remark in ((rest, ""), (rest[: max(last_line, 0)], rest[last_line:])):
+        found = json_or_python(data, where) if data else None
+        if isinstance(found, Wrapped) and not seems_to_hold_rows(remark) and not _OPENS_DATA.search(remark):
+            return Wrapped(found.parts, finish=partial(replace, truncated=True) if CUT.search(remark) else None)
+    raise InputError(f"`{where}` starts like JSON or Python data but is not, so it may be cut: {rest[-40:]!r}.")
 
 
 def fenced(text: str, where: str) -> Found:

@@ -9,7 +9,7 @@ from typing import Any
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence.cells import PLAIN, plain_cell
-from groundrule.grader.evidence.containers import holds_more_than_a_cell
+from groundrule.grader.evidence.containers import has_figures, holds_more_than_a_cell
 from groundrule.grader.evidence.frames import is_frame
 from groundrule.grader.evidence.printed.notices import failure, no_rows
 from groundrule.grader.evidence.result import Result
@@ -27,7 +27,6 @@ _ROWLESS_KEYS |= {"error", "message", "truncated", "rerun", "types", "ok", *SQL_
 _ROWLESS_KEYS |= {"text", "errors", "code", "meta"}
 _TEXT_KEYS = (*ROW_KEYS, "content", "text", "response", "stdout", "table")
 _NOT_CAPTURED = "PandasAI returns its answer, not the rows that it read. Capture them with `groundrule.record`."
-_STATUS_KEYS = {"status", "code", "exit_code", "returncode", "count", "id", *_COUNT_KEYS}
 _RESPONSE_FIELDS = (
     {"last_code_executed"},  # PandasAI
     {"result_for_llm"},  # Vanna
@@ -89,10 +88,17 @@ def text_under_a_key(mapping: Mapping[Any, Any], where: str) -> Found:
     if not isinstance(text, str):
         return None
     is_alone = len(mapping) == 1 and (len(text.split(maxsplit=1)) > 1 or no_rows(text, where) or failure(text, where))
-    has_figures = any(type(value) in (int, float) for name, value in mapping.items() if name not in _STATUS_KEYS)
-    if is_alone or (holds_more_than_a_cell(text) and not has_figures):
+    if is_alone or (holds_more_than_a_cell(text) and not has_figures(mapping)):
         return Wrapped([text], key, partial(with_details, mapping=mapping, where=where))
     return None
+
+
+def wraps_only_text(mapping: Mapping[Any, Any]) -> bool:
+    """In a list, a row may well hold a long text, so only the plainest wrapper is taken for one."""
+    text = mapping.get(first_key(mapping, ROW_KEYS))
+    if len(mapping) != 1 or not isinstance(text, str):
+        return False
+    return "\n" in text or holds_more_than_a_cell(text) or failure(text, "") is not None
 
 
 def pandasai(response: Mapping[Any, Any], where: str) -> Found:

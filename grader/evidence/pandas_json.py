@@ -33,6 +33,13 @@ def with_schema(frame: Mapping[Any, Any], where: str) -> Found:
     return _labelled([row[0] for row in table.rows], unlabelled, where)
 
 
+def series(cells: Mapping[Any, Any], where: str) -> Found:
+    if len(cells) < 2 or "0" not in cells or not _are_positions(list(cells)):
+        return None
+    is_flat = not any(isinstance(cell, Mapping | list) for cell in cells.values())
+    return build_result(["value"], [[cell] for cell in cells.values()], where) if is_flat else None
+
+
 def by_label(frame: Mapping[Any, Any], where: str) -> Found:
     """An object of objects that have the same keys: each a column, as by default, or each a row."""
     held = list(frame.values())

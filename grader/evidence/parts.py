@@ -9,6 +9,7 @@ from groundrule.grader.evidence.cells import fields_of
 Message = Mapping[str, Any]
 
 _PYDANTIC_AI_ROLES = {"request": "user", "response": "assistant"}
+_ROLES = ("user", "assistant", "system", "developer", "tool")
 _CALLS = ("tool_call", "tool-call", "builtin-tool-call", "server_tool_call")
 _RETURNS = ("tool_call_response", "tool-result", "tool-return", "builtin-tool-return", "tool-error", "retry-prompt")
 _TEXTS = ("text", "user-prompt")
@@ -16,7 +17,7 @@ _TEXTS = ("text", "user-prompt")
 
 def has_parts(message: Message) -> bool:
     if isinstance(message.get("parts"), list | tuple):
-        return isinstance(message.get("role"), str) or message.get("kind") in tuple(_PYDANTIC_AI_ROLES)
+        return message.get("role") in _ROLES or message.get("kind") in tuple(_PYDANTIC_AI_ROLES)
     content = message.get("content")
     return isinstance(content, list) and any("toolCallId" in fields_of(part) for part in content[:100])
 

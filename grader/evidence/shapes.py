@@ -7,7 +7,7 @@ from groundrule.errors import InputError
 from groundrule.grader.evidence import containers, data_text, envelopes, mcp, pandas_json, warehouses
 from groundrule.grader.evidence.frames import is_frame, read_frame
 from groundrule.grader.evidence.limits import MAX_RESULTS, require_shallow, require_within
-from groundrule.grader.evidence.printed import aligned, delimited, notices, ruled
+from groundrule.grader.evidence.printed import aligned, delimited, notices, psql, ruled
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import collected, failed
 from groundrule.grader.evidence.wrapped import Found, NoTableError, Wrapped
@@ -21,7 +21,9 @@ TEXT_SHAPES: tuple[Shape, ...] = (
     notices.failure,
     data_text.fenced,
     data_text.yaml_rows,
+    data_text.among_prose,
     ruled.ruled_tables,
+    psql.expanded_unaligned,
     aligned.pandas_series,
     delimited.delimited,
     aligned.aligned,
@@ -43,6 +45,7 @@ MAPPING_SHAPES: tuple[Shape, ...] = (
     *WRAPPERS,
     envelopes.text_under_a_key,
     pandas_json.by_label,
+    pandas_json.series,
     containers.columns,
     containers.named_rows,
     containers.one_row,
@@ -109,7 +112,7 @@ def is_whole_result(value: Any) -> bool:
     """Whether an item of a list is a result, and not a row or a cell."""
     if isinstance(value, Mapping):
         try:
-            return any(shape(value, "") for shape in (*WRAPPERS, envelopes.text_under_a_key, pandas_json.by_label))
+            return envelopes.wraps_only_text(value) or any(s(value, "") for s in (*WRAPPERS, pandas_json.by_label))
         except InputError:
             return True  # Reading it will name its fault, with its place.
     if isinstance(value, list | tuple):

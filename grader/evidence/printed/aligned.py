@@ -6,7 +6,15 @@ from dataclasses import replace
 from itertools import dropwhile, pairwise
 
 from groundrule.grader.evidence.limits import MAX_CELLS, require_within
-from groundrule.grader.evidence.printed.cells import is_figure, lines_of, require_one_header, typed_table, value_columns
+from groundrule.grader.evidence.printed.cells import (
+    is_figure,
+    is_several_values,
+    lines_of,
+    require_one_header,
+    typed_table,
+    value_columns,
+)
+from groundrule.grader.evidence.printed.lines import is_rule
 from groundrule.grader.evidence.printed.notices import CUT
 from groundrule.grader.evidence.wrapped import Found
 
@@ -35,19 +43,11 @@ def aligned(text: str, where: str) -> Found:
         lines = list(dropwhile(lambda line: not line, lines[1:]))
     end = next((n for n, line in enumerate(lines) if not line or CUT.match(line)), len(lines))
     lines, after = lines[:end], "\n".join(lines[end:]).strip()
-    if len(lines) < 2 or not any(map(_GAP.search, lines)) or _GAP.search(after):
+    if len(lines) < 2 or is_rule(lines[0]) or not any(map(_GAP.search, lines)) or _GAP.search(after):
         return None
     width = max(map(len, lines))
     require_within(width * len(lines), MAX_CELLS, "characters of a printed table", where)
-    grid = _grid(lines, width)
-    # Tools strip their output, and with it the spaces that pandas puts before its header.
-    may_be_stripped = len(set(map(len, lines[1:]))) == 1 and len(lines[0]) < width and not lines[0].startswith(" ")
-    if may_be_stripped:
-        shifted = _grid([lines[0].rjust(width), *lines[1:]], width)
-        if not grid or grid[0] != _GAP.split(lines[0].rstrip()):
-            grid = shifted
-        elif shifted and shifted != grid:
-            return None
+    grid = _grid_in_place(lines, width)
     if not grid:
         return None
     header, *rows = grid
@@ -63,6 +63,21 @@ def aligned(text: str, where: str) -> Found:
     return replace(table, truncated=table.truncated or cut)
 
 
+def _grid_in_place(lines: Sequence[str], width: int) -> list[list[str]] | None:
+    grid = _grid(lines, width)
+    # Tools strip their output, and with it the spaces that pandas puts before its header.
+    may_be_stripped = len(set(map(len, lines[1:]))) == 1 and len(lines[0]) < width and not lines[0].startswith(" ")
+    if may_be_stripped:
+        shifted = _grid([lines[0].rjust(width), *lines[1:]], width)
+        if shifted and len(shifted[0]) == 2 and not is_figure(shifted[1][0]):
+            return None  # Or it is a series, and the name is that of its labels.
+        if not grid or grid[0] != _GAP.split(lines[0].rstrip()):
+            grid = shifted
+        elif shifted and shifted != grid:
+            return None
+    return grid
+
+
 def _grid(lines: Sequence[str], width: int) -> list[list[str]] | None:
     """None unless the columns can be told apart beyond doubt."""
     index_names = lines[1].rstrip()
@@ -75,7 +90,7 @@ def _grid(lines: Sequence[str], width: int) -> list[list[str]] | None:
     if spans is None or len(spans) < 2:
         return None
     grid = [[line[start:end].strip() for start, end in spans] for line in lines]
-    if not all(grid[0][1:]) or any(_GAP.search(cell) for row in grid for cell in row):
+    if not all(grid[0][1:]) or any(_GAP.search(cell) or is_several_values(cell) for row in grid for cell in row):
         return None
     # pandas writes an outer level of the index only where it changes.
     for place in range(sum(start < levels for start, _ in spans) - 1):

@@ -14,6 +14,13 @@ _TOP_CORNERS = tuple("+┌┏╒╓╔╭")
 _BOTTOM_CORNERS = tuple("└┗╘╙╚╰")
 _COUNT = re.compile(r"[\s│]*(?:(?:\d+|\?) rows?|\((?:>?\d+ rows, )?\d+ shown\)|\d+ columns)(?:\s[^│]*+)?│?\s*")
 _ROWS_SHOWN = re.compile(r"\? rows|rows\s+\(\d+ shown|^[\s│]*\(\d+ shown\)(?:\s{2}|[\s│]*$)|rows, \d+ shown")
+_DUCKDB_TYPE = re.compile(
+    r"u?(?:int\d|integer|(?:tiny|small|big|huge)int)|varchar|double|float|decimal|boolean|date|time|interval"
+    r'|uuid|blob|json|enum|struct|map|"null"',
+    re.IGNORECASE,
+)
+# Under a lone row, the DuckDB shell says each large figure again.
+_IN_WORDS = re.compile(r"(?:\(-?[\d.]+ \w+illion\))?")
 _POLARS_SHAPE = re.compile(r"shape: \((?P<rows>[\d_]{1,20}), [\d_]+\)")
 _TEXT_TYPES = ("varchar", "str", "cat", "enum", "blob", "json")
 # DuckDB wraps cells only to fit a terminal, which is at least this wide.
@@ -43,7 +50,9 @@ def box(lines: Sequence[str], at: int, where: str) -> Read:
     if header is None or (len(body) > 1 and not types and not is_a_header(header, ()) and inside[1] == top):
         header, body = None, [heading, *body]
     rows = [[cell.strip() for cell in row] for row in _rows(body, bool(types), is_counted)]
-    if types and len(body) == 1:
+    if types and len(rows) == 2 and all(map(_IN_WORDS.fullmatch, rows[1])) and any(rows[1]):
+        rows.pop()
+    elif types and len(body) == 1:
         _require_unwrapped(body[0], types, len(top), where)
     table, after = psql.counted(header, rows, lines, after, where)
     shape = _POLARS_SHAPE.fullmatch(lines[at - 1].strip()) if at else None
@@ -75,18 +84,12 @@ def _heading(lines: Rows, is_ruled: bool) -> tuple[list[str] | None, list[str]]:
     """The names, and the types that DuckDB and polars put under them."""
     stripped = [[cell.strip() for cell in line] for line in lines]
     is_polars = len(lines) > 2 and "---" in stripped[-2]
-    is_duckdb = len(lines) == 2 and all(re.fullmatch(r'[a-z"].*|…|', cell) for cell in stripped[1])
-    has_types = is_polars or (is_duckdb and any(_is_a_type(cell) for cell in stripped[1]))
+    is_duckdb = len(lines) == 2 and any(map(_DUCKDB_TYPE.match, stripped[1]))
+    has_types = is_polars or (is_duckdb and not any(cell.isalpha() and cell.istitle() for cell in stripped[1]))
     if not has_types and not is_ruled and (len(lines) > 1 or not is_a_header(stripped[0], ())):
         return None, []
     names = stripped[: -2 if is_polars else -1] if has_types else stripped
     return [" ".join(filter(None, parts)) for parts in zip(*names, strict=False)], stripped[-1] if has_types else []
-
-
-def _is_a_type(name: str) -> bool:
-    return bool(
-        re.match(r"u?int\d|.null.|u?hugeint|varchar|double|float|decimal|boolean|date|time|interval|uuid|blob", name)
-    )
 
 
 def _rows(bands: Sequence[Rows], has_types: bool, is_counted: bool) -> Rows:
@@ -111,7 +114,9 @@ def _require_unwrapped(lines: Rows, types: Sequence[str], box_width: int, where:
     """These tools write NULL out, so a blank cell continues a row, unless it is text."""
     for above, line in pairwise(lines):
         cells = list(zip(above, line, types, strict=False))
-        lacks_a_value = any(not cell.strip() and kind and not kind.startswith(_TEXT_TYPES) for _, cell, kind in cells)
+        lacks_a_value = any(
+            not cell.strip() and kind and not kind.lower().startswith(_TEXT_TYPES) for _, cell, kind in cells
+        )
         runs_on = box_width >= _WRAPS_FROM and all(not cell.strip() or len(a.strip()) > 30 for a, cell, _ in cells)
         if lacks_a_value or runs_on:
             raise InputError(f"`{where}`: a cell runs over several lines. Pass the result itself, or its JSON.")

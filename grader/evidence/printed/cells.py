@@ -44,6 +44,11 @@ def is_value(cell: str) -> bool:
     return is_figure(cell) or bool(_DATE.fullmatch(cell.strip()))
 
 
+def is_several_values(cell: str) -> bool:
+    """As where only a space parts two columns."""
+    return " " in cell and not is_value(cell) and all(map(is_value, cell.split()))
+
+
 def value_columns(rows: Rows) -> list[int]:
     """The places of the columns that hold only figures or dates."""
     columns = ([c for c in column if not is_blank(c) and c not in _ELLIPSES] for column in _sample(rows))
@@ -68,7 +73,8 @@ def require_one_header(first: Sequence[str], rows: Rows, where: str) -> None:
         doubt = "could be a header or a row" if are_years(filter(is_figure, first)) else "is a row, not a header"
         raise InputError(f"`{where}`: the first line, {list(first)!r:.80}, {doubt}. Print the columns' names in words.")
     over_values = [rows[0][place] for place in value_columns(rows[1:])] if len(rows) > 2 else []
-    if not all(map(is_blank, over_values)) and not any(letter.isdigit() for cell in over_values for letter in cell):
+    are_words = not all(map(is_blank, over_values)) and not any(map(str.isdigit, "".join(over_values)))
+    if are_words and (len(over_values) > 1 or "" in (*first, *rows[0])):
         raise InputError(f"`{where}`: the second line, {list(rows[0])!r:.80}, is a header too. Keep only one.")
 
 

@@ -14,12 +14,14 @@ from groundrule.grader.evidence.printed.cells import (
     is_a_header,
     is_blank,
     is_figure,
+    is_several_values,
     is_value,
     lines_of,
     require_one_header,
     typed_table,
     value_columns,
 )
+from groundrule.grader.evidence.printed.lines import is_rule
 from groundrule.grader.evidence.printed.notices import CUT
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.wrapped import Found, Wrapped
@@ -28,13 +30,13 @@ _DELIMITERS = "\t;|,"
 _VANNA_FOOTER = "\nResults saved to file"
 _VANNA_PREVIEW_CHARACTERS = 1_000
 _LINES_ABOVE_A_HEADER = 5
-_NOT_ONE_CELL = re.compile(r"\S {2,}\S|[\t|<>{}\u2500-\u257f]|^[-=*#]+(?: |$)|^\"[^\"]*$")
+_NOT_ONE_CELL = re.compile(r"\S {2,}\S|[\t|<>{}\u2500-\u257f]|^[-=*#+`]+(?: |$)|^\"[^\"]*$")
 
 
 def delimited(text: str, where: str) -> Found:
     body, cut = _body(text)
     head = lines_of(body, where)[:_LINES_ABOVE_A_HEADER]
-    if _is_a_column_of_figures(body):
+    if is_rule(head[0]) or _is_a_column_of_figures(body):
         return None
     fault = None
     for delimiter in dict.fromkeys(d for line in head for d in _DELIMITERS if d in line):
@@ -162,4 +164,4 @@ def _are_labels(cells: Sequence[str]) -> bool:
     """Not sentences, and not labels with their figures, as in "Alder 1200"."""
     with_figures = sum(any(is_figure(word) and not is_year(word) for word in re.split(r"[\s:=,;]+", c)) for c in cells)
     sentences = sum(cell.endswith((".", ":", "!", "?")) or len(cell.split()) > 8 for cell in cells)
-    return max(with_figures, sentences) * 2 < len(cells)
+    return max(with_figures, sentences) * 2 < len(cells) and not any(map(is_several_values, cells))

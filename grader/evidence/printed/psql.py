@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from groundrule.errors import InputError
-from groundrule.grader.evidence.printed.cells import Rows, typed_table
+from groundrule.grader.evidence.printed.cells import Rows, is_figure, lines_of, typed_table
 from groundrule.grader.evidence.printed.lines import BAR, BARS, Read, cells_of, is_rule, run_of
 from groundrule.grader.evidence.result import Result
+from groundrule.grader.evidence.wrapped import Found
 
 FOOTER = re.compile(r"\((?P<rows>\d{1,12}) rows?\) *")
 _RULE = re.compile(r" *[-─═]{3,}(?:[+┼╪╫╬][-─═]{3,})* *")
@@ -67,6 +69,22 @@ def expanded(lines: Sequence[str], at: int, where: str) -> Read:
         raise InputError(f"`{where}`: the records from line {at + 1} on do not all have the same fields.")
     end += end < len(lines) and is_rule(lines[end])
     return typed_table(names, [[cell for _, cell in record] for record in records], where), end
+
+
+def expanded_unaligned(text: str, where: str) -> Found:
+    """A name and a cell on each line, and a blank line between records. One record alone looks like a table."""
+    if "|" not in text or "\n\n" not in text:
+        return None
+    blocks = (list(block) for is_filled, block in groupby(lines_of(text, where), bool) if is_filled)
+    records = [[line.partition("|") for line in block] for block in blocks]
+    names = [name for name, _, _ in records[0]]
+    if len(records) < 2 or not all([(n, bar) for n, bar, _ in r] == [(n, "|") for n in names] for r in records):
+        return None
+    if any(is_figure(name) or "|" in cell for record in records for name, _, cell in record):
+        return None
+    if len(names) > 1 and len({record[0] for record in records}) == 1:
+        raise InputError(f"`{where}` could be several tables under one header, or psql's `\\x` with `-A`. Use --csv.")
+    return typed_table(names, [[cell for _, _, cell in record] for record in records], where)
 
 
 def _fields(lines: Sequence[str], is_boxed: bool) -> list[list[str]]:

@@ -21,7 +21,7 @@ _MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:|+ ]+")
 _MARKDOWN_BORDER = re.compile(r"(?<!\\)\|")
 _UNDERLINES = re.compile(r"[-=─]+(?: +[-=─]+)* *")
 _ROW_LIKE = re.compile(r"""^\s*(?:[|│]|\[[\[{(]|\{["'])|\S(?: {2,}|\t|[;|])[-$]?\d|[^\d\s],[-$]?\d""")
-_ENDS_IN_A_FIGURE = re.compile(r"^(?!.*\bline \d).* [-$]?\d[\d,.]{0,30}%?$", re.IGNORECASE)
+_ENDS_IN_A_FIGURE = re.compile(r"^(?!.*\bline \d).* [-$]?\d[\d,.-]{0,30}%?$", re.IGNORECASE)
 
 
 def ruled_tables(text: str, where: str) -> Found:
