@@ -20,7 +20,8 @@ _GOES_ON = ("+", "↵")
 def aligned(lines: Sequence[str], at: int, where: str) -> Read:
     if at + 1 >= len(lines) or not _RULE.fullmatch(lines[at + 1]) or not lines[at].strip() or is_rule(lines[at]):
         return None
-    width = len(re.findall("[-─═]+", lines[at + 1]))
+    dashes = re.findall("[-─═]+", lines[at + 1])
+    width = len(dashes)
     if width > 1:
         end = run_of(lines, at + 2, lambda line: bool(BAR.search(line)))
     else:
@@ -30,7 +31,9 @@ def aligned(lines: Sequence[str], at: int, where: str) -> Read:
             return None
     header, *rows = ([line] if width == 1 else cells_of(line, width) for line in (lines[at], *lines[at + 2 : end]))
     has_footer = end < len(lines) and FOOTER.fullmatch(lines[end])
-    rows = joined(rows) if has_footer and len(rows) != int(has_footer["rows"]) else rows
+    if has_footer and len(rows) != int(has_footer["rows"]):
+        # psql leaves the last cell unpadded, where the end of "C++" would pass for a mark.
+        rows = joined([[*row[:-1], row[-1].ljust(len(dashes[-1]))] for row in rows])
     return counted(header, [[cell.strip() for cell in row] for row in rows], lines, end, where)
 
 

@@ -61,6 +61,7 @@ def test_each_sample_is_the_clean_table_however_it_is_passed(name):
         ("a,b\nx,pending\ny,1\nz,2", [["a", "b"], ("x", "pending"), ("y", "1"), ("z", "2")]),
         (FRAME["crates"].to_json(), [["value"], (1200,), (800,), (450,)]),
         ("┌────┐\n│ n │\n│ int64 │\n├────┤\n│ 1234567 │\n│ (1.23 million) │\n└────┘", [["n"], (1234567,)]),
+        (" a |  b\n---+-----\n x | C++\n p+| Go\n q | \n(2 rows)", [["a", "b"], ("x", "C++"), ("p\nq", "Go")]),
         ("a;b\n1,200;0.5", [["a", "b"], (1200, 0.5)]),
         ("a,b\n1,200\n2,300", [["a", "b"], (1, 200), (2, 300)]),
         (",crates\n2030,1200\n2031,800", YEARS),
