@@ -23,6 +23,7 @@ _NULLS_AMONG_NUMBERS = _NULLS | {"None"}
 _NO_VALUE = frozenset({*(word.lower() for word in _NULLS_AMONG_NUMBERS), "n/a", "na", "-", "–", "—"})
 _ELLIPSES = frozenset({"..", "...", "…", "·", "⋮"})
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?(?:[ T]\d\d?:[\d:.+Z-]+)?")
+_ISO_DAY = re.compile(r"^\d{4}-\d\d-\d\d (?!\d\d:)| \d{4}-\d\d-\d\d$")
 _ROWS_SAMPLED = 50
 
 
@@ -45,8 +46,8 @@ def is_value(cell: str) -> bool:
 
 
 def is_several_values(cell: str) -> bool:
-    """As where only a space parts two columns."""
-    return " " in cell and not is_value(cell) and all(map(is_value, cell.split()))
+    """As where only a space parts two columns. pandas puts no more than that before a date."""
+    return " " in cell and not is_value(cell) and (all(map(is_value, cell.split())) or bool(_ISO_DAY.search(cell)))
 
 
 def value_columns(rows: Rows) -> list[int]:

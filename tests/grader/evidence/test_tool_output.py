@@ -228,6 +228,7 @@ def test_a_warehouses_dates_are_dates():
         (FRAME.groupby("depot")["crates"].sum().to_string(), "no table in a known layout"),
         (f"Rows:\n{JSON[:50]}", "may be cut"),
         ("     first second day\n2031-05-17 2031-03-15\n2031-05-18 2031-03-16", "no table"),
+        ("   depot, and day  n\nAlder 2031-05-17   1\nBirch 2031-05-18   2", "no table"),
         ("- a: &x [1]\n  b: *x", "alias"),
     ],
     ids=count(),
