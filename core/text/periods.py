@@ -94,6 +94,10 @@ _BOUND = _pattern(rf"\b(?P<bound>{_any_of(_BOUNDS)})[ -](?:the )?$")
 _USED_UP = _pattern(r"\b(?:go|went|gone|get|got|burn|burned|burnt|put|come|came) through $")
 _OPEN_AFTER = _pattern(rf" (?:(?P<onward>{_any_of(_LISTS['onward'])})|{_any_of(_LISTS['backward'])})\b")
 _OPENS_A_RANGE = _pattern(r"\b(?:(?P<between>between)|from) (?:the )?$")
+_DAY_BEFORE = _pattern(
+    r"(?<![\w.,:/$€£-])(?P<written>(?P<day>[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?)"
+    rf"(?P<link>,| (?:and|{_any_of(_LISTS['range_links'])})) (?:the )?$"
+)
 _THE_YEAR = _pattern(r"(?<= of )the (year|month|quarter|week)\b(?! (?:of|before|after|\d))")
 _SLASHED = re.compile(r"(\d\d?)[/.](\d\d?)[/.]\d{4}")
 
@@ -208,7 +212,18 @@ def _named_phrases(text: str) -> Iterator[_Phrase]:
         if step:
             yield _Phrase(step.start(), written.end, meanings.named(written, _STEPS[(step["step"] or "last").lower()]))
         else:
+            yield from _earlier_days(written, text) if said[0].isdigit() else ()
             yield _Phrase(written.start, written.end, _named_meaning(written, said))
+
+
+def _earlier_days(written: WrittenDate, text: str) -> Iterator[_Phrase]:
+    """In "1 to 10 June" and "3, 4 and 5 June", the month is written once."""
+    start, day = written.start, written.day
+    while day and written.month and (bare := _DAY_BEFORE.search(text, max(0, start - _LOOK_BACK), start)):
+        if int(bare["day"]) >= day or (bare["link"] == "," and start == written.start):
+            return
+        start, day = bare.start(), int(bare["day"])
+        yield _Phrase(start, bare.end("written"), meanings.named(replace(written, day=day)))
 
 
 def _named_meaning(written: WrittenDate, said: str) -> Meaning:

@@ -209,7 +209,7 @@ def _evidence(source: Source, links: set[str], also_fixed: set[str]) -> Evidence
 def _evidence_of_part(source: Source, key: Sequence[str], links: set[str], also_fixed: set[str]) -> Evidence:
     """Part of a key is fixed. Other columns may stand in for the rest, as `day` and `hour` do for `time_hour`."""
     others = (links | also_fixed) - set(key)
-    missing = {word for column in set(key) - links - also_fixed for word in naming.words_of(column)}
+    missing = {word for column in set(key) - links - also_fixed for word in naming.words_of(column)[-1:]}
     shared = missing.intersection(word for column in others for word in naming.words_of(column))
     if shared or any(is_foreign(Field(source, column)) for column in others):
         return "none"
@@ -235,12 +235,16 @@ def _seems_many(link: Field) -> bool:
         return False
     if naming.has(source.noun[-1:], "many_each") or source.declared.unique:
         return True
+    read = [
+        found for column in joined.scope.columns if (found := joined.frame.field(column)) and found.source is source
+    ]
+    if any(found != link and is_key(source, {found.column}) for found in read) and not _is_label(name, source):
+        return True  # It has a key of its own, and is joined by something else.
     partners = [each for each in _equal_to(joined, [link]) if each.source.is_stored and each != link]
     if not is_foreign(link) or any(is_key(each.source, {each.column}) for each in partners):
         return is_foreign(link) or any(each.source.noun[-1] in source.noun[:-1] for each in partners)
     # A key need not be named for its table, as with `people.player_id`. Such a table is read for its names.
-    read = (joined.frame.field(column) for column in joined.scope.columns)
-    is_named = any(found and found.source is source and _is_label(joined.name_of(found), source) for found in read)
+    is_named = any(_is_label(joined.name_of(found), source) for found in read)
     return not is_named and not naming.has(source.noun[-1:], "parties")
 
 

@@ -115,6 +115,8 @@ class Frame:
     def __init__(self, joined: Joined, scope: Scope, parent: "tuple[Frame, str] | None" = None) -> None:
         self.joined, self.scope, self.parent = joined, scope, parent
         self.members: dict[str, Source | Frame] = {}
+        self._shared: dict[str, str | None] = {}
+        """The columns of USING, each with the earlier of its tables."""
         self._read: dict[int, frozenset[Field | None]] = {}
         for alias, source in sources(scope).items():
             self.members[alias] = self._member(alias, source)
@@ -150,6 +152,7 @@ class Frame:
         for column in join.args.get("using") or ():
             self.joined.spelled.setdefault(column.name.lower(), column.name)
             owner = self._owner(column.name, earlier) or self._joined_by(column.name, earlier)
+            self._shared.setdefault(column.name.lower(), owner)
             left, right = (self._bare(self._named(column.name.lower(), each)) for each in (owner, alias))
             if left and right:
                 self.joined.equal.append((left, right))
@@ -224,6 +227,8 @@ class Frame:
         name = column.lower()
         if sure := [alias for alias in aliases if name in self._columns(alias)]:
             return sure[0]
+        if name in self._shared:
+            return self._shared[name]
         stored = {a: m for a in aliases if isinstance(m := self.members[a], Source) and m.is_stored}
         if len(stored) == 1 and not any("*" in self._columns(alias) for alias in aliases):
             return next(iter(stored))

@@ -22,6 +22,7 @@ from groundrule.grader.query.missing import (
     examine_modifiers,
     examine_tally,
     is_found,
+    is_glossed,
     only_counts,
 )
 from groundrule.grader.query.queries import Query
@@ -61,7 +62,7 @@ def _with_labels(
 
 
 def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], strays: list[Label]) -> Judgement:
-    if is_found(mention, query, labels):
+    if is_found(mention, query, labels) or is_glossed(asked, mention, query, labels):
         return Fit.FITS
     if any(kinship(mention.words, (word,)) == "same" for word in query.stored_words):
         return Fit.UNKNOWN

@@ -19,6 +19,9 @@ from groundrule.grader.query.sql.days import is_about_time
 from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed, words_in
 from groundrule.text.words import FUNCTION_WORDS, singular
 
+_GLOSS_AFTER = re.compile(r"(?:['’]s)?(?: [\w-]+){0,2} ?\(([^()]{1,60})\)")
+_GLOSS_OF = re.compile(r"((?:[\w-]+ ){1,2})\([^()]{0,40}$")
+
 
 def examine_missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], excluded: bool) -> Judgement:
     if query.plan.opaque or asked.is_background(mention.start):
@@ -37,7 +40,10 @@ def examine_missing(asked: Asked, mention: Mention, query: Query, strays: list[L
         reported = True
     else:
         labelled = any(isinstance(query.sample(column), str) for column in range(len(query.result.columns)))
-        reported = not labelled or any_akin(telling_words(mention.words), asked.answer_words)
+        # A row may hold the name under another spelling, but the top few rows are no way to pick one out.
+        is_ranked = any(cut.outermost and query.drops_rows(cut) for cut in query.plan.cuts)
+        is_a_filter = is_ranked and mention.kind != "kin" and asked.follows(mention.start, listed("before_a_place"))
+        reported = not labelled or is_a_filter or any_akin(telling_words(mention.words), asked.answer_words)
     does = "leaves out" if excluded else "asks about"
     message = f"The question {does} “{mention.text}”, but the query has no filter for it, and its rows do not show it."
     return Doubt(message, "review" if reported else None, Referral("limits", "limits", {"words": mention.text}, False))
@@ -52,6 +58,7 @@ def examine_tally(
         for mention in mentions
         if mention.kind == "name" or (mention.kind == "acronym" and _picks_rows(asked, mention, query))
         if not asked.is_background(mention.start) and not is_found(mention, query, labels)
+        if not is_glossed(asked, mention, query, labels)
     ]
     # "Springfield, Illinois" and "Alder's Leeds depot" may be one thing each.
     apart = [*names[:1], *(one for before, one in pairwise(names) if one.start - before.end > 3)]
@@ -103,6 +110,18 @@ def examine_modifiers(
         message = f"The question asks about “{word.text} {noun.text}”, but the query has no filter for “{word.text}”."
         return Doubt(message, "review", Referral("limits", "limits", {"words": word.text}, False))
     return Fit.FITS
+
+
+def is_glossed(asked: Asked, mention: Mention, query: Query, labels: list[Label]) -> bool:
+    """In "Delta (DL)" and "DL (Delta)", the query needs only one of the two."""
+    after = _GLOSS_AFTER.match(asked.text, mention.end)
+    opening = _GLOSS_OF.search(asked.text[: mention.start])
+    for other in filter(None, (after, opening)):
+        words = set(phrase_of(other[1]))
+        values = {str(value).lower() for test in query.plan.tests for value in test.values}
+        if any(set(label.words) <= words for label in labels) or words & (values | query.cell_words):
+            return True
+    return False
 
 
 def is_found(mention: Mention, query: Query, labels: list[Label]) -> bool:
@@ -177,7 +196,10 @@ def _has_unexplained_test(asked: Asked, mention: Mention, query: Query) -> bool:
         test.place == "branch" and test.operator != "in" for test in query.plan.tests if not is_about_time(test.term)
     ):
         return True
-    if any_listed(mention.words, "times_by_name") and any(is_about_time(term) for term in query.terms):
+    timed = [term for term in query.terms if is_about_time(term)]
+    if any_listed(mention.words, "parts_of_a_week"):  # A range of months picks out no day of the week.
+        timed = [term for term in timed if not (term.clock and term.clock.grain in ("month", "quarter", "year"))]
+    if any_listed(mention.words, "times_by_name") and timed:
         return True
     for test in query.plan.tests:
         if test.operator == "join" or any(isinstance(value, str) or value in numbers for value in test.values):

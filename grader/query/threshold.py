@@ -182,12 +182,18 @@ def _as_an_age(asked: Asked, bound: Bound, query: Query) -> Judgement:
     return Doubt(message, "review")
 
 
+def _is_a_flag(test: Test) -> bool:
+    """`is_senior = 1` may stand for a bound, and `rank = 1` does not."""
+    is_counted = any(any_listed(words_in(test.term.names), "measures", kind) for kind in ("rank", "duration"))
+    return test.values == (True,) and not is_counted
+
+
 def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
     written = {Decimal(number) for number in re.findall(r"\d{1,30}(?:\.\d{1,30})?", query.text)}
     if asked.wants_yes_or_no or query.plan.opaque or not written.isdisjoint(_sizes(bound, Term(), query)[:1]):
         return Fit.UNKNOWN
     if any(
-        test.operator == "unknown" or test.values == (True,) or _is_about(bound, test.term, query)
+        test.operator == "unknown" or _is_a_flag(test) or _is_about(bound, test.term, query)
         for test in query.plan.tests
         if test.operator != "join" and not any(isinstance(value, str) for value in test.values)
     ):

@@ -27,15 +27,32 @@ def check_counts(select: Select) -> Iterator[Fault]:
         joined, counted = select.joined, counted_by(select, call)
         own = joined.frame.field(call.this) if isinstance(call, exp.Count) and call.this else None
         named = [source for source in joined.sources if counted and source.is_stored and is_a(source, counted.noun)]
+        if own:
+            yield from _of_a_quantity(select, call, own)
         if counted and not named:
             yield from _of_another_table(select, call, counted, own)
         if len(joined.sources) < 2 or not joined.is_followed:
             continue
         # With a table joined to itself, either side may be the one counted.
         candidates = [own.source] if own and (own.source in named or not named) else named
+        if not candidates and not own and select.scope is select.root and _wants_distinct(select, counted):
+            candidates = named = joined.sources[:1]
         found = [_repeated(select, call, source, counted if named else None) for source in candidates]
         if found and all(found):
             yield from found[0]
+
+
+def _wants_distinct(select: Select, counted: Counted | None) -> bool:
+    """ "How many different recipes", by a count that has no DISTINCT."""
+    words = select.asked_words
+    stressed = (words[at + 1 : at + 3] for at, word in enumerate(words) if word in ("distinct", "unique", "different"))
+    return counted is not None and any(counted.noun in following for following in stressed)
+
+
+def _of_a_quantity(select: Select, call: exp.Expr, own: Field) -> Iterator[Fault]:
+    if naming.has(naming.words_of(select.joined.name_of(own))[-1:], "quantities") and not select.says("nothing"):
+        message = f"{select.quote(call)} counts the rows that have a quantity, and does not add the quantities up."
+        yield Fault(message, "Use sum() for the units, or count(*) for the rows.", "review")
 
 
 def counts_in(select: Select) -> Iterator[exp.Expr]:
@@ -97,21 +114,27 @@ def _asked_for(select: Select) -> list[Counted]:
 def _repeated(select: Select, call: exp.Expr, source: Source, counted: Counted | None) -> list[Fault]:
     if source in within_groups(select.joined).rows:  # Counting a group's own key is a way to count its rows.
         return []
+    own, alias = call.this and select.joined.frame.field(call.this), counted_by(select, call)
+    # A count of the source's own key, under a name that is no other table's.
+    by_key = bool(own and any(own in pair for pair in select.joined.equal)) and not any(
+        alias and is_a(each, alias.noun) for each in select.joined.sources
+    )
     faults = [
         repetition(select, call, "count", source, repeat, intent)
         for repeat in repeats(select.joined, [source], parts_of(call)[1])
         if repeat.by.name != source.name or repeat.is_child
-        if (intent := _intent(select, source, repeat, counted)) or counted
+        if (intent := _intent(select, source, repeat, counted, by_key)) or counted
     ]
     return gravest(faults)
 
 
-def _intent(select: Select, source: Source, repeat: Repeat, counted: Counted | None) -> Severity | None:
+def _intent(select: Select, source: Source, repeat: Repeat, counted: Counted | None, by_key: bool) -> Severity | None:
     is_first, is_unique = leads(select, source, repeat), select.asked.says(["distinct", "unique", "different"])
     if not repeat.is_child:
         return "fail" if counted else "review"
     if counted is None:
-        return "review" if is_first and select.is_about(source, rather_than=repeat.by) else None
+        is_its_subject = select.is_about(source, rather_than=repeat.by) or (by_key and not select.speaks_of(repeat.by))
+        return "review" if is_first and is_its_subject else None
     if is_part_of(source, repeat) or is_unique:
         return "fail" if select.is_about(source, rather_than=repeat.by) else "review"
     if select.is_about(repeat.by, rather_than=source) or select.speaks_of_each_time(source):

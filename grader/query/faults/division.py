@@ -54,7 +54,8 @@ def _is_on_purpose(select: Select, division: exp.Binary) -> bool:
     if not division.right.is_number:
         return False
     has_a_remainder = any(each.right == division.right for each in select.find_all(exp.Mod))
-    return has_a_remainder or not division.left.find(exp.AggFunc) or select.output_of(division) is None
+    is_a_measure = division.left.find(exp.AggFunc) or division.find_ancestor(exp.Sum, exp.Avg)
+    return has_a_remainder or not is_a_measure or select.output_of(division) is None
 
 
 def _is_alone(select: Select, division: exp.Expr) -> bool:

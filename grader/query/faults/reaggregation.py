@@ -115,6 +115,8 @@ def _of_distinct_counts(select: Select, call: exp.Expr, made: exp.Expr, inner: J
     counted = distinct and inner.frame.field(distinct.expressions[0])
     if not distinct or not counted or select.asked.says(["sum of", "add up", "added up", "summed"]):
         return
+    if select.says("combinations"):  # Each group's distinct values, added up, are the distinct pairs.
+        return
     # A value that decides its group is in no other. So is one whose groups the outer query keeps apart.
     kept = {column.name.lower() for key in select.joined.group_keys() for column in key.find_all(exp.Column)}
     apart = [steps[0][0] for name, steps in outputs(inner.scope) if name in kept and steps]
@@ -125,7 +127,7 @@ def _of_distinct_counts(select: Select, call: exp.Expr, made: exp.Expr, inner: J
         message = f"{select.quote(call)} adds up counts of distinct {thing}, so one that is in two groups counts twice."
         is_one_total = not select.node.args.get("group") and len(select.joined.sources) == 1
         prove = partial(_counted_once, inner) if is_one_total and not _filters_groups(select, inner) else None
-        yield Fault(message, "Take one count(DISTINCT ...) over all the underlying rows.", "review", "fail", prove)
+        yield Fault(message, "Take one count(DISTINCT ...) over all the underlying rows.", "review", "review", prove)
 
 
 def _filters_groups(select: Select, inner: Joined) -> bool:

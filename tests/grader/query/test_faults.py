@@ -12,6 +12,7 @@ PAIRS = list(read_pairs(joins.CASES / "pairs.txt"))
 RIGHT, WRONG = [pair for pair in PAIRS if not pair.fault], [pair for pair in PAIRS if pair.fault]
 SAYS = {
     "chasm": "once for every row",
+    "counted_quantity": "does not add the quantities up",
     "cross_join": "once for every row",
     "distinct_sum": "equal values once",
     "division": "drops the remainder",
