@@ -171,7 +171,7 @@ def _is_about(sentence: str, unfinished: list[Bucket], over: list[Bucket], asked
 
 
 def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Doubt]:
-    """This month so far beside the whole of last month, in two columns or two queries."""
+    """This month so far beside the whole of last month, or a month to come beside one that is over."""
     try:
         spans = {
             ends(window.days)
@@ -183,6 +183,12 @@ def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Doubt]:
     except UnreadablePeriodError:
         return
     if not any(query.plan.aggregates & {"sum", "count", "distinct"} for query in queries):
+        return
+    ahead = min((start for start, _ in spans if start > today), default=None)
+    if ahead and any(0 in row or None in row for query in queries for row in query.result.rows[:2]):
+        yield Doubt(
+            f"The answer speaks of a fall, but on {today} the period from {ahead} has not begun. {_FIX}", "review"
+        )
         return
     for unit in ("week", "month", "quarter", "year"):
         first = start_of(today, unit)

@@ -107,7 +107,9 @@ def _asked_for(select: Select) -> list[Counted]:
             following = keys[at + head + 2 : at + head + 8]
             is_passive = naming.has(following[:2], "passive") and "there" not in following[:2]
             if phrase:
-                found.append(Counted(singular(phrase[head]), is_passive or naming.has(following, "passes")))
+                is_an_object = key != "many" or naming.has(following[:1], "auxiliaries")
+                may_recur = is_passive or (is_an_object and naming.has(following, "passes"))
+                found.append(Counted(singular(phrase[head]), may_recur))
     return found
 
 

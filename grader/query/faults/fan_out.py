@@ -105,5 +105,7 @@ def _intent(select: Select, kind: Kind, source: Source, repeat: Repeat, words: s
     if is_per_unit:
         is_for_each = source in within_groups(select.joined).rows
         is_a_list = is_first and source.noun[-1] in repeat.by.noun  # Such as `playlist_tracks`.
-        return "review" if (is_its_subject or is_a_list) and not is_for_each else None
+        is_asked_as_it_is = is_first and not words.isdisjoint(select.asked_words) and not select.says("passes")
+        is_once = is_its_subject or is_a_list or (is_asked_as_it_is and not select.speaks_of(repeat.by))
+        return "review" if is_once and not is_for_each else None
     return "review" if is_first or is_its_subject else None

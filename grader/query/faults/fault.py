@@ -76,13 +76,17 @@ class Select:
         return self.speaks_of(one) and not self.speaks_of(rather_than)
 
     def speaks_of_each_time(self, source: Source) -> bool:
-        """In "tracks sold" and "films were rented", one track or film counts each time."""
+        """In "tracks sold" and "films were rented", one counts each time. In "how many customers bought", once."""
         words = self.asked_words
-        following = [words[at + 1 : at + 4] for at, word in enumerate(words) if word == source.noun[-1]]
-        return any(
-            naming.has(after[:1], "passes") or (naming.has(after, "passes") and naming.has(after, "passive"))
-            for after in following
-        )
+        for at in (at for at, word in enumerate(words) if word == source.noun[-1]):
+            after, is_the_subject = words[at + 1 : at + 5], "many" in words[max(0, at - 3) : at]
+            if naming.has(after[:1], "passes") and not is_the_subject:
+                return True
+            if naming.has(after, "passes") and (
+                naming.has(after[:2], "passive") or naming.has(after[:1], "auxiliaries")
+            ):
+                return True
+        return False
 
     def output_of(self, node: exp.Expr) -> exp.Expr | None:
         """The item of the SELECT list that holds `node`."""

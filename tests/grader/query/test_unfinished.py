@@ -32,6 +32,7 @@ BESIDE = (
         (YEARLY.format("WHERE month(day) <= 3"), [[2025, 900], [2026, 400]], "Bookings are down in 2026.", "pass"),
         (BESIDE.format("2026-05-01"), [[500, 800]], "Bookings are down 38%.", "review"),
         (BESIDE.format("2026-04-21"), [[500, 800]], "Bookings are down 38%.", "pass"),
+        (BESIDE.format("2026-05-01").replace(">= '2026-05", ">= '2026-06"), [[0, 800]], "They fell to 0.", "review"),
     ],
 )
 def test_a_fall_is_doubted_only_in_a_period_that_is_not_over(sql, rows, answer, verdict):
