@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence import Result, read_results
 from groundrule.grader.evidence.table import NO_ROWS_STORED
+from groundrule.grader.recording.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.report import Report
 
 if TYPE_CHECKING:
@@ -32,4 +34,10 @@ def _rerun(stored: Result, sandbox: "Sandbox") -> Result:
         (fresh,) = read_results(sandbox.query(stored.sql or "", stored.parameters))
     except InputError as error:
         return replace(stored, error=f"The query could not be re-run: {error}", rerun=True)
-    return replace(stored, columns=fresh.columns, rows=fresh.rows, truncated=fresh.truncated, error=None, rerun=True)
+    rerun = replace(stored, columns=fresh.columns, rows=fresh.rows, truncated=fresh.truncated, error=None, rerun=True)
+    return replace(rerun, database=_database(sandbox))
+
+
+@lru_cache(maxsize=1)
+def _database(sandbox: "Sandbox") -> DuckDB:
+    return DuckDB(sandbox.cursor, PROBE_SECONDS)

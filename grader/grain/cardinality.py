@@ -5,7 +5,7 @@ the equalities, and a source is decided once they cover one of its keys.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
@@ -26,10 +26,20 @@ class Repeat:
     evidence: Evidence
     is_child: bool
     """Its rows belong to the repeated ones, as items do to an order. If not, they are a second branch of the join."""
-    is_narrowed: bool
+    beyond: frozenset[Source]
+    """It, and the other sources that were still undecided."""
+    is_narrowed: bool = False
     """A filter or a grouping may leave just one of its rows for each."""
-    may_be_picked: bool
+    may_be_picked: bool = False
     """A test looks made to leave just one."""
+
+    def reads(self, tests: Sequence[Located]) -> bool:
+        return any(not found or found.source in self.beyond for node, frame in tests for found in frame.fields(node))
+
+    def under(self, tests: Sequence[Located]) -> "Repeat":
+        if any(_may_pick_one(test, self.by) for test in tests):
+            return replace(self, evidence="none", is_narrowed=True, may_be_picked=True)
+        return replace(self, is_narrowed=True) if self.reads(tests) else self
 
 
 class Fixed:
@@ -52,8 +62,10 @@ class Fixed:
         while size < (size := len(self.fields) + len(self.rows)):
             self.fields.update(*(pair for pair in self.joined.equal if pair[0] in self or pair[1] in self))
             self.fields.update(found for found, reads in self._computed if all(each in self for each in reads))
-            undecided = [source for source in self.joined.sources if source not in self.rows]
-            self.rows.update(source for source in undecided if is_key(source, self.columns(source)))
+            columns: dict[Source, set[str]] = {each: set() for each in self.joined.sources if each not in self.rows}
+            for source, column in self.fields:
+                columns.get(source, set()).add(column)
+            self.rows.update(source for source, fixed in columns.items() if is_key(source, fixed))
 
 
 def _computed(joined: Joined) -> Iterator[tuple[Field, frozenset[Field | None]]]:
@@ -93,7 +105,9 @@ def is_key(source: Source, columns: set[str]) -> bool:
         return _uncovered(source, columns) == []
     if any(columns.issuperset(key) for key in source.declared.unique):
         return True
-    return source.is_stored and any(_seems_unique(source, column) for column in columns)
+    for column in columns - source.seems_unique.keys():
+        source.seems_unique[column] = source.is_stored and _seems_unique(source, column)
+    return any(source.seems_unique[column] for column in columns)
 
 
 def _seems_unique(source: Source, column: str) -> bool:
@@ -144,26 +158,18 @@ def _uncovered(source: Source, columns: set[str]) -> list[Field | None] | None:
     return [inner.frame.field(key) for key in still_open]
 
 
-def repeats(joined: Joined, rows: Sequence[Source], conditions: Sequence[exp.Expr] = ()) -> Iterator[Repeat]:
-    """The sources that may have many rows for one of `rows`, nearest first.
-
-    The finest of `rows` comes first. `conditions` are those of an aggregate's own CASE or FILTER.
-    """
-    tests = [*joined.tests, *(Located(condition, joined.frame) for condition in conditions)]
+def repeats(joined: Joined, rows: Sequence[Source]) -> Iterator[Repeat]:
+    """The sources that may have many rows for one of `rows`, nearest first. The finest of `rows` comes first."""
     near, grouped, parents = Fixed(joined, rows=rows), within_groups(joined, rows), [rows[0]]
-    constant = Fixed(joined)
+    constant, by_group = Fixed(joined), [Located(key, joined.frame) for key in joined.group_keys()]
     while left := [source for source in joined.sources if source not in near.rows]:
-        linked = [source for source in left if near.columns(source) - constant.columns(source)]
-        source = (linked or left)[0]
+        source = next((each for each in left if near.columns(each) - constant.columns(each)), left[0])
         if source not in grouped.rows:
             links = near.columns(source) - constant.columns(source)
-            may_be_picked = any(_may_pick_one(test, source) for test in tests)
-            evidence = "none" if may_be_picked else _evidence(source, links, grouped.columns(source) - links)
-            is_child = any(_belongs(source, links | constant.columns(source), parent) for parent in parents)
-            narrowing = [*tests, *(Located(key, joined.frame) for key in joined.group_keys())]
-            read = {found for node, frame in narrowing for found in frame.fields(node)}
-            is_narrowed = any(not found or found.source in left for found in read)
-            yield Repeat(source, evidence, is_child, is_narrowed, may_be_picked)
+            evidence = _evidence(source, links, grouped.columns(source) - links)
+            is_child = any(_belongs(source, near.columns(source), parent) for parent in parents)
+            repeat = Repeat(source, evidence, is_child, frozenset(left))
+            yield replace(repeat, is_narrowed=repeat.reads(by_group)).under(joined.tests)
         parents.append(source)
         near.add(source)
         grouped.add(source)
@@ -171,8 +177,8 @@ def repeats(joined: Joined, rows: Sequence[Source], conditions: Sequence[exp.Exp
 
 def _equal_to(joined: Joined, fields: Iterable[Field]) -> set[Field]:
     same = set(fields)
-    for _ in joined.equal:
-        same.update(*(pair for pair in joined.equal if not same.isdisjoint(pair)))
+    while more := [pair for pair in joined.equal if len(same.intersection(pair)) == 1 and pair[0] != pair[1]]:
+        same.update(*more)
     return same
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -13,7 +14,7 @@ from groundrule.grader.grain.lineage import outputs, sources
 from groundrule.grader.grain.schema import Schema
 from groundrule.grader.house_rules import TableRule
 
-MAX_SOURCES = 64
+MAX_SOURCES = 32
 """In one SELECT, with its plain subqueries opened."""
 
 _NOTHING_DECLARED = TableRule()
@@ -36,6 +37,8 @@ class Source:
     declared: TableRule = _NOTHING_DECLARED
     is_stored: bool = False
     inner: Scope | None = None
+    seems_unique: dict[str, bool] = field(default_factory=dict)
+    """What its columns' names suggest, as far as that has been asked."""
 
     @property
     def noun(self) -> tuple[str, ...]:
@@ -225,19 +228,23 @@ class Frame:
         if len(aliases) == 1:
             return aliases[0]
         name = column.lower()
-        if sure := [alias for alias in aliases if name in self._columns(alias)]:
+        if sure := [alias for alias in aliases if name in self._columns[alias]]:
             return sure[0]
         if name in self._shared:
             return self._shared[name]
         stored = {a: m for a in aliases if isinstance(m := self.members[a], Source) and m.is_stored}
-        if len(stored) == 1 and not any("*" in self._columns(alias) for alias in aliases):
+        if len(stored) == 1 and not any("*" in self._columns[alias] for alias in aliases):
             return next(iter(stored))
         # `o_total` and `order_total` are of `orders`.
         prefix = (*naming.words_of(column), "")[0]
         alike = [alias for alias, table in stored.items() if prefix in ("".join(table.noun), table.noun[0][0])]
         return alike[0] if len(alike) == 1 else None
 
-    def _columns(self, alias: str) -> set[str]:
+    @cached_property
+    def _columns(self) -> dict[str, set[str]]:
+        return {alias: self._known_columns(alias) for alias in self.members}
+
+    def _known_columns(self, alias: str) -> set[str]:
         member = self.members[alias]
         if scope := member.scope if isinstance(member, Frame) else member.inner:
             return {name for name, _ in outputs(scope)}

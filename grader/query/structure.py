@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from groundrule.grader.grain.joins import MAX_SOURCES, TooManySourcesError
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt
-from groundrule.grader.query.faults import RULES, Fault, selects_of
+from groundrule.grader.query.faults import RULES, Fault, Select, selects_of
 from groundrule.grader.query.faults.probes import Probe
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query, as_number
 from groundrule.grader.recording.databases import ProbeError
-from groundrule.sql import parse_query
 from groundrule.text.figures import find_figures
 
 MAX_FAULTS = 8
@@ -21,22 +20,23 @@ def check_structure(asked: Asked, queries: Sequence[Query], skipped: list[str]) 
     deadline = None
     for query in queries:
         try:
-            faults = _faults(asked, query)
+            selects = list(selects_of(query, asked))
+            faults = _faults(selects)
         except (TooManySourcesError, RecursionError):
             skipped.append(f"The query's joins were not checked: the limit is {MAX_SOURCES} tables in one SELECT.")
             continue
         if not faults or _was_set_aside(asked, query, queries):
             continue
-        database, tree, probe = query.result.database, parse_query(query.result.sql or "", query.dialect), None
-        if database and database.probe_seconds and tree:
+        database, probe = query.result.database, None
+        if database and database.probe_seconds:
             deadline = deadline or time.monotonic() + database.probe_seconds
-            probe = Probe(tree, query.result, database, deadline)
+            probe = Probe(selects[0].node.root(), query.result, database, deadline)
         for fault in faults:
             yield from _settled(fault, probe, skipped)
 
 
-def _faults(asked: Asked, query: Query) -> list[Fault]:
-    found = {fault.message: fault for select in selects_of(query, asked) for rule in RULES for fault in rule(select)}
+def _faults(selects: list[Select]) -> list[Fault]:
+    found = {fault.message: fault for select in selects for rule in RULES for fault in rule(select)}
     return sorted(found.values(), key=lambda fault: (fault.severity != "fail", not fault.severity))[:MAX_FAULTS]
 
 

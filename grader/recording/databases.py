@@ -63,7 +63,7 @@ class Database(ABC):
     def learn(self, catalog: Sequence[Sequence[Any]]) -> None:
         if len(catalog) <= MAX_CATALOG_ROWS:
             self._tables = _tables_from(catalog)
-            self._names = {name.rpartition(".")[2].lower() for name in self._tables}
+            self._names |= {name.rpartition(".")[2].lower() for name in self._tables}
             self._with_row_ids = {table.rpartition(".")[2].lower() for table, kind, *_ in catalog if kind == "row ids"}
 
     def _catalog(self) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from groundrule.grader.grain.joins import TooManySourcesError
 from groundrule.grader.query.faults.counts import check_counts
 from groundrule.grader.query.faults.division import check_division
 from groundrule.grader.query.faults.fan_out import check_fan_out
@@ -13,7 +12,7 @@ from groundrule.grader.query.faults.nulls import check_nulls
 from groundrule.grader.query.faults.outer_joins import check_outer_joins
 from groundrule.grader.query.faults.reaggregation import check_reaggregation
 
-__all__ = ["RULES", "Fault", "TooManySourcesError", "selects_of"]
+__all__ = ["RULES", "Fault", "Select", "selects_of"]
 
 RULES: tuple[Callable[[Select], Iterator[Fault]], ...] = (
     check_join_keys,

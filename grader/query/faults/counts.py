@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Repeat, is_foreign, is_no_bridge, repeats, target_of, within_groups
+from groundrule.grader.grain.cardinality import Repeat, is_foreign, is_no_bridge, target_of
 from groundrule.grader.grain.joins import Field, Source
 from groundrule.grader.query.faults.fan_out import gravest, is_part_of, leads, parts_of
 from groundrule.grader.query.faults.fault import Fault, Select
@@ -94,7 +94,7 @@ def counted_by(select: Select, call: exp.Expr) -> Counted | None:
         head = next((word for word in telling if singular(word) != word), telling[-1])
         is_done_to = head != telling[-1] and "with" not in telling
         return Counted(singular(head), is_done_to or Counted(singular(head), True) in asked)
-    is_the_answer = select.scope is select.root and len(list(select.aggregates(exp.Count))) <= 1
+    is_the_answer = select.scope is select.root and len(select.aggregates(exp.Count)) <= 1
     return asked[0] if len(asked) == 1 and is_the_answer else None
 
 
@@ -114,7 +114,7 @@ def _asked_for(select: Select) -> list[Counted]:
 
 
 def _repeated(select: Select, call: exp.Expr, source: Source, counted: Counted | None) -> list[Fault]:
-    if source in within_groups(select.joined).rows:  # Counting a group's own key is a way to count its rows.
+    if source in select.grouped.rows:  # Counting a group's own key is a way to count its rows.
         return []
     own, alias = call.this and select.joined.frame.field(call.this), counted_by(select, call)
     # A count of the source's own key, under a name that is no other table's.
@@ -123,7 +123,7 @@ def _repeated(select: Select, call: exp.Expr, source: Source, counted: Counted |
     )
     faults = [
         repetition(select, call, "count", source, repeat, intent)
-        for repeat in repeats(select.joined, [source], parts_of(call)[1])
+        for repeat in select.repeats([source], parts_of(call)[1])
         if repeat.by.name != source.name or repeat.is_child
         if (intent := _intent(select, source, repeat, counted, by_key)) or counted
     ]
@@ -163,7 +163,7 @@ def _of_another_table(select: Select, call: exp.Expr, counted: Counted, own: Fie
     source = keys[0].source if keys else next((each for each in joined.sources if _is_line(each, counted.noun)), None)
     if not source or (not keys and own) or naming.has(source.noun[-1:], "one_each"):
         return
-    fixed = within_groups(joined)
+    fixed = select.grouped
     others = [Field(source, column) for column in fixed.columns(source)]
     if any(key in fixed for key in keys) or (any(map(is_foreign, others)) and not is_no_bridge(source)):
         return

@@ -15,16 +15,19 @@ from groundrule.grader.query.queries import as_number
 
 _KEEPS_ITS_TYPE = (exp.Paren, exp.Neg, exp.Abs, exp.Sum, exp.Min, exp.Max, exp.Nullif, exp.Filter, exp.Window, exp.Lag)
 _ALWAYS_WHOLE = (exp.Count, exp.CountIf, exp.RowNumber, exp.Rank, exp.Length, exp.DateDiff, exp.Predicate)
-_MAX_DEPTH = 12
+
+
+_Known = dict[tuple[int, Frame], bool | None]
 
 
 def check_division(select: Select) -> Iterator[Fault]:
+    known: _Known = {}
     for division in select.find_all(exp.Div, exp.IntDiv):
         is_written_so = isinstance(division, exp.IntDiv)
         truncates = is_written_so or (division.args.get("typed") and select.dialect == select.query.dialect)
         if not truncates or _is_on_purpose(select, division):
             continue
-        sides = [_is_whole(side, select.joined.frame) for side in (division.left, division.right)]
+        sides = [_is_whole(side, select.joined.frame, known) for side in (division.left, division.right)]
         cells = select.cells_of(division)
         numbers = [cell for cell in cells or () if as_number(cell) is not None]
         if False in sides or (_is_alone(select, division) and any(float(cell) % 1 for cell in numbers)):
@@ -71,15 +74,20 @@ def _is_alone(select: Select, division: exp.Expr) -> bool:
     return above is select.node
 
 
-def _is_whole(node: exp.Expr, frame: Frame, depth: int = 0) -> bool | None:
+def _is_whole(node: exp.Expr, frame: Frame, known: _Known) -> bool | None:
     """None if its type is not known."""
-    if depth > _MAX_DEPTH:
-        return None
+    if (id(node), frame) not in known:
+        known[id(node), frame] = None  # A recursive CTE comes back to itself.
+        known[id(node), frame] = _works_out_whole(node, frame, known)
+    return known[id(node), frame]
+
+
+def _works_out_whole(node: exp.Expr, frame: Frame, known: _Known) -> bool | None:
     if isinstance(node, exp.Column):
         step = frame.step(node)
         if isinstance(step, Field):
-            return _holds_whole_numbers(step, depth)
-        return step and _is_whole(step.node, step.frame, depth + 1)
+            return _holds_whole_numbers(step, known)
+        return step and _is_whole(step.node, step.frame, known)
     if isinstance(node, exp.Literal | exp.Null | exp.Cast):
         return (
             node.to.this in exp.DataType.INTEGER_TYPES
@@ -92,13 +100,13 @@ def _is_whole(node: exp.Expr, frame: Frame, depth: int = 0) -> bool | None:
         inner = next((scope for scope in frame.scope.subquery_scopes if scope.expression is node.unnest()), None)
         is_plain = inner and isinstance(inner.expression, exp.Select)
         return (
-            _is_whole(inner.expression.expressions[0].unalias(), frame.joined.of(inner).frame, depth + 1)
+            _is_whole(inner.expression.expressions[0].unalias(), frame.joined.of(inner).frame, known)
             if inner and is_plain
             else None
         )
     if not (parts := _typed_by(node)):
         return False if isinstance(node, exp.Avg | exp.Round | exp.Extract | exp.Anonymous) else None
-    kinds = {_is_whole(part, frame, depth + 1) for part in parts}
+    kinds = {_is_whole(part, frame, known) for part in parts}
     # PostgreSQL's sum of bigints, as counts are, is numeric.
     is_widened = (
         isinstance(node, exp.Sum) and node.root().meta["dialect"] == "postgres" and isinstance(node.this, exp.Column)
@@ -112,11 +120,11 @@ def _typed_by(node: exp.Expr) -> list[exp.Expr]:
     return [node.left, node.right] if isinstance(node, exp.Div | exp.IntDiv) else alternatives(node)
 
 
-def _holds_whole_numbers(found: Field, depth: int) -> bool | None:
+def _holds_whole_numbers(found: Field, known: _Known) -> bool | None:
     source = found.source
     if source.inner:
         steps = dict(outputs(source.inner)).get(found.column)
-        return _is_whole(steps[0][0], source.frame.joined.of(steps[0][1]).frame, depth + 1) if steps else None
+        return _is_whole(steps[0][0], source.frame.joined.of(steps[0][1]).frame, known) if steps else None
     kind = source.declared.types.get(found.column)
     if kind:
         return naming.has(naming.words_of(kind)[:1], "integer_types")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Fixed, Repeat, repeats, within_groups
+from groundrule.grader.grain.cardinality import Repeat
 from groundrule.grader.grain.joins import Source
 from groundrule.grader.query.faults.fault import Fault, Select, whole_call
 from groundrule.grader.query.faults.repetition import Kind, repetition
@@ -17,9 +16,11 @@ from groundrule.grader.report import Severity
 def check_fan_out(select: Select) -> Iterator[Fault]:
     for call in select.aggregates(exp.Sum, exp.Avg, exp.Median):
         joined = select.joined
+        if len(joined.sources) < 2 or not joined.is_followed:
+            return
         values, conditions = parts_of(call)
         read = {found for value in values for found in joined.frame.fields(value)}
-        if len(joined.sources) < 2 or not joined.is_followed or isinstance(call.this, exp.Distinct) or None in read:
+        if isinstance(call.this, exp.Distinct) or None in read:
             continue
         kind: Kind = "sum" if isinstance(call, exp.Sum) else "mean"
         if not read and kind == "mean":  # The share of rows that meet a condition.
@@ -28,16 +29,15 @@ def check_fan_out(select: Select) -> Iterator[Fault]:
         rows = [source for source in joined.sources if any(found.source is source for found in fields)]
         if not rows or len(fields) < len(read):
             continue
-        finest = max(rows, key=lambda source: len(Fixed(joined, rows=[source]).rows.intersection(rows)))
-        is_alone_in_group = finest in within_groups(joined).rows
+        finest = min(rows, key=lambda source: sum(repeat.by in rows for repeat in select.repeats([source])))
+        is_alone_in_group = finest in select.grouped.rows
         if kind == "mean" and is_alone_in_group:
             continue
         words = {word for found in fields for word in naming.words_of(joined.name_of(found))}
+        repeats = select.repeats([finest, *(row for row in rows if row is not finest)], conditions)
         faults = [
             repetition(select, call, kind, finest, repeat, _intent(select, kind, finest, repeat, words))
-            for repeat in map(
-                partial(_beside_its_own_sum, select, finest), repeats(joined, [finest, *rows], conditions)
-            )
+            for repeat in (_beside_its_own_sum(select, finest, each) for each in repeats)
             if repeat.by.name != finest.name or repeat.is_child  # A table joined to itself makes pairs on purpose.
         ]
         yield from gravest(faults)
@@ -47,10 +47,7 @@ def _beside_its_own_sum(select: Select, source: Source, repeat: Repeat) -> Repea
     """Columns of both sides can be summed at once only if they pair off one to one, which few tables do."""
     if repeat.evidence != "none" or repeat.may_be_picked or not leads(select, source, repeat):
         return repeat
-    summed = (
-        {found and found.source for found in select.joined.frame.fields(call)} for call in select.aggregates(exp.Sum)
-    )
-    is_summed_too = repeat.by.is_stored and source.is_stored and any(read == {repeat.by} for read in summed)
+    is_summed_too = repeat.by.is_stored and source.is_stored and repeat.by in select.summed
     return replace(repeat, evidence="named") if is_summed_too and not naming.has(repeat.by.noun, "one_each") else repeat
 
 
@@ -103,7 +100,7 @@ def _intent(select: Select, kind: Kind, source: Source, repeat: Repeat, words: s
     if is_whole:
         return "fail" if is_first or is_part_of(source, repeat) else "review"
     if is_per_unit:
-        is_for_each = source in within_groups(select.joined).rows
+        is_for_each = source in select.grouped.rows
         is_a_list = is_first and source.noun[-1] in repeat.by.noun  # Such as `playlist_tracks`.
         is_asked_as_it_is = is_first and not words.isdisjoint(select.asked_words) and not select.says("passes")
         is_once = is_its_subject or is_a_list or (is_asked_as_it_is and not select.speaks_of(repeat.by))

@@ -1,6 +1,6 @@
 """What each rule is given, and what it hands back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,7 +9,8 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.joins import Joined, Source
+from groundrule.grader.grain.cardinality import Fixed, Repeat, repeats, within_groups
+from groundrule.grader.grain.joins import Joined, Located, Source
 from groundrule.grader.grain.lineage import branches, outputs, root_scope
 from groundrule.grader.grain.schema import Schema
 from groundrule.grader.query.asked import Asked
@@ -43,10 +44,17 @@ class Select:
         self.scope, self.root, self.query, self.asked, self._read = scope, root, query, asked, read
         self.node = scope.expression
         self._nodes = list(scope.walk())
+        self._repeats: dict[tuple[Source, ...], list[Repeat]] = {}
+        self._quotes: dict[int, str] = {}
 
     @cached_property
     def joined(self) -> Joined:
         return self._read(self.scope)
+
+    @cached_property
+    def grouped(self) -> Fixed:
+        """What is the same for all the rows of one group."""
+        return within_groups(self.joined)
 
     @cached_property
     def dialect(self) -> str:
@@ -61,7 +69,24 @@ class Select:
 
     def aggregates(self, *kinds: type[Node]) -> list[Node]:
         """Without those that a window works out."""
-        return [call for call in self.find_all(*kinds) if not isinstance(whole_call(call).parent, exp.Window)]
+        return [call for call in self._aggregates if isinstance(call, kinds)]
+
+    @cached_property
+    def _aggregates(self) -> list[exp.AggFunc]:
+        return [call for call in self.find_all(exp.AggFunc) if not isinstance(whole_call(call).parent, exp.Window)]
+
+    @cached_property
+    def summed(self) -> set[Source]:
+        """The sources that have a sum of their columns alone."""
+        read = [{each and each.source for each in self.joined.frame.fields(call)} for call in self.aggregates(exp.Sum)]
+        return {source for sources in read if len(sources) == 1 for source in sources if source}
+
+    def repeats(self, rows: Sequence[Source], conditions: Sequence[exp.Expr] = ()) -> list[Repeat]:
+        """What repeats `rows`, under the conditions of an aggregate's own CASE or FILTER."""
+        if (key := tuple(rows)) not in self._repeats:
+            self._repeats[key] = list(repeats(self.joined, rows))
+        tests = [Located(condition, self.joined.frame) for condition in conditions]
+        return [repeat.under(tests) for repeat in self._repeats[key]]
 
     def says(self, list_name: str) -> bool:
         return naming.has(self.asked_words, list_name)
@@ -109,8 +134,10 @@ class Select:
         return [row[place] for row in result.rows[:MAX_ROWS_READ] if row[place] is not None]
 
     def quote(self, node: exp.Expr) -> str:
-        sql = node.sql(self.dialect, comments=False, normalize_functions="lower")
-        return f"`{sql if len(sql) <= 120 else sql[:119] + '…'}`"
+        if id(node) not in self._quotes:
+            sql = node.sql(self.dialect, comments=False, normalize_functions="lower")
+            self._quotes[id(node)] = f"`{sql if len(sql) <= 120 else sql[:119] + '…'}`"
+        return self._quotes[id(node)]
 
 
 def whole_call(call: exp.Expr) -> exp.Expr:

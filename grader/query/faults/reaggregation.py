@@ -6,7 +6,7 @@ from functools import partial
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Fixed, is_key, within_groups
+from groundrule.grader.grain.cardinality import Fixed, is_key
 from groundrule.grader.grain.joins import Field, Joined
 from groundrule.grader.grain.lineage import outputs
 from groundrule.grader.grain.measures import Measures
@@ -26,7 +26,7 @@ def check_reaggregation(select: Select) -> Iterator[Fault]:
         found = frame.field(_unscaled(node))
         if found is None:
             yield from _of_row_ratios(select, call, _unscaled(node))
-        elif found.source in within_groups(select.joined).rows:
+        elif found.source in select.grouped.rows:
             continue
         elif found.source.inner:
             yield from _of_groups(select, call, found)
@@ -182,7 +182,7 @@ def _is_shown(select: Select, call: exp.Expr) -> bool:
 def _of_distinct_values(select: Select, call: exp.Expr) -> Iterator[Fault]:
     """The usual wrong cure for repeated rows."""
     read = select.joined.frame.fields(call.this)
-    fixed = within_groups(select.joined)
+    fixed = select.grouped
     if not all(found in fixed for found in read) and not select.asked.says(["distinct", "unique", "different"]):
         is_keyed = any(found and is_key(found.source, {found.column}) for found in read)
         if not is_keyed:  # A key is mixed into the value to keep equal amounts apart.

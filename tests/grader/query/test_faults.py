@@ -1,6 +1,8 @@
 """Wrong joins and grain, on the model-written pairs that the benchmark runs on real DuckDB and SQLite tables."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks import joins
 from benchmarks.query import read_pairs
@@ -139,3 +141,12 @@ def test_a_stored_average_is_known_by_its_name():
 def test_too_many_tables_are_listed_as_skipped():
     joined = " ".join(f"JOIN t{n} ON t{n}.id = t0.id" for n in range(1, 70))
     assert "joins were not checked" in grade(None, f"SELECT sum(t0.x) FROM t0 {joined}").skipped[0]
+
+
+@given(st.sampled_from(PAIRS), st.sampled_from(PAIRS), st.integers(0, 40), st.integers(0, 40), st.integers(0, 2))
+def test_no_splice_of_two_queries_breaks_the_check(one, other, at, start, size):
+    words = one.sql.split()
+    words[at : at + size] = other.sql.split()[start : start + size]
+    ran = {"sql": " ".join(words), "columns": ["a", "b"], "rows": [[1, 0], [2, float("nan")]]}
+    report = grade(other.question, ran, answer="It fell.", dialect=one.dialect, rules=KEYS)
+    assert report.verdict != "error"
