@@ -34,6 +34,10 @@ def command(
     judge: Annotated[
         str | None, _option("Grading", '"none", "local", a decision model, or "chat:" and a model.')
     ] = None,
+    escalate: Annotated[
+        str | None,
+        _option("Grading", "A second judge, for the answers that the first leaves in doubt.", metavar="JUDGE"),
+    ] = None,
     rules: Annotated[Path | None, _option("Grading", "A file of house rules.")] = None,
     calibration: Annotated[Path | None, _option("Grading", "A file saved by `groundrule calibrate`.")] = None,
     locale: Annotated[str | None, _option("Grading", "How the answers write figures, such as de_DE.")] = None,
@@ -78,7 +82,8 @@ def command(
     from groundrule.settings import Settings
 
     settings = Settings(**{name: value for name, value in (("locale", locale), ("dialect", dialect)) if value})
-    job = Job(judge, rules, settings, calibration, fail_unsupported, fields=parse_mapping(field or ()), db=db)
+    fields = parse_mapping(field or ())
+    job = Job(judge, rules, settings, calibration, fail_unsupported, fields=fields, db=db, escalate=escalate)
     failing, least = parse_verdicts(fail_on or FAILING, "--fail-on"), _share(fail_under)
     outputs = Outputs(form, output, html, parse_verdicts(show, "--show") if show else None, receipts, failing)
     run = Run(files, job, outputs, table, checkpoint, workers, scheduler, rate)
@@ -88,7 +93,7 @@ def command(
         raise typer.Exit(2 if estimate.unreadable or not estimate.records else 0)
 
     summary = run.grade()
-    if output or (form not in (None, "text", "summary") and (summary.skipped or sys.stderr.isatty())):
+    if output or (form not in (None, "text", "summary") and (summary.skipped or escalate or sys.stderr.isatty())):
         Console(stderr=not output).print(summary, soft_wrap=True)
     code = summary.exit_code(failing, least)
     if code == 1 and least is not None:

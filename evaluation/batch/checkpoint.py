@@ -60,7 +60,7 @@ class Checkpoint:
         return row[0] if row else None
 
     def save(self, outcomes: Iterable[tuple[Entry, Graded]]) -> None:
-        rows = [(self._key(entry), graded.json) for entry, graded in outcomes if _is_worth_keeping(graded)]
+        rows = [(self._key(entry), graded.json) for entry, graded in outcomes if _is_worth_keeping(graded, self._job)]
         with self._guarded(), self._db:
             self._db.executemany("INSERT OR IGNORE INTO reports VALUES (?, ?)", rows)
 
@@ -110,6 +110,7 @@ class Checkpoint:
             raise UsageError(f"The checkpoint {self._path} cannot be used: {error}.") from None
 
 
-def _is_worth_keeping(graded: Graded) -> bool:
+def _is_worth_keeping(graded: Graded, job: Job) -> bool:
     """An error costs nothing to find again, and an answer that the judge failed on deserves another try."""
-    return not graded.resumed and graded.verdict != "error" and not (graded.skipped and graded.judge is None)
+    was_read = graded.escalated if job.grader.escalate else graded.judge is not None
+    return not graded.resumed and graded.verdict != "error" and (was_read or not graded.skipped)

@@ -32,8 +32,7 @@ def grade_everywhere(
     checkpoint: Checkpoint | None = None,
 ) -> Generator[Graded, None, None]:
     """`grade_entries`, on the executor that suits the judge. Rules need processes; judges release the interpreter."""
-    judge, entries = job.grader.judge, iter(entries)
-    is_hosted = judge is not None and judge.family != "local"
+    entries, is_hosted = iter(entries), any(judge.family != "local" for judge in job.judges)
     count = workers or (HOSTED_CALLS_AT_ONCE if is_hosted else _cores())
     rate = rate if is_hosted else None
     if scheduler:
@@ -42,7 +41,7 @@ def grade_everywhere(
             yield from grade_entries(entries, job, executor, in_flight=in_flight, rate=rate, checkpoint=checkpoint)
     elif count == 1:
         yield from grade_entries(entries, job, rate=rate, checkpoint=checkpoint)
-    elif judge:
+    elif job.judges:
         with ThreadPoolExecutor(count) as executor:
             yield from grade_entries(entries, job, executor, in_flight=count, rate=rate, checkpoint=checkpoint)
     else:

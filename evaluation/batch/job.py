@@ -23,7 +23,7 @@ from groundrule.grader.grader import CHECKS
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
 from groundrule.grader.records import Record, read_record
 from groundrule.grader.report import JudgeUse, Kind, Report, Verdict
-from groundrule.judge import JudgeLike
+from groundrule.judge import Judge, JudgeLike
 from groundrule.settings import Settings
 from groundrule.version import __version__
 
@@ -49,6 +49,7 @@ class Graded:
     """The report's fields."""
     card: str | None = None
     resumed: bool = False
+    escalated: bool = False
 
     @cached_property
     def report(self) -> Report:
@@ -82,6 +83,8 @@ class Job:
     """Where to run again the queries whose rows were not stored."""
     cards: bool = False
     """Also render each report as HTML, while its results are at hand."""
+    escalate: JudgeLike = None
+    """The grader's second judge."""
 
     @cached_property
     def grader(self) -> Grader:
@@ -92,7 +95,12 @@ class Job:
             calibration=self.calibration,
             fail_unsupported=self.fail_unsupported,
             checks=self.checks,
+            escalate=self.escalate,
         )
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [judge for judge in (self.grader.judge, self.grader.escalate) if judge]
 
     @cached_property
     def sandbox(self) -> "Sandbox | None":
@@ -114,6 +122,7 @@ class Job:
             self.settings.model_dump(exclude=unused),
             [getattr(check, "__qualname__", type(check).__qualname__) for check in self.checks],
             database and (database.st_size, database.st_mtime_ns),
+            *([self.grader.escalate.name] if self.grader.escalate else ()),
         )
         return hashlib.sha256(repr(parts).encode()).digest()
 
@@ -173,6 +182,7 @@ class Job:
             judge=report.judge,
             json=_as_json(report),
             resumed=bool(known),
+            escalated=report.escalated,
         )
         return replace(graded, card=_card(report, results, graded)) if self.cards else graded
 

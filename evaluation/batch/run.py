@@ -54,6 +54,7 @@ class Run:
         with ExitStack() as stack:
             stack.callback(job.close)
             job.check()
+            summary.escalated = 0 if job.grader.escalate else None
             writers = stack.enter_context(self.outputs.opened(", ".join(map(str, self.sources))))
             checkpoint = stack.enter_context(closing(Checkpoint(path, job))) if path else None
             outcomes = grade_everywhere(

@@ -33,25 +33,26 @@ def grade_entries(
     At most `in_flight` tasks are with the executor at once, and at most `rate` records a second go to a judge.
     """
     job.check()
-    has_judge = job.grader.judge is not None
+    has_judge = bool(job.judges)
     # A judge's answer costs time or money, so each is saved as it comes.
     size = 1 if has_judge or executor is None else _RECORDS_A_CHUNK
     chunks = _chunks(entries, size, checkpoint)
-    pace = _Pace(rate if has_judge else None)
+    pace = _Pace(rate if has_judge else None, job)
     if executor is None:
         for chunk in chunks:
             time.sleep(pace.delay(chunk))
-            yield from _saved(chunk, job(chunk), checkpoint)
+            pace.start(chunk)
+            yield from pace.finish(chunk, _saved(chunk, job(chunk), checkpoint))
         return
 
-    window = _Window(executor, job, checkpoint)
+    window = _Window(executor, job, checkpoint, pace)
     try:
         for chunk in chunks:
             while len(window.running) >= in_flight or len(window.waiting) >= in_flight * _ROUNDS_AHEAD:
                 yield from window.collect(timeout=None)
-            until = time.monotonic() + pace.delay(chunk)
-            while (left := until - time.monotonic()) > 0:
+            while left := pace.delay(chunk):
                 yield from window.collect(timeout=left)
+            pace.start(chunk)
             window.submit(chunk)
             yield from window.collect(timeout=0)
         while window.waiting:
@@ -63,8 +64,8 @@ def grade_entries(
 
 
 class _Window:
-    def __init__(self, executor: Executor, job: Job, checkpoint: Checkpoint | None) -> None:
-        self._executor, self._job, self._checkpoint = executor, job, checkpoint
+    def __init__(self, executor: Executor, job: Job, checkpoint: Checkpoint | None, pace: "_Pace") -> None:
+        self._executor, self._job, self._checkpoint, self._pace = executor, job, checkpoint, pace
         self.waiting: deque[Future[list[Graded]]] = deque()
         self.running: dict[Future[list[Graded]], Chunk] = {}
 
@@ -78,7 +79,8 @@ class _Window:
         if timeout and not self.running:
             time.sleep(timeout)
         for future in wait(self.running, timeout, FIRST_COMPLETED).done:
-            _saved(self.running.pop(future), future.result(), self._checkpoint)
+            chunk = self.running.pop(future)
+            self._pace.finish(chunk, _saved(chunk, future.result(), self._checkpoint))
         while self.waiting and self.waiting[0] not in self.running:
             yield from self.waiting.popleft().result()
 
@@ -102,19 +104,29 @@ def _run(job: Job, sealed: _Sealed) -> list[Graded]:
 
 
 class _Pace:
-    def __init__(self, rate: float | None) -> None:
+    def __init__(self, rate: float | None, job: Job) -> None:
         self._gap = 1 / rate if rate else 0.0
         self._next = 0.0
+        first = job.grader.judge
+        self._only_doubts_go_out = bool(job.grader.escalate) and (first is None or first.family == "local")
 
     def delay(self, chunk: Chunk) -> float:
         """How long this chunk must wait for its turn. One that needs no call waits for nothing."""
-        calls = sum(known is None and entry.fault is None for entry, known in chunk)
-        if not calls:
-            return 0.0
-        now = time.monotonic()
-        turn = max(now, self._next)
-        self._next = turn + calls * self._gap
-        return turn - now
+        return max(0.0, self._next - time.monotonic()) if any(_may_call(*each) for each in chunk) else 0.0
+
+    def start(self, chunk: Chunk) -> None:
+        self._next = max(time.monotonic(), self._next) + self._gap * sum(_may_call(*each) for each in chunk)
+
+    def finish(self, chunk: Chunk, outcomes: list[Graded]) -> list[Graded]:
+        """An answer that the first judge settled made no call, and gives its turn back."""
+        for each, graded in zip(chunk, outcomes, strict=True):
+            if self._only_doubts_go_out and _may_call(*each) and not (graded.escalated or graded.skipped):
+                self._next -= self._gap
+        return outcomes
+
+
+def _may_call(entry: Entry, known: str | None) -> bool:
+    return known is None and entry.fault is None
 
 
 def _chunks(entries: Iterable[Entry], size: int, checkpoint: Checkpoint | None) -> Iterator[Chunk]:

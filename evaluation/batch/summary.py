@@ -25,6 +25,8 @@ class Summary:
     resumed: int = 0
     calls: int = 0
     cost: float = 0.0
+    escalated: int | None = None
+    """How many answers went on to the second judge, if there is one."""
 
     @property
     def total(self) -> int:
@@ -35,6 +37,8 @@ class Summary:
         self.kinds.update(set(graded.kinds))
         self.skipped += graded.skipped
         self.resumed += graded.resumed
+        if graded.escalated:
+            self.escalated = (self.escalated or 0) + 1
         if day := graded.day:
             self.days[day][graded.verdict] += 1
         if graded.judge:
@@ -64,9 +68,11 @@ class Summary:
 
     def _remarks(self) -> list[str]:
         kinds = ", ".join(f"{kind} {count:,}" for kind, count in self.kinds.most_common())
+        went_on = f"{self.escalated or 0:,} of {self.total:,} ({(self.escalated or 0) / (self.total or 1):.1%})"
         remarks = {
             f"Answers by kind of finding: {kinds}.": self.kinds,
             f"Judge {', '.join(sorted(self.models))}: {counted(self.calls, 'call')}, ${self.cost:,.4f}.": self.models,
+            f"{went_on} went on to the second judge.": self.escalated is not None,
             f"{counted(self.resumed, 'record')} came from the checkpoint.": self.resumed,
             f"Checks were skipped on {counted(self.skipped, 'record')}; each report says why.": self.skipped,
         }
