@@ -92,7 +92,7 @@ _PART = _pattern(
 _SEASON = _pattern(r"\b(?:spring|summer|autumn|fall|winter|christmas|easter|friday|week \d+)(?: of| in|,)? $")
 _BOUND = _pattern(rf"\b(?P<bound>{_any_of(_BOUNDS)})[ -](?:the )?$")
 _USED_UP = _pattern(r"\b(?:go|went|gone|get|got|burn|burned|burnt|put|come|came) through $")
-_OPEN_AFTER = _pattern(rf" (?:(?P<onward>{_any_of(_LISTS['onward'])})|{_any_of(_LISTS['backward'])})\b")
+_OPEN_AFTER = _pattern(rf" (?:(?P<onward>{_any_of(_LISTS['onward'])}|on(?=[.,;?!]|$))|{_any_of(_LISTS['backward'])})\b")
 _OPENS_A_RANGE = _pattern(r"\b(?:(?P<between>between)|from) (?:the )?$")
 _DAY_BEFORE = _pattern(
     r"(?<![\w.,:/$€£-])(?P<written>(?P<day>[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?)"

@@ -165,7 +165,13 @@ def repeats(joined: Joined, rows: Sequence[Source]) -> Iterator[Repeat]:
     while left := [source for source in joined.sources if source not in near.rows]:
         source = next((each for each in left if near.columns(each) - constant.columns(each)), left[0])
         if source not in grouped.rows:
-            links = near.columns(source) - constant.columns(source)
+            paired = {
+                one.column
+                for pair in joined.equal
+                for one, other in (pair, pair[::-1])
+                if one.source is source and other.source in near.rows
+            }
+            links = near.columns(source) - constant.columns(source) | paired
             evidence = _evidence(source, links, grouped.columns(source) - links)
             is_child = any(_belongs(source, near.columns(source), parent) for parent in parents)
             repeat = Repeat(source, evidence, is_child, frozenset(left))
@@ -215,9 +221,13 @@ def _evidence(source: Source, links: set[str], also_fixed: set[str]) -> Evidence
 def _evidence_of_part(source: Source, key: Sequence[str], links: set[str], also_fixed: set[str]) -> Evidence:
     """Part of a key is fixed. Other columns may stand in for the rest, as `day` and `hour` do for `time_hour`."""
     others = (links | also_fixed) - set(key)
-    missing = {word for column in set(key) - links - also_fixed for word in naming.words_of(column)[-1:]}
-    shared = missing.intersection(word for column in others for word in naming.words_of(column))
-    if shared or any(is_foreign(Field(source, column)) for column in others):
+    missing = set(key) - links - also_fixed
+    heads = {word for column in missing for word in naming.words_of(column)[-1:]}
+    if any(heads.intersection(naming.words_of(column)) for column in others):
+        return "none"
+    # Another table's key may stand in for a running number, and hardly for a third table's key.
+    is_number_missing = not any(target_of(Field(source, column)) for column in missing)
+    if is_number_missing and any(is_foreign(Field(source, column)) for column in others):
         return "none"
     return "named" if others & links else "declared"
 

@@ -6,7 +6,14 @@ from functools import partial
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, unless_one_fits
-from groundrule.grader.query.filters import examine_flags, examine_numbers, examine_route, examine_sides, examine_strays
+from groundrule.grader.query.filters import (
+    examine_flags,
+    examine_numbers,
+    examine_numbers_left_out,
+    examine_route,
+    examine_sides,
+    examine_strays,
+)
 from groundrule.grader.query.labels import (
     Label,
     is_rival,
@@ -51,7 +58,7 @@ def check_categories(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
                 queries, partial(_with_labels, partial(by_words, asked, mentions), labels, strays)
             )
     yield from unless_one_fits(queries, lambda query: examine_sides(asked, query, labels[id(query)]))
-    for examine in (examine_numbers, examine_flags, examine_route):
+    for examine in (examine_numbers, examine_numbers_left_out, examine_flags, examine_route):
         yield from unless_one_fits(queries, partial(examine, asked))
 
 

@@ -105,6 +105,17 @@ def examine_numbers(asked: Asked, query: Query) -> Judgement:
     return Fit.FITS
 
 
+def examine_numbers_left_out(asked: Asked, query: Query) -> Judgement:
+    """ "Excluding depot 12", where the query has no condition that could do so."""
+    tests = [test for test in query.plan.tests if test.operator != "join" and not is_about_time(test.term)]
+    for token in asked.tokens if not tests and not query.plan.opaque else ():
+        if token.key.isdecimal() and not asked.in_period(token.start):
+            noun = asked.before(token.start, 1)
+            if asked.follows(token.start, LISTS["exclusions"], skipping=1) and any_akin(noun, query.stored_words):
+                return Doubt(f"The question leaves out “{noun[0]} {token.text}”, but the query does not.", "review")
+    return Fit.FITS
+
+
 def examine_flags(asked: Asked, query: Query) -> Judgement:
     """`NOT cancelled`, where the question asks about what was cancelled."""
     flags = [test for test in query.plan.tests if len(test.values) == 1 and isinstance(test.values[0], bool)]

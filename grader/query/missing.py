@@ -19,7 +19,7 @@ from groundrule.grader.query.sql.days import is_about_time
 from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed, words_in
 from groundrule.text.words import FUNCTION_WORDS, singular
 
-_GLOSS_AFTER = re.compile(r"(?:['’]s)?(?: [\w-]+){0,2} ?\(([^()]{1,60})\)")
+_GLOSS_AFTER = re.compile(r"(?:['’]s?)?(?: [\w-]+){0,2} ?\(([^()]{1,60})\)")
 _GLOSS_OF = re.compile(r"((?:[\w-]+ ){1,2})\([^()]{0,40}$")
 
 
@@ -173,6 +173,9 @@ def describes_the_rows(asked: Asked, mention: Mention, query: Query) -> bool:
         word in ("any", "every") or word.endswith("est") for word in before[-1:]
     )
     if is_a_noun or only_stresses:
+        return False
+    # "Win an award" is a verb, and so is "paid" in "how much was paid".
+    if asked.after(mention.end, 1) in (["a"], ["an"], ["the"]) or (asked.says(["how much"]) and "was" in before[-1:]):
         return False
     said_of = before if {"is", "are", "was", "were", "got"} & set(before[-2:]) else []
     return any_akin([*asked.after(mention.end, 2), *said_of], words_in(query.plan.tables))

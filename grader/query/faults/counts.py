@@ -124,7 +124,6 @@ def _repeated(select: Select, call: exp.Expr, source: Source, counted: Counted |
     faults = [
         repetition(select, call, "count", source, repeat, intent)
         for repeat in select.repeats([source], parts_of(call)[1])
-        if repeat.by.name != source.name or repeat.is_child
         if (intent := _intent(select, source, repeat, counted, by_key)) or counted
     ]
     return gravest(faults)
@@ -152,7 +151,9 @@ def _of_another_table(select: Select, call: exp.Expr, counted: Counted, own: Fie
     if own:
         target = naming.noun_of((target_of(own) or ("",))[0])[-1]
         is_its_key = counted.noun in (naming.identified_by(joined.name_of(own)), target) and is_foreign(own)
-        keys = [own] if is_its_key and own.source.is_stored else []
+        # `record_id` or `sale_id` may well be the table's own key.
+        may_be_own = naming.has([counted.noun], "many_each") and not target and not _is_line(own.source, counted.noun)
+        keys = [own] if is_its_key and own.source.is_stored and not may_be_own else []
     else:
         keys = [
             found

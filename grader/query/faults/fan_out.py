@@ -38,7 +38,6 @@ def check_fan_out(select: Select) -> Iterator[Fault]:
         faults = [
             repetition(select, call, kind, finest, repeat, _intent(select, kind, finest, repeat, words))
             for repeat in (_beside_its_own_sum(select, finest, each) for each in repeats)
-            if repeat.by.name != finest.name or repeat.is_child  # A table joined to itself makes pairs on purpose.
         ]
         yield from gravest(faults)
 

@@ -32,7 +32,7 @@ def check_outer_joins(select: Select) -> Iterator[Fault]:
         tests = [test for clause in (*([where.this] if where else []), *later) for test in conjuncts(clause)]
         rejecting = [test for test in tests if rejects_null(select, test, optional)]
         # `WHERE o.id IS NOT NULL` is an inner join on purpose.
-        if rejecting and not any(map(_is_not_null, rejecting)):
+        if rejecting and (_wants_the_unmatched(select) or not any(map(_is_not_null, rejecting))):
             yield from _undone(select, join, optional, rejecting, tests)
         elif not rejecting:
             yield from _half_undone(select, join, optional, tests)

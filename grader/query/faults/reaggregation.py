@@ -166,17 +166,20 @@ def _of_row_ratios(select: Select, call: exp.Expr, node: exp.Expr) -> Iterator[F
     if isinstance(call, exp.Avg) and is_of_the_whole:
         message = f"{select.quote(call)} averages each row's ratio, and the question asks for that of the whole."
         yield Fault(message, _WEIGH, "review")
-    elif isinstance(call, exp.Sum) and select.says("ratios") and not select.says("sums") and _is_shown(select, call):
+    elif (
+        isinstance(call, exp.Sum)
+        and (select.says("ratios") or select.asked.says(["per"]))
+        and not select.says("sums")
+        and _is_shown(select, call)
+    ):
         yield Fault(f"{select.quote(call)} adds up each row's ratio, and ratios do not add up.", _WEIGH, "review")
 
 
 def _is_shown(select: Select, call: exp.Expr) -> bool:
+    """As an output that is named as a ratio."""
     output = select.output_of(call)
-    return (
-        output is not None
-        and _unscaled(output.unalias()) is call
-        and naming.has(naming.words_of(output.alias), "ratios")
-    )
+    words = naming.words_of(output.alias) if output and _unscaled(output.unalias()) is call else ()
+    return naming.has(words, "ratios") or "per" in words
 
 
 def _of_distinct_values(select: Select, call: exp.Expr) -> Iterator[Fault]:

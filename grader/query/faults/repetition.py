@@ -39,7 +39,8 @@ def repetition(select: Select, call: exp.Expr, kind: Kind, of: Source, by: Repea
 
 
 def _one(source: Source) -> str:
-    return " ".join(source.noun) if source.is_stored else f"row of `{source.name}`"
+    is_a_plain_plural = source.is_stored and source.name.endswith("s") and not source.name.endswith("ies")
+    return " ".join(source.noun) if is_a_plain_plural else f"row of `{source.name}`"
 
 
 def _prove(select: Select, call: exp.Expr, kind: Kind, source: Source, probe: Probe) -> str | None:

@@ -63,7 +63,7 @@ def ends(days: Days) -> tuple[date, date]:
 @lru_cache(maxsize=1024)
 def grain_named(name: str) -> str | None:
     """The unit of time that a column's name speaks of, if any: "month" for `billing_month`, "day" for `paid_at`."""
-    parts = re.findall(r"[a-z]+", name)
+    parts = re.findall(r"[a-z]+", re.sub(r"^(year|month|date)(id|key)$", r"\1", name))
     if not parts or any_listed(parts, "not_time_columns"):
         return None
     grains = {grain for grain in LISTS["time_columns"] if not listed("time_columns", grain).isdisjoint(parts)}
