@@ -59,6 +59,11 @@ class Span:
     """A figure's kind, such as "money" or "percent"."""
     places: tuple[tuple[int, int], ...] = ()
     """Where each number stands, without its unit."""
+    hedge: str = ""
+    """The bound exactly: "over" and "at_least" are both a "min"."""
+    lead: int | None = None
+    """Where the words of a number's bound start."""
+    currency: str | None = None
     period: Period | None = None
     clock: time | None = None
 
@@ -173,7 +178,9 @@ def _numbers(plain: _Rewritten, locale: str) -> Iterator[Span]:
         start, end = written.origin(first.start, max(last.end, last.unit_end))
         places = tuple(written.origin(each.start, each.end) for each in (first, last)[-len(numbers) :])
         key = key.strip() + "%" * (measure == "percent")
-        yield Span(start, end, kind, key, numbers, bound, last.unit, measure, places)
+        hedge = next((str(each.hedge) for each in (first, last) if each.is_bound), "")
+        lead, currency = written.origin(min(first.lead, first.start), first.end)[0], first.currency or last.currency
+        yield Span(start, end, kind, key, numbers, bound, last.unit, measure, places, hedge, lead, currency)
 
 
 def _bound(figure: Figure) -> Literal["min", "max"]:
