@@ -3,6 +3,7 @@
 A page includes `stylesheet()` and `script()` once, and then any number of cards, at any time.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from decimal import Decimal
@@ -17,13 +18,17 @@ from groundrule.grader.evidence import Result, read_results
 from groundrule.grader.render import wording
 from groundrule.grader.render.markdown import marked_html
 from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of
+from groundrule.grader.render.named_rows import named_rows
 from groundrule.grader.report import Report
 
 FIRST_ROWS = 30
-"""A long result shows its first rows, and then only those that a receipt cites."""
+"""A long result shows its first rows, and then only those that a receipt cites or a finding names."""
 MAX_ROWS = 200
 MAX_COLUMNS = 60
 MAX_CELL_CHARACTERS = 300
+
+_LETTERS = "[\\u0590-\\u08ff\\ufb1d-\\ufdcf\\ufdf0-\\ufefc]+"
+_RIGHT_TO_LEFT = re.compile(f"({_LETTERS}(?:[ '\"-]{_LETTERS})*)")
 
 
 def render_html(report: Report, results: Any = None, *, question: str | None = None) -> str:
@@ -46,15 +51,19 @@ def render_card(report: Report, results: Any = None, *, question: str | None = N
         answer=marked_html(report.answer, marks),
         marks=marks,
         mark_of=mark_by_finding(marks),
-        tables=[Markup(render_table(result, number, cited[number])) for number, result in enumerate(read)],
+        tables=[
+            Markup(render_table(result, n, cited[n], named=named_rows(result, report))) for n, result in enumerate(read)
+        ],
     )
     return str(card)
 
 
-def render_table(result: Result, number: int = 0, cited: Collection[tuple[int, str]] = ()) -> str:
-    """`cited` holds the row and column of each cell that a receipt names."""
-    cited_rows = {row for row, _ in cited if 0 <= row < len(result.rows)}
-    shown = sorted({*range(min(FIRST_ROWS, len(result.rows))), *cited_rows})[:MAX_ROWS]
+def render_table(
+    result: Result, number: int = 0, cited: Collection[tuple[int, str]] = (), *, named: Sequence[int] = ()
+) -> str:
+    """`cited` holds the row and column of each cell that a receipt names, and `named` further rows to show."""
+    wanted = dict.fromkeys([*range(FIRST_ROWS), *named, *(row for row, _ in cited)])
+    shown = sorted([row for row in wanted if 0 <= row < len(result.rows)][:MAX_ROWS])
     cited_columns = {column for _, column in cited}
     places = [n for n, name in enumerate(result.columns) if n < MAX_COLUMNS or name in cited_columns]
     numeric = {place for place in places if _is_numeric([result.rows[row][place] for row in shown])}
@@ -87,7 +96,13 @@ def template(source: str) -> Any:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_made_printable
     )
-    return environment.from_string(source, globals={"wording": wording, "status_of": status_of})
+    return environment.from_string(source, globals={"wording": wording, "status_of": status_of, "isolated": _isolated})
+
+
+def _isolated(text: str) -> Markup:
+    """A right-to-left name in one of our sentences would draw the figures beside it into its own order."""
+    parts = _RIGHT_TO_LEFT.split(wording.printable(text))
+    return Markup("").join(Markup("<bdi>{}</bdi>").format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def _made_printable(value: Any) -> Any:
@@ -103,11 +118,12 @@ def _components() -> Any:
     return template(_asset("components.html")).module
 
 
-def _cited_cells(marks: Sequence[Mark]) -> defaultdict[int, set[tuple[int, str]]]:
-    cited = defaultdict(set)
-    for mark in marks:
+def _cited_cells(marks: Sequence[Mark]) -> defaultdict[int, list[tuple[int, str]]]:
+    """Those behind a finding come first, as a table may have no room for all."""
+    cited = defaultdict(list)
+    for mark in sorted(marks, key=lambda mark: not mark.findings):
         for cell in mark.claim.receipt.cells if mark.claim and mark.claim.receipt else ():
-            cited[cell.result].add((cell.row, cell.column))
+            cited[cell.result].append((cell.row, cell.column))
     return cited
 
 

@@ -7,7 +7,16 @@ from rich.padding import Padding
 from rich.text import Text
 
 from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of, stretches
-from groundrule.grader.render.wording import STATUSES, look_of, printable, provenance, shortened, tally
+from groundrule.grader.render.wording import (
+    STATUSES,
+    account,
+    conversion,
+    look_of,
+    printable,
+    provenance,
+    shortened,
+    tally,
+)
 from groundrule.grader.report import Finding, Report
 
 
@@ -71,7 +80,9 @@ def _finding(finding: Finding, mark: Mark | None) -> Text:
     line = Text.assemble(
         (f"{look.sign} {finding.kind}: ", f"bold {look.colour}"), printable(finding.message, one_line=True)
     )
-    if mark and (formula := _formula(mark)):
+    receipt = mark.claim.receipt if mark and mark.claim else None
+    is_said = receipt and receipt.words and receipt.words.lower() in finding.message.lower() and not conversion(receipt)
+    if mark and not is_said and (formula := _formula(mark)):
         line.append(f"\n  {formula}", "dim")
     return line
 
@@ -80,6 +91,4 @@ def _formula(mark: Mark) -> str | None:
     receipt = mark.claim and mark.claim.receipt
     if not receipt:
         return None
-    return printable(
-        receipt.formula if receipt.value is None else f"{receipt.formula} = {receipt.value}", one_line=True
-    )
+    return printable(". ".join(filter(None, [account(receipt), conversion(receipt)])), one_line=True)

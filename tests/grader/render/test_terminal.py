@@ -19,7 +19,9 @@ def test_plain_text_marks_each_figure_and_lists_the_findings():
         "✗ number: The total is 2,000.",
     ]
     assert "sum(crates) = 2000" in render_text(REPORT)
-    assert render_text(REPORT).endswith("3 claims: 1 verified, 1 loosely bound, 1 wrong (groundrule 9.9, rules alone)")
+    assert render_text(REPORT).endswith(
+        "3 claims: 1 verified (✓), 1 plausible (≈), 1 wrong (✗) (groundrule 9.9, rules alone)"
+    )
 
 
 def test_a_finding_that_takes_in_a_name_marks_its_figure_once():
