@@ -68,7 +68,10 @@ def decide(
     else:
         untold = next((one for one in computed if one.fit is None and one.probability >= reading.cannot_tell), None)
         explain_unsupported(decision, reading, untold, answer, evaluate)
-    return _beside(decision, second) if second else decision
+    decision = _beside(decision, second) if second else decision
+    # A doubt that the second reader softened is held to the threshold too, or no calibration could clear it.
+    is_cleared = decision.is_flagged and decision.probability <= thresholds["claim_review"]
+    return second if second and second.holds and is_cleared else decision
 
 
 def weigh(reading: Reading, computed: Sequence[Computed], fault: Blame | None = None) -> Weights:
