@@ -40,6 +40,23 @@ def load_task(job: str, file: str, **options: Any) -> "Task[Any]":
     return RoutingTask(file, tools=build, examples=not options["no_examples"])
 
 
+def suggested_rules(task: "Task[Any]", form: str) -> dict[str, str]:
+    """Printed as they are, so that they can be pasted. For JSON, they are given back to be added."""
+    from groundrule.evaluation.batch.outputs import stdout
+    from groundrule.evaluation.labelled import GradingTask
+    from groundrule.evaluation.labelled.suggesting import as_toml, suggest_rules
+
+    if not isinstance(task, GradingTask):
+        return {}
+    rules = as_toml(suggest_rules(task))
+    if rules and form == "text":
+        print(
+            f"# House rules that clear false alarms. Check them, and add them to your --rules file.\n{rules}\n",
+            file=stdout(),
+        )
+    return {"house_rules": rules}
+
+
 def require_free(output: Path | None, *inputs: str | Path | None) -> None:
     """Before the run, so that no call is paid for in vain and no input is written over."""
     if output is None:

@@ -23,14 +23,14 @@ Workers = Annotated[int | None, typer.Option(min=1, help="Cases at once: 8 for a
 Form = Annotated[Literal["text", "json"], typer.Option("--format")]
 
 
-def show(outcome: Any, form: str, misses: int = 0) -> None:
+def show(outcome: Any, form: str, misses: int = 0, **more: Any) -> None:
     from rich.console import Console
 
     from groundrule.evaluation.batch.outputs import stdout
     from groundrule.evaluation.display import line
 
     if form == "json":
-        return print(json.dumps(outcome.to_dict(), allow_nan=False))
+        return print(json.dumps(outcome.to_dict() | more, allow_nan=False))
     console = Console(file=stdout(), width=None if sys.stdout.isatty() else 160, highlight=False)
     console.print(outcome)
     if misses and outcome.misses:

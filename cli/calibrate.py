@@ -31,7 +31,7 @@ def command(
     seed: shared.Seed = 0,
     workers: shared.Workers = None,
 ) -> None:
-    """Fit a judge's thresholds to a target on your cases. Exits 1 unless the held-out cases bear the target out."""
+    """Fit thresholds to a target on your cases. Exits 1 unless the held-out cases bear the target out."""
     from groundrule.evaluation.gates import read_gates
     from groundrule.evaluation.labelled import Judges, calibrate
 
@@ -41,8 +41,10 @@ def command(
     )
     target = next(((gate.measure, gate.limit) for gate in read_gates((), [most] if most else (), task.harms)), None)
     judges = Judges(judge, record=record, replay=replay)
+    # First, as these need fewer cases than a fit does.
+    suggested = labelled.suggested_rules(task, form)
     fit = calibrate(task, judges, target=target, held_out=held_out, seed=seed, workers=workers)
-    shared.show(fit, form, misses)
+    shared.show(fit, form, misses, **suggested)
     if output:
         labelled.save(output, fit.calibration.model_dump_json(indent=1))
     typer.echo(f"Saved as {output}." if output else "Not saved. Pass --output FILE.json to keep it.", err=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Generic, Literal
 
 from rich.console import Group, RenderableType
@@ -12,6 +13,7 @@ from groundrule.calibration import Calibration, tempered, thresholds_for
 from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.evaluation.display import line, table
 from groundrule.evaluation.labelled import metrics
+from groundrule.evaluation.labelled.claim_thresholds import best_threshold
 from groundrule.evaluation.labelled.evaluating import begin, digest_of, digests_of
 from groundrule.evaluation.labelled.evaluation import Miss
 from groundrule.evaluation.labelled.judges import Judges, Metered
@@ -79,7 +81,7 @@ def calibrate(
     if not 0 < held_out < 1:
         raise UsageError(f"The share to hold out must be above 0 and under 1, not {held_out:g}.")
     judges, metered = begin(task, judge)
-    if metered is None:
+    if metered is None and isinstance(task, ThresholdTask):
         raise UsageError('Thresholds belong to a judge, and the judge is "none".')
     fitter = _Fitter(task, metered, workers or workers_for(metered), harm, limit)
     shipped = fitter.shipped
@@ -97,12 +99,16 @@ def calibrate(
     cases = [case for case, _ in sides[True]]
     after = [(c, outcome) for c, outcome in zip(cases, fitter.run(cases, fitted), strict=True) if not outcome.failure]
     outcomes = [outcome for _, outcome in after]
-    standing, note = _standing(metrics.shares_of(outcomes).get(harm, Share(0, 0)), harm, limit)
-    made_from = digests_of(task) | {"model": ", ".join(metered.versions)}
+    standing, note = _standing(_weighted(outcomes, harm), harm, limit)
+    made_from = digests_of(task) | {"model": ", ".join(metered.versions if metered else ())}
 
     def shown(outcomes: Sequence[Outcome], seed: int | None) -> dict[str, Measure]:
         measures = metrics.measures_of(outcomes, seed)
         names = (harm, task.benefit, *task.harms, "accuracy", "brier", "calibration_error", "noise_floor")
+        if any(outcome.weight != 1 for outcome in outcomes):
+            measures = {
+                name: _weighted_measure(outcomes, name) for name in names if any(name in o.marks for o in outcomes)
+            }
         return {name: measures[name] for name in names if name in measures}
 
     return Fit(
@@ -122,7 +128,7 @@ def calibrate(
 @dataclass
 class _Fitter(Generic[C]):
     task: Task[C]
-    judge: Metered
+    judge: Metered | None
     workers: int
     harm: str
     limit: float
@@ -134,7 +140,7 @@ class _Fitter(Generic[C]):
     def calibration(self, thresholds: Mapping[str, float]) -> Calibration:
         return Calibration(
             part=self.task.part,
-            judge=self.judge.name,
+            judge=self.judge.name if self.judge else "none",
             question_version=specs.wording(self.task.part).version,
             thresholds={name: value for name, value in thresholds.items() if name != "temperature"},
             temperature=thresholds["temperature"],
@@ -165,23 +171,72 @@ class _Fitter(Generic[C]):
         return thresholds | {task.threshold: max(round(best, 7), _WIDE_OPEN)}
 
     def _searched(self, cases: Sequence[C], outcomes: Sequence[Outcome]) -> dict[str, float]:
-        """The grader has several thresholds, and its readings have no labels. Each is tried in turn, end to end."""
-        best, least = self.shipped, self._loss(metrics.shares_of(outcomes))
-        asking = [case for case, outcome in zip(cases, outcomes, strict=True) if outcome.was_judged]
-        settled = [outcome for outcome in outcomes if not outcome.was_judged]
+        """The claims' thresholds follow from one grading. Those on the judge's answers are each tried, end to end."""
+        best, kept = self.shipped, list(outcomes)
+        least = self._for_claims(kept)[1]
+        asking = [place for place, outcome in enumerate(outcomes) if outcome.was_judged]
         # A threshold shipped at 1 says that this judge may never do that, which is not for a fit to change.
-        for name in [name for name, value in best.items() if value < 1 or name == "temperature"]:
+        names = [name for name, value in best.items() if value < 1 and not name.startswith("claim_")]
+        for name in [*names, "temperature"] if asking else ():
             grid = _GRADERS_TEMPERATURES if name == "temperature" else _GRADERS_GRID
+            # The built-in reader is tempered too, whether or not the judge was asked.
+            places = range(len(cases)) if name == "temperature" else asking
             for value in sorted(grid, key=_distance_from(best[name])):
-                loss = self._loss(metrics.shares_of([*settled, *self.run(asking, best | {name: value})]))
-                if loss < least:
-                    best, least = best | {name: value}, loss
-        return best
+                again = dict(zip(places, self.run([cases[n] for n in places], best | {name: value}), strict=True))
+                tried = [again.get(place, outcome) for place, outcome in enumerate(kept)]
+                loss = self._for_claims(tried)[1]
+                if loss < least and not any(outcome.failure for outcome in tried):
+                    best, least, kept = best | {name: value}, loss, tried
+        return best | self._for_claims(kept)[0]
+
+    def _for_claims(self, outcomes: Sequence[Outcome]) -> tuple[dict[str, float], tuple[float, float]]:
+        """The best thresholds for claims, with the harm that is then past the target, and the catches given up."""
+        reaches = [outcome.reach for outcome in outcomes if outcome.reach]
+        true, caught = [each for each in reaches if each.ok], [each.caught for each in reaches if not each.ok]
+        n, limits = _weighted(outcomes, self.harm).n, {**self.task.harms, self.harm: self.limit}
+        allowed = {
+            name: errors_allowed(n, most) * sum(e.weight for e in true) / max(n, 1) for name, most in limits.items()
+        }
+        harms = {
+            "true_flagged": [(each.flagged, each.weight) for each in true],
+            "true_failed": [(each.failed, each.weight) for each in true],
+        }
+        review, fail = self.shipped["claim_review"], self.shipped["claim_fail"]
+        if self.harm == "true_flagged":
+            # Flagging more than we ship takes enough true answers to show that it is safe.
+            may_fall = upper_bound(Share(0, n)) <= self.limit
+            review = best_threshold(harms[self.harm], caught, review, allowed[self.harm], may_fall)
+        failed = [each.failed for each in reaches if not each.ok]
+        fail = best_threshold(harms["true_failed"], failed, max(fail, review), allowed["true_failed"], may_fall=False)
+        harm = sum(
+            weight for reach, weight in harms[self.harm] if reach > (review if self.harm == "true_flagged" else fail)
+        )
+        loss = max(0.0, round(harm - allowed[self.harm], 9)), -sum(each > review for each in caught)
+        return {"claim_review": review, "claim_fail": fail}, loss
 
     def _loss(self, totals: Mapping[str, Share]) -> tuple[int, int]:
         """First the errors past what the target allows, and then what is given up."""
         harm, benefit = (totals.get(name, Share(0, 0)) for name in (self.harm, self.task.benefit))
         return max(0, harm.hits - errors_allowed(harm.n, self.limit)), -benefit.hits
+
+
+def _weighted(outcomes: Sequence[Outcome], name: str) -> Share:
+    """Unequal weights say as much as fewer cases would (Kish), so it counts that many, and rounds the hits up."""
+    marked = [(outcome.marks[name], outcome.weight) for outcome in outcomes if name in outcome.marks]
+    hits, total = (
+        sum(share.hits * weight for share, weight in marked),
+        sum(share.n * weight for share, weight in marked),
+    )
+    if not total:
+        return Share(0, 0)
+    n = int(round(total**2 / sum(share.n * weight**2 for share, weight in marked), 6))
+    return Share(math.ceil(round(n * hits / total, 6)), n)
+
+
+def _weighted_measure(outcomes: Sequence[Outcome], name: str) -> Measure:
+    marked = [outcome for outcome in outcomes if name in outcome.marks]
+    rate = fmean([each.marks[name].percent or 0 for each in marked], [each.weight for each in marked])
+    return Measure(rate, _weighted(marked, name).interval, len(marked))
 
 
 def errors_allowed(n: int, limit: float) -> int:

@@ -41,8 +41,8 @@ def evaluate(
     workers: int | None = None,
 ) -> Evaluation:
     started, (judges, first) = time.perf_counter(), begin(task, judge)
-    if first is None and (repeat > 1 or calibration):
-        raise UsageError('--repeat and --calibration are about a judge, and the judge is "none".')
+    if first is None and (repeat > 1 or (calibration and task.part != "grader")):
+        raise UsageError(f'--{"repeat" if repeat > 1 else "calibration"} is about a judge, and the judge is "none".')
     if absent := [name for name in by if not any(name in case.fields for case in task.cases)]:
         raise UsageError(f"No case has the field `{absent[0]}` to slice by.")
     fitted, workers = load_calibration(calibration), workers or workers_for(first)

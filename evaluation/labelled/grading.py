@@ -1,14 +1,16 @@
 """The grader on answers that are labelled true or wrong."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from groundrule.calibration import CalibrationLike
 from groundrule.errors import InputError
+from groundrule.evaluation.labelled.claim_thresholds import reach_of
 from groundrule.evaluation.labelled.judges import Metered, Standing
 from groundrule.evaluation.labelled.reading import Line, name_of, read_lines
 from groundrule.evaluation.labelled.task import Case, Outcome, Task, mark
@@ -50,9 +52,19 @@ class Marked(Line):
         return finding.start is not None and max(self.start, finding.start) < min(self.end, finding.end or 0)
 
 
+class Review(Line):
+    """What the HTML report adds to the labels that it exports."""
+
+    format: Literal[1] = 1
+    false_alarms: list[Marked] = []  # noqa: RUF012
+
+
 class Labels(Line):
     ok: bool
     errors: list[Marked] | None = None
+    weight: FiniteFloat = Field(default=1.0, gt=0)
+    """How many answers it stands for, where flagged ones were likelier to be labelled."""
+    review: Review = Review()
 
 
 class _Labelled(Line):
@@ -65,6 +77,7 @@ class Answered(Case):
     results: Sequence[Result]
     ok: bool
     errors: Sequence[Marked]
+    false_alarms: Sequence[Marked] = ()
 
 
 class GradingTask(Task[Answered]):
@@ -85,21 +98,30 @@ class GradingTask(Task[Answered]):
         fields: Mapping[str, str] | None = None,
         table: str | None = None,
     ) -> None:
-        self._rules, self._settings = load_house_rules(rules), settings or Settings()
-        self.cases = [case for _, case in read_lines(path, self._read, fields, table)]
-        self.setting = repr(self._rules)
+        self.rules, self.settings = load_house_rules(rules), settings or Settings()
+        read = read_lines(path, self._read, fields, table)
+        self.cases = [case for _, case in read if case]
+        if passed_over := [where for where, case in read if not case]:
+            warnings.warn(
+                f"Left out: {len(passed_over):,} whose review is unfinished, or whose rows were too many for the "
+                f"report to keep. The first is {passed_over[0]}.",
+                stacklevel=2,
+            )
+        self.setting = repr(self.rules)
         self._has_spans = any(case.errors for case in self.cases)
 
     def runner(self, judge: Metered | None, calibration: CalibrationLike) -> Callable[[Answered], Outcome]:
         grader = self._grader(judge, calibration)
+        thresholds = grader._thresholds
 
         def run(case: Answered) -> Outcome:
-            report = _grade(grader, case)
+            report = grade_case(grader, case)
             # The grader rides out a failed call by its rules, and that is not the judge's score.
             failure = (judge and judge.take_failure()) or report.error
             if failure:
                 return Outcome(failure=failure)
-            return replace(self._scored(case, report.verdict, report.findings), was_judged=report.judge is not None)
+            scored = self._scored(case, report.verdict, report.findings)
+            return replace(scored, was_judged=report.judge is not None, reach=reach_of(case, report, thresholds))
 
         return run
 
@@ -110,7 +132,7 @@ class GradingTask(Task[Answered]):
             replies: dict[str, Any] = {}
             script = ScriptedJudge(lambda state, name, question: replies.get(name))
             grader = self._grader(Standing(script, like), calibration)
-            best = _grade(grader, case)
+            best = grade_case(grader, case)
             if best.error:
                 return Outcome(failure=best.error)
             asked = [pair for call in script.calls for pair in call.questions.items()]
@@ -119,7 +141,7 @@ class GradingTask(Task[Answered]):
                 if self._distance(case, best) == (False, 0):
                     break
                 kept, replies[name] = replies.get(name), reply
-                report = _grade(grader, case)
+                report = grade_case(grader, case)
                 if not report.error and self._distance(case, report) < self._distance(case, best):
                     best = report
                 else:
@@ -131,7 +153,7 @@ class GradingTask(Task[Answered]):
     def baselines(self, cases: Sequence[Answered], judge: Judge | None) -> dict[str, list[Outcome]]:
         mostly_true = 2 * sum(case.ok for case in cases) >= len(cases)
         whole = [[] if mostly_true else [_doubt(0, len(case.record.answer))] for case in cases]
-        absent = [list(_figures_in_no_cell(case, self._settings.locale)) for case in cases]
+        absent = [list(_figures_in_no_cell(case, self.settings.locale)) for case in cases]
 
         def flagging(flags: list[list[Finding]]) -> list[Outcome]:
             return [self._scored(c, "review" if each else "pass", each) for c, each in zip(cases, flags, strict=True)]
@@ -139,13 +161,15 @@ class GradingTask(Task[Answered]):
         by_rules = {"rules alone": list(map(self.runner(None, None), cases))} if judge else {}
         return {"majority": flagging(whole), **by_rules, "similarity alone": flagging(absent)}
 
-    def _read(self, where: str, fields: dict[str, Any]) -> Answered:
+    def _read(self, where: str, fields: dict[str, Any]) -> Answered | None:
         # A spreadsheet has a column for the verdict, and no nested object.
         flat = next(({"ok": value} for name, value in fields.items() if name.strip().lower() == "ok"), None)
         given = next((value for name, value in fields.items() if name.strip().lower() == "labels"), flat)
+        if isinstance(given, dict) and "review" in given and (given.get("ok") is None or "results" not in fields):
+            return None
         labels = _Labelled.model_validate({} if given is None else {"labels": given}).labels
-        record = read_record(fields, self._settings.dialect)
-        results, errors = read_results(record.results, self._settings.dialect), labels.errors or []
+        record = read_record(fields, self.settings.dialect)
+        results, errors = read_results(record.results, self.settings.dialect), labels.errors or []
         if any((error.end or 0) > len(record.answer) for error in errors):
             raise InputError("An error in `labels` ends past the end of the answer.")
         kind = "true" if labels.ok else errors[0].kind if len({error.kind for error in errors}) == 1 else "wrong"
@@ -158,10 +182,12 @@ class GradingTask(Task[Answered]):
             results=results,
             ok=labels.ok,
             errors=errors,
+            false_alarms=labels.review.false_alarms,
+            weight=labels.weight,
         )
 
     def _grader(self, judge: Judge | None, calibration: CalibrationLike) -> Grader:
-        return Grader(judge or "none", rules=self._rules, settings=self._settings, calibration=calibration)
+        return Grader(judge or "none", rules=self.rules, settings=self.settings, calibration=calibration)
 
     def _scored(self, case: Answered, verdict: str, findings: Sequence[Finding]) -> Outcome:
         on_target = [each for each in findings if any(error.is_found_by(each) for error in case.errors)]
@@ -182,6 +208,7 @@ class GradingTask(Task[Answered]):
             detail={"verdict": verdict, "findings": flags},
             missed=None if truth == predicted else _what_went_wrong(case, verdict, findings),
             rank=(_SUSPICION[verdict], not case.ok),
+            weight=case.weight,
         )
 
     def _distance(self, case: Answered, report: Report) -> tuple[bool, int]:
@@ -192,7 +219,7 @@ class GradingTask(Task[Answered]):
         return not outcome.right, sum(share.n - share.hits for share in shares)
 
 
-def _grade(grader: Grader, case: Answered) -> Report:
+def grade_case(grader: Grader, case: Answered) -> Report:
     return grader.grade(case.record.answer, case.results, question=case.record.question, asked_at=case.record.asked_at)
 
 

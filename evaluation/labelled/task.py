@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 from groundrule.calibration import CalibrationLike
+from groundrule.evaluation.labelled.claim_thresholds import Reach
 from groundrule.evaluation.labelled.judges import Metered
 from groundrule.evaluation.shares import Share
 from groundrule.judge import Judge
@@ -20,6 +21,7 @@ class Case:
     label: Any
     fields: Mapping[str, Any]
     """What the cases can be sliced by."""
+    weight: float = field(default=1.0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,12 @@ class Outcome:
     strength: float = 0.0
     """What the floor or the gate is compared with."""
     was_judged: bool = True
-    """False if no threshold could have changed it."""
+    """False if the judge was asked nothing, so that no threshold on its answers could have changed it."""
     failure: str | None = None
     """Why the case has no outcome. It is then in no measure."""
+    weight: float = 1.0
+    reach: Reach | None = None
+    """What other thresholds for the claims would have made of it."""
 
     @property
     def right(self) -> bool:
