@@ -24,7 +24,7 @@ def command(
     workers: shared.Workers = None,
     form: shared.Form = "text",
 ) -> None:
-    """Plant errors in your own passing answers, and see how many are caught. Needs no labels."""
+    """Plant errors in your own answers, and see how many are caught. Needs no labels."""
     from groundrule.evaluation.batch import read_records
     from groundrule.evaluation.batch.entries import parse_mapping
     from groundrule.evaluation.gates import breaches, read_gates
@@ -41,5 +41,5 @@ def command(
     if proof.failures:
         faults.append(f"{proof.failures:,} could not be graded in full. `groundrule grade` gives the cause.")
     elif not proof.measures["caught"].n:
-        faults.append("Nothing was planted: no answer both passes and says something about its rows.")
+        faults.append("Nothing was planted: no answer says something about its rows that is not flagged already.")
     shared.finish(faults, breaches(gates, proof.measures))

@@ -1,4 +1,4 @@
-"""A passing answer, as far as planting needs to know it: where it says something about the rows, and about which."""
+"""An answer, as far as planting needs to know it: where it says something about the rows, and about which."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -43,12 +43,14 @@ class Ground:
         self._document = read_markdown(report.answer)
         self.text = self._document.text
         self._claims = [claim for claim in report.claims if claim.status != "exempt"]
+        self._doubted = [(f.start, f.end or 0) for f in report.findings if f.start is not None]
         self._starts = [claim.start for claim in self._claims]
 
     @cached_property
     def figures(self) -> list[tuple[Figure, Claim | None]]:
-        """Each with the claim that it makes. None where the grader holds that it says nothing of the rows."""
-        return [(figure, self._claim_on(figure)) for figure in find_figures(self.text, self.locale)]
+        """Each with the claim that it makes. None where the grader doubts it, or sees no claim about the rows."""
+        figures = find_figures(self.text, self.locale)
+        return [(f, None if self._is_doubted(f.start, f.end) else self._claim_on(f)) for f in figures]
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -59,7 +61,7 @@ class Ground:
         return [
             Stretch(start, end, self._claims[bisect_left(self._starts, start) : bisect_left(self._starts, end)])
             for start, end in spans.values()
-            if not self.text[start:end].endswith("?")
+            if not self.text[start:end].endswith("?") and not self._is_doubted(start, end)
         ]
 
     @cached_property
@@ -117,6 +119,10 @@ class Ground:
             for written in map(as_date, row)
             if written
         ]
+
+    def _is_doubted(self, start: int, end: int) -> bool:
+        """What may be wrong already could be mended by a change, so nothing is planted there."""
+        return any(start < last and first < end for first, last in self._doubted)
 
     def _claim_on(self, figure: Figure) -> Claim | None:
         before = bisect_left(self._starts, figure.end)

@@ -93,6 +93,12 @@ def can_be_changed(figure: Figure, claim: Claim | None) -> bool:
     return claim is not None and not figure.is_bound and (is_a_count or not figure.spelled)
 
 
+def could_be(written: Figure, other: Figure) -> bool:
+    """Whether rounding, or the writer's hedge, covers the gap between them."""
+    slack = abs(written.value) * _HEDGE_SLACK if written.hedge else 0
+    return abs(written.value - other.value) <= max(max(_significant(written)[1], other.step) / 2, slack)
+
+
 def _other_values(ground: Ground, random: Random, draw: Callable[[str, Random], str]) -> Iterator[Plant]:
     for figure, claim in ground.figures:
         if claim and can_be_changed(figure, claim):

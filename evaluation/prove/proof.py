@@ -13,15 +13,17 @@ from groundrule.errors import InputError
 from groundrule.evaluation.display import line, table
 from groundrule.evaluation.overlap import in_order, workers_for
 from groundrule.evaluation.prove.ground import Ground
-from groundrule.evaluation.prove.planting import PLANTERS, Plant, can_be_changed
+from groundrule.evaluation.prove.planting import PLANTERS, Plant, can_be_changed, could_be
 from groundrule.evaluation.shares import Measure, Share
 from groundrule.grader import Grader, Report
 from groundrule.grader.evidence import read_results
 from groundrule.grader.records import Record
 from groundrule.grader.render.wording import counted
+from groundrule.grader.report import Finding
+from groundrule.text.figures import find_figures
 
 KINDS = [kind for kind in PLANTERS if kind != "random"]
-MEASURES = ("caught", "failed", "random_passed", *(f"caught_{kind}" for kind in KINDS))
+MEASURES = ("caught", "failed", "random_passed", "corrected", "corrected_right", *(f"caught_{kind}" for kind in KINDS))
 MAX_MISSES = 10_000
 _CONTEXT = 60
 
@@ -54,6 +56,8 @@ class _Trial:
     standing: str
     verdicts: dict[str, list[str]] = field(default_factory=dict)
     misses: list[Miss] = field(default_factory=list)
+    corrections: list[bool | None] = field(default_factory=list)
+    """For each changed figure, whether its correction brought the true one back. None if it got none."""
     failures: int = 0
     figures: int = 0
     left_alone: int = 0
@@ -68,7 +72,7 @@ class Proof:
     judge: str
     seed: int
     answers: Counter[str] = field(default_factory=Counter)
-    """How many had each verdict before anything was planted. A pass with skipped checks is "incomplete"."""
+    """How many had each verdict before anything was planted. One with skipped checks is "incomplete"."""
     misses: list[Miss] = field(default_factory=list)
     _trials: list[_Trial] = field(default_factory=list)
 
@@ -79,6 +83,10 @@ class Proof:
             "caught": self._measure(KINDS, flagged),
             "failed": self._measure(KINDS, ["fail"]),
             "random_passed": self._measure(["random"], ["pass"]),
+            "corrected": Share.of_groups(Share.of(c is not None for c in t.corrections) for t in self._trials).measure,
+            "corrected_right": Share.of_groups(
+                Share.of(c for c in t.corrections if c is not None) for t in self._trials
+            ).measure,
             **{f"caught_{kind}": self._measure([kind], flagged) for kind in KINDS},
         }
 
@@ -105,7 +113,7 @@ class Proof:
     def _shown(self) -> Iterator[RenderableType]:
         measures, passed = self.measures, self.answers["pass"]
         yield line(f"{passed:,} of {counted(self.answers.total(), 'answer')} passed, with the judge {self.judge}.")
-        if not passed:
+        if not any(trial.verdicts for trial in self._trials):
             return
         rows = [(kind, measures[f"caught_{kind}"], self._measure([kind], ["fail"])) for kind in KINDS]
         yield table(
@@ -117,9 +125,14 @@ class Proof:
         )
         if (random := measures["random_passed"]).n:
             yield line(f"A random figure passed {random} of the time ({random.range}, in {random.n:,} tries).")
+        if (right := measures["corrected_right"]).n:
+            yield line(
+                f"{measures['corrected']} of the changed figures were corrected, and {right} of those "
+                f"{right.n:,} corrections came out right ({right.range})."
+            )
         yield line(
             f"Left alone: {self._total('left_alone'):,} of {counted(self._total('figures'), 'figure')}, which are "
-            "bounds, words such as “first”, or not read as claims about the rows."
+            "flagged already, bounds, words such as “first”, or not read as claims about the rows."
         )
         if self.failures:
             yield line(f"{self.failures:,} could not be graded in full, and are in no measure.", "bold")
@@ -136,7 +149,7 @@ class Proof:
 def prove(
     records: Iterable[Record], grader: Grader, *, per_answer: int = 5, seed: int = 0, workers: int | None = None
 ) -> Proof:
-    """Plants up to `per_answer` errors of each kind in each answer that passes, one at a time."""
+    """Plants up to `per_answer` errors of each kind in each answer, one at a time, wherever it has no finding."""
     proof = Proof(grader.judge.name if grader.judge else "none", seed)
     work = partial(_try, grader, per_answer, seed)
     for trial in in_order(work, enumerate(records, 1), workers or workers_for(grader.judge), "Planting"):
@@ -161,8 +174,8 @@ def _try(grader: Grader, per_answer: int, seed: int, numbered: tuple[int, Record
         return report
 
     report = grade(record.answer)
-    if report.verdict != "pass" or report.skipped:
-        trial.standing = "incomplete" if report.verdict == "pass" else report.verdict
+    trial.standing = "incomplete" if report.skipped else report.verdict
+    if trial.standing in ("incomplete", "error", "no_evidence"):
         return trial
     ground = Ground(report, results, grader.settings.locale)
     trial.figures = len(ground.figures)
@@ -176,14 +189,49 @@ def _try(grader: Grader, per_answer: int, seed: int, numbered: tuple[int, Record
             if planted.skipped or planted.verdict == "error":
                 trial.failures += 1
                 continue
-            trial.verdicts.setdefault(kind, []).append(planted.verdict)
-            if planted.verdict == "pass":
+            verdict = _verdict_on(plant, report, planted)
+            trial.verdicts.setdefault(kind, []).append(verdict)
+            if kind in ("digit", "random"):
+                trial.corrections.append(_is_restored(plant, ground, planted))
+            if verdict == "pass":
                 trial.misses.append(_miss(number if record.id is None else record.id, kind, record, plant, planted))
     return trial
+
+
+def _verdict_on(plant: Plant, before: Report, planted: Report) -> str:
+    """By the findings that the plant added, so that one which was there already earns nothing."""
+    shift = len(plant.text) - (plant.end - plant.start)
+
+    def is_same(old: Finding, new: Finding) -> bool:
+        if old.start is None or old.end is None or new.start is None or new.end is None:
+            return (old.kind, old.start) == (new.kind, new.start)
+        start, end = (at + shift * (at >= plant.end) for at in (old.start, old.end))
+        return (
+            start < new.end
+            and new.start < end
+            and not (new.start < plant.start + len(plant.text) and plant.start < new.end)
+        )
+
+    added = {new.severity for new in planted.findings if not any(is_same(old, new) for old in before.findings)}
+    return "fail" if "fail" in added else "review" if added else "pass"
+
+
+def _is_restored(plant: Plant, ground: Ground, planted: Report) -> bool | None:
+    """Whether the correction is the figure that stood there, to the precision of the rougher of the two."""
+    end = plant.start + len(plant.text)
+    right = next((c.right for c in planted.claims if c.right and c.start < end and plant.start < c.end), None)
+    if right is None:
+        return None
+    was = next(figure for figure, _ in ground.figures if figure.start == plant.start)
+    return any(could_be(was, figure) for figure in find_figures(right, ground.locale, skip=())[:1])
 
 
 def _miss(name: str | int, kind: str, record: Record, plant: Plant, report: Report) -> Miss:
     end = plant.start + len(plant.text)
     claim = next((claim for claim in report.claims if claim.start < end and plant.start < claim.end), None)
-    excuse = f"{claim.status}: {claim.receipt.formula if claim.receipt else claim.reason}" if claim else None
+    excuse = (
+        f"{claim.status}: {claim.receipt.words or claim.receipt.formula if claim.receipt else claim.reason}"
+        if claim
+        else None
+    )
     return Miss(name, kind, record.answer[plant.start : plant.end], report.answer, plant.start, end, excuse)

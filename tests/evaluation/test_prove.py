@@ -10,7 +10,7 @@ from groundrule.evaluation.prove.planting import PLANTERS
 from groundrule.grader.check import Inquiry, Outcome
 from groundrule.grader.evidence import read_results
 from groundrule.grader.records import Record
-from groundrule.grader.report import Cell, Claim, Receipt, Report
+from groundrule.grader.report import Cell, Claim, Finding, Receipt, Report
 from groundrule.judge import Noul
 from groundrule.testing import ScriptedJudge
 from groundrule.text.figures import find_figures
@@ -109,7 +109,32 @@ def test_the_real_grader_catches_plain_errors_and_a_credulous_one_catches_none()
     }
 
 
-def test_nothing_is_planted_in_an_answer_that_did_not_pass():
+def test_errors_are_planted_beside_a_finding_which_earns_no_catch():
+    def doubts_the_end(case):
+        outcome, start = credulous(case).conclude(None), case.answer.index("Why")
+        outcome.findings = [Finding(kind="unsupported", severity="review", message="", start=start, end=start + 3)]
+        return Inquiry(lambda _: outcome)
+
+    record = Record(**RECORD | {"answer": f"{RECORD['answer']} Why, it rained."})
+    blind = prove([record], Grader("none", checks=[doubts_the_end]))
+    assert (blind.answers, blind.measures["caught"].value, blind.measures["caught"].n) == ({"review": 1}, 0, 2)
+    real = prove([Record(**RECORD | {"answer": f"{RECORD['answer']} Birch shipped 5 crates."})], Grader("none"))
+    assert ("pass" in real.answers, real.measures["caught_digit"].value) == (False, 100)
+
+
+@pytest.mark.parametrize(("right", "share"), [("1,234", 100), ("1,235", 0)])
+def test_corrections_are_held_against_the_figure_that_stood_there(right, share):
+    def corrects(case):
+        outcome = credulous(case).conclude(None)
+        if "1,234" not in case.answer:
+            outcome.claims = [claim.model_copy(update={"right": right}) for claim in outcome.claims]
+        return Inquiry(lambda _: outcome)
+
+    measures = prove([Record(**RECORD)], Grader("none", checks=[corrects])).measures
+    assert (measures["corrected"].value, measures["corrected_right"].value) == (100, share)
+
+
+def test_nothing_is_planted_in_what_is_flagged_already():
     proof = prove([Record(**RECORD | {"answer": "Alder shipped 1,999 crates."})], Grader("none"))
     assert (proof.answers, proof.measures["caught"].value) == ({"fail": 1}, None)
 
