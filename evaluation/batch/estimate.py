@@ -82,7 +82,7 @@ class _CountingJudge:
 
 def estimate_run(entries: Iterable[Entry], job: Job, checkpoint: Checkpoint | None = None) -> Estimate:
     judge, second = job.grader.judge, job.grader.escalate
-    estimate = Estimate(judge.name if judge else "none", escalate=second and Estimate(second.name))
+    estimate = Estimate(judge.name if judge else "none", escalate=Estimate(second.name) if second else None)
     # Which answers go on depends on what the first judge says, and only one on this machine can be asked for free.
     is_free = judge is None or judge.family == "local"
     first = _CountingJudge(judge, estimate, asks=is_free and second is not None) if judge else "none"

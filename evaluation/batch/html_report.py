@@ -1,7 +1,7 @@
 """One self-contained page for a whole run.
 
-The page holds a short line for each record, to list and to search. The cards are packed in compressed groups, which
-the browser opens only when one is asked for.
+The page holds a line for each record, to list and to search. The cards, and the records that labels are exported with,
+are packed in compressed groups, which the browser opens only when one is asked for.
 """
 
 import base64
@@ -10,16 +10,18 @@ import json
 import tempfile
 from collections import Counter
 from importlib.resources import files
+from itertools import chain
 from typing import IO
 
 from markupsafe import Markup
 
 from groundrule.evaluation.batch.charts import bars_over_time
 from groundrule.evaluation.batch.job import Graded
+from groundrule.evaluation.batch.reviewing import suspicion
 from groundrule.evaluation.batch.summary import Summary
 from groundrule.grader.render import printable, script, stylesheet
 from groundrule.grader.render.html import template
-from groundrule.grader.render.wording import PARTIAL_PASS, look_of, shortened
+from groundrule.grader.render.wording import shortened
 from groundrule.version import __version__
 
 MAX_LISTED = 20_000
@@ -27,15 +29,16 @@ MAX_LISTED = 20_000
 
 _CARDS_A_GROUP = 50
 _CHARACTERS_A_GROUP = 2_000_000
-_SEARCHED_CHARACTERS = 600
+_LONGEST_TITLE = 300
+_SCRIPTS = ("sampling.js", "marks.js", "marking.js", "run.js")
 
 
 class HtmlWriter:
     def __init__(self, file: IO[str], title: str) -> None:
         self._file, self._title = file, title
         self._groups = tempfile.TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
-        self._lines: list[list[object]] = []
-        self._cards: list[str] = []
+        self._lines: list[dict[str, object]] = []
+        self._cards: list[list[str]] = []
         self._listed: Counter[bool] = Counter()
 
     def write(self, graded: Graded) -> None:
@@ -44,13 +47,23 @@ class HtmlWriter:
             return
         self._listed[passed] += 1
         report = graded.report
-        findings = report.error or " ".join(finding.message for finding in report.findings)
-        texts = (graded.title, graded.question or "", report.answer, findings)
-        short = [printable(shortened(text, _SEARCHED_CHARACTERS), one_line=True) for text in texts]
-        partial = PARTIAL_PASS if look_of(report) == PARTIAL_PASS else None
-        self._lines.append([graded.verdict, sorted(set(graded.kinds)), graded.day, *short, partial])
-        self._cards.append(graded.card or "")
-        if len(self._cards) >= _CARDS_A_GROUP or sum(map(len, self._cards)) > _CHARACTERS_A_GROUP:
+        self._lines.append(
+            {
+                "key": graded.key or f"unread-{self._listed.total()}",
+                "id": None if graded.id is None else str(graded.id),
+                "title": printable(shortened(graded.title, _LONGEST_TITLE), one_line=True),
+                "verdict": graded.verdict,
+                "day": graded.day,
+                "question": graded.question or "",
+                "answer": report.answer,
+                "error": report.error,
+                "findings": [each.model_dump(include={"kind", "start", "end", "message"}) for each in report.findings],
+                "skipped": graded.skipped,
+                "suspicion": suspicion(report),
+            }
+        )
+        self._cards.append([graded.card or "", graded.stored or ""])
+        if len(self._cards) >= _CARDS_A_GROUP or sum(map(len, chain(*self._cards))) > _CHARACTERS_A_GROUP:
             self._pack()
 
     def finish(self, summary: Summary) -> None:
@@ -63,12 +76,13 @@ class HtmlWriter:
                 version=__version__,
                 summary=summary,
                 listed=self._listed.total(),
+                undated=summary.total - sum(verdicts.total() for verdicts in summary.days.values()),
                 unit=unit,
                 bars=bars,
                 tallest=max((bar.verdicts.total() for bar in bars), default=0),
                 groups=map(Markup, self._groups),
                 style=Markup(stylesheet() + _asset("run.css")),
-                script=Markup(script() + _asset("run.js")),
+                script=Markup(script() + "".join(map(_asset, _SCRIPTS))),
             )
             self._file.writelines(page)
 

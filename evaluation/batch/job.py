@@ -16,6 +16,7 @@ from groundrule.calibration import CalibrationLike, load_calibration
 from groundrule.errors import InputError
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.rerun import MAX_RERUN_ROWS, rerun_missing, with_rerun_notes
+from groundrule.evaluation.batch.reviewing import for_labelling
 from groundrule.grader import Grader
 from groundrule.grader.check import Check
 from groundrule.grader.evidence import Result, read_results
@@ -50,6 +51,9 @@ class Graded:
     card: str | None = None
     resumed: bool = False
     escalated: bool = False
+    key: str | None = None
+    stored: str | None = None
+    """With `card`, what the HTML report needs to label it: a name that lasts from run to run, and the record."""
 
     @cached_property
     def report(self) -> Report:
@@ -184,7 +188,10 @@ class Job:
             resumed=bool(known),
             escalated=report.escalated,
         )
-        return replace(graded, card=_card(report, results, graded)) if self.cards else graded
+        if not self.cards:
+            return graded
+        key, stored = for_labelling(record, results) if record and report.error is None else (None, None)
+        return replace(graded, card=_card(report, results, graded), key=key, stored=stored)
 
     def _report(self, record: Record, results: list[Result]) -> Report:
         report = self.grader.grade(record.answer, results, question=record.question, asked_at=record.asked_at)

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from groundrule.errors import UsageError
 from groundrule.evaluation.batch.job import Graded
-from groundrule.grader.render.wording import VERDICTS, counted, printable
+from groundrule.grader.render.wording import KINDS, VERDICTS, counted, printable
 from groundrule.grader.report import Kind, Verdict
 
 FAILING: tuple[Verdict, ...] = ("fail", "no_evidence")
@@ -61,16 +61,15 @@ class Summary:
         lines, width = [Text(counted(self.total, "record"), "bold")], len(f"{self.total:,}")
         for verdict, look in VERDICTS.items():
             if count := self.verdicts[verdict]:
-                lines.append(
-                    Text(f"  {look.sign} {look.label:<12}{count:>{width},}  {count / self.total:6.1%}", look.colour)
-                )
+                share = f"  {look.sign} {look.label:<12}{count:>{width},}  {count / self.total:6.1%}"
+                lines.append(Text.assemble((share, look.colour), (f"  {look.meaning}", "dim")))
         return Text("\n").join([*lines, *(Text(printable(remark)) for remark in self._remarks())])
 
     def _remarks(self) -> list[str]:
-        kinds = ", ".join(f"{kind} {count:,}" for kind, count in self.kinds.most_common())
         went_on = f"{self.escalated or 0:,} of {self.total:,} ({(self.escalated or 0) / (self.total or 1):.1%})"
         remarks = {
-            f"Answers by kind of finding: {kinds}.": self.kinds,
+            "Answers by kind of finding:": self.kinds,
+            **{f"  {kind:<12}{count:>6,}  {KINDS[kind]}": True for kind, count in self.kinds.most_common()},
             f"Judge {', '.join(sorted(self.models))}: {counted(self.calls, 'call')}, ${self.cost:,.4f}.": self.models,
             f"{went_on} went on to the second judge.": self.escalated is not None,
             f"{counted(self.resumed, 'record')} came from the checkpoint.": self.resumed,

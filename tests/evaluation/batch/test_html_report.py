@@ -30,7 +30,7 @@ def test_filters_pages_and_cards(page, tmp_path):
     open_report(page, tmp_path, [record(n, asked_at=day) for n, day in enumerate(days)])
     shown = page.get_by_role("status")
     expect(shown).to_have_text("1–50 of 120")
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next page").click()
     expect(shown).to_have_text("51–100 of 120")
     page.locator('[data-filter="kind"]').click()
     expect(shown).to_have_text("1–40 of 40")
@@ -75,4 +75,66 @@ def test_a_pass_whose_sql_could_not_be_read_is_listed_as_partial(page, tmp_path)
     outputs = Outputs("summary", html=tmp_path / "report.html")
     Run([lines], Job("none"), outputs, workers=1).grade()
     page.goto(outputs.html.as_uri())
-    expect(page.locator(".run-record .gr-badge")).to_have_text(["✓ pass", "◐ partial pass"])
+    expect(page.locator(".run-record .gr-badge")).to_have_count(2)
+    page.get_by_role("button", name="checks were skipped on 1 answer").click()
+    expect(page.locator(".run-record .gr-badge")).to_have_text(["◐ partial pass"])
+
+
+def test_search_covers_the_whole_answer_however_a_figure_is_grouped(page, tmp_path):
+    open_report(page, tmp_path, [record(1, answer="So. " * 400 + "It is 75,682."), record(2, answer="It is 1234567.")])
+    for words, found in {"75682": "r1", "1,234,567": "r2", "75,6": "r1"}.items():
+        page.get_by_role("searchbox").fill(words)
+        expect(page.locator(".run-about bdi")).to_have_text([found])
+
+
+def test_the_charts_follow_the_filters_and_own_up_to_undated_answers(page, tmp_path):
+    open_report(page, tmp_path, [record(n, asked_at="2031-06-01" if n < 7 else None) for n in range(10)])
+    count = page.locator(".run-kind b")
+    expect(count).to_have_text("4")
+    page.get_by_role("button", name="3 answers with no date").click()
+    expect(page.get_by_role("status")).to_have_text("1–3 of 3")
+    expect(count).to_have_text("1")
+    page.locator('[data-value="pass"]').click()
+    expect(count).to_have_text("0")
+
+
+def test_each_filter_and_each_answer_has_a_link(page, tmp_path):
+    open_report(page, tmp_path, map(record, range(120)))
+    page.locator('[data-value="pass"]').click()
+    page.get_by_role("searchbox").fill("take 11")
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text("1–8 of 8")
+    page.locator(".run-record", has_text="take 119").locator("summary").click()
+    link = page.get_by_role("link", name="Link to this answer").evaluate("link => link.href")
+    for address in (link, link.partition("#")[0] + "#answer=r119"):
+        page.goto("about:blank")
+        page.goto(address)
+        expect(page.locator("details[open] .gr-question")).to_have_text("Crates, take 119?")
+
+
+def test_the_focus_is_never_dropped(page, tmp_path):
+    open_report(page, tmp_path, map(record, range(60)))
+    summary = page.locator(".run-record summary").first
+    summary.press("Enter")
+    expect(page.locator("mark")).to_be_visible()
+    expect(summary).to_be_focused()
+    page.locator("mark").press("Escape")
+    expect(page.locator("details[open]")).to_have_count(0)
+    expect(summary).to_be_focused()
+    page.get_by_role("button", name="Next page").press("Enter")
+    expect(page.get_by_role("button", name="Next page")).to_be_focused()
+
+
+def test_nothing_is_cut_off_on_screen_or_on_paper(page, tmp_path):
+    wide = {"sql": "SELECT 1\n" * 40, "columns": [f"column_{n}" for n in range(20)], "rows": [[10**6] * 20] * 30}
+    open_report(page, tmp_path, [record(1, id="3f2504e0-4f89-11d3-9a0c-0305e82c3301", results=wide)])
+    page.locator(".run-record summary").click()
+    expect(page.locator(".gr-sql")).to_be_visible()
+    clipped = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1).length"
+    assert page.eval_on_selector_all(".run-about, .run-about bdi", clipped) == 0
+    assert page.eval_on_selector_all(".gr-sql, .gr-scroll", clipped) == 2
+    page.emulate_media(media="print")
+    on_paper = page.eval_on_selector_all(".gr-sql, .gr-scroll", clipped)
+    colours = page.locator(".run-charts").evaluate("charts => getComputedStyle(charts).printColorAdjust")
+    page.emulate_media(media="screen")
+    assert (on_paper, colours) == (0, "exact")
