@@ -101,6 +101,8 @@ def _listed(report: Report, *, suggest: bool = False) -> str:
 
 
 def _line(report: Report, finding: Finding, suggest: bool) -> str:
+    if finding.kind == "query" and "`" in finding.message and not suggest:
+        return str(_SAYS["query"])  # A note is for the app's user, who never saw the SQL that the message quotes.
     quoted = "" if finding.start is None else f"“{report.answer[finding.start : finding.end]:.80}”: "
     right = _SAYS["right"].format(right=finding.right) if suggest and finding.right else ""
     return " ".join(f"{quoted}{finding.message} {right}".split())

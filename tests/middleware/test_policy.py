@@ -4,7 +4,8 @@ import pytest
 
 from groundrule import Grader, Pipeline, SemanticCache, UsageError
 from groundrule.grader.check import Inquiry, Outcome
-from groundrule.grader.report import Claim, Finding
+from groundrule.grader.report import Claim, Finding, Report
+from groundrule.middleware.policy import feedback_on, note_on
 from tests.middleware.support import (
     CORRECTED,
     DOUBTFUL,
@@ -218,3 +219,8 @@ def test_a_judge_that_hangs_costs_its_readings_and_not_the_arithmetic(guard, han
 def test_a_bad_option_is_named_at_once(options, named):
     with pytest.raises(UsageError, match=named):
         Pipeline("none", **options)
+
+
+def test_a_note_shows_the_apps_user_no_sql_and_a_retry_does():
+    report = Report(verdict="review", findings=[Finding(kind="query", severity="review", message="`a = 1` is odd.")])
+    assert ("a = 1" in note_on(report), "a = 1" in feedback_on(report)) == (False, True)
