@@ -87,6 +87,12 @@ class Grader:
         grader._second = self._second and self._second._with_judges(wrap)
         return grader
 
+    def _in_dialect(self, dialect: str) -> "Grader":
+        grader = copy.copy(self)
+        grader.settings = Settings(**self.settings.model_dump() | {"dialect": dialect})
+        grader._second = self._second and self._second._in_dialect(dialect)
+        return grader
+
     def _read_once(self, results: Any) -> Any:
         """A cursor gives its rows only once, and a second judge needs them too."""
         with suppress(InputError):  # The grading reports it.

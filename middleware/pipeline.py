@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from dataclasses import replace
 from typing import Any, cast, get_args, overload
 
 from groundrule import specs
@@ -101,12 +102,13 @@ class Pipeline:
     async def arun(self, app: Callable[[Turn], Awaitable[Draft]], turn: Turn) -> Reply:
         return await jobs.arun(Flow(Stages(self._parts, turn), self._policy, self._background, app).run())
 
-    async def agrade(self, record: Record, scope: str | None = None) -> Report:
+    async def agrade(self, record: Record, scope: str | None = None, *, dialect: str | None = None) -> Report:
         """Only the grade stage, with its deadline and its logs, for an answer that was made elsewhere.
 
-        Raises `InputError` if the record cannot be read.
+        `dialect` is that of its SQL, if not the grader's. Raises `InputError` if the record cannot be read.
         """
-        stages = Stages(self._parts, Turn(record.question, scope))
+        parts = replace(self._parts, grader=self.grader._in_dialect(dialect)) if dialect else self._parts
+        stages = Stages(parts, Turn(record.question, scope))
         report = await jobs.arun(stages.grade(record.answer, record.results, record.asked_at))
         await jobs.arun(stages.log(verdict=report.verdict, action="none", attempts=0))
         if report.error and not stages.faults:

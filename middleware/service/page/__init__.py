@@ -10,18 +10,23 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 from pydantic import BaseModel, ConfigDict, Field
+from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from groundrule.cache import Lookup, SemanticCache
 from groundrule.dispatcher import Dispatcher
+from groundrule.errors import InputError
 from groundrule.grader import Grader, Report
+from groundrule.grader.evidence.cells import load_json
 from groundrule.grader.render import render_card, script, stylesheet
 from groundrule.grader.render.html import template
 from groundrule.middleware.ask import DataApp
 from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.pipeline import Pipeline
-from groundrule.middleware.service.answering import asked, graded
+from groundrule.middleware.service.answering import asked
+from groundrule.middleware.service.page.pasted import in_the_pages_words, notice_on, read_pasted
 from groundrule.middleware.service.settings import ServiceSettings
-from groundrule.middleware.service.wire import json_response, read_model
+from groundrule.middleware.service.wire import json_response, read_body, read_model, scope_for
+from groundrule.settings import Settings
 from groundrule.version import __version__
 
 MAX_TRIED_QUESTIONS = 50
@@ -43,9 +48,15 @@ def routes(pipeline: Pipeline, data: DataApp | None, own: Dispatcher | None, set
         return HTMLResponse(html, headers=headers)
 
     @router.post("/v1/page/grade")
-    async def grade(request: Request) -> Response:
-        record, report = await graded(pipeline, request)
-        return json_response(await off_the_loop(lambda: _shown(report, record.results, record.question)))
+    async def grade(request: Request, dialect: str | None = None) -> Response:
+        dialect = Settings(dialect=dialect).dialect if dialect else pipeline.grader.settings.dialect
+        record = await read_body(request, lambda fields: read_pasted(fields, dialect), load_json)
+        try:
+            report = await pipeline.agrade(record, scope_for(request, None), dialect=dialect)
+        except InputError as error:
+            raise in_the_pages_words(error) from None
+        shown = await off_the_loop(lambda: _shown(report, record.results, record.question))
+        return json_response(shown | {"notice": notice_on(record)})
 
     @router.post("/v1/page/ask")
     async def ask(request: Request) -> Response:
@@ -87,6 +98,8 @@ def _page(grader: Grader, data: DataApp | None, own: Dispatcher | None, needs_ke
         script=Markup(code),
         samples=json.loads(_asset("samples.json")),
         judge=grader.judge.name if grader.judge else "none",
+        dialects=sorted(DIALECT_MODULE_NAMES),
+        dialect=grader.settings.dialect,
         can_ask=data is not None,
         has_tools=own is not None,
         needs_key=needs_key,
