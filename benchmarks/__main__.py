@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("grader", "query", "joins", "prose", "judge", "routing", "cache", "service", "batch", "evaluation")
+BENCHMARKS = (
+    "grader",
+    "query",
+    "joins",
+    "prose",
+    "judge",
+    "routing",
+    "cache",
+    "service",
+    "batch",
+    "review",
+    "evaluation",
+)
 
 
 def main(names: list[str]) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
@@ -45,6 +46,12 @@ def evaluate(
         raise UsageError(f'--{"repeat" if repeat > 1 else "calibration"} is about a judge, and the judge is "none".')
     if absent := [name for name in by if not any(name in case.fields for case in task.cases)]:
         raise UsageError(f"No case has the field `{absent[0]}` to slice by.")
+    if len({case.weight for case in task.cases}) > 1:
+        warnings.warn(
+            "These cases have unequal weights, as a review's labels lean to flagged answers. `eval` counts each once, "
+            "so its shares are not those of all your answers. `calibrate` goes by the weights.",
+            stacklevel=2,
+        )
     fitted, workers = load_calibration(calibration), workers or workers_for(first)
 
     def run(judge: Metered | None, label: str) -> list[tuple[Outcome, float]]:

@@ -49,7 +49,8 @@ function rowOf(record) {
   for (const type of ["focusin", "pointerdown"]) row.addEventListener(type, () => (current = record));
   row.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-act]");
-    if (button) act(button.dataset.act, record, button);
+    if (button?.dataset.act === "onward") onward();
+    else if (button) act(button.dataset.act, record, button);
   });
   row.addEventListener("input", ({ target }) => keep(record, { ...marksOf(record), note: target.value }));
   return row;

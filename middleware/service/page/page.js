@@ -58,7 +58,7 @@
   function graded({ card, corrected }) {
     const holder = element("div", "");
     holder.innerHTML = card;
-    return [holder, corrected && notice("✓ Corrected", "pass", corrected)];
+    return [holder, corrected && notice("Corrected, not checked again", "review", corrected)];
   }
 
   const tries = {

@@ -109,8 +109,8 @@ def test_marks_are_imported_into_a_later_run_that_finds_other_things(page, tmp_p
     page.locator(".gr-answer").evaluate(SELECT, ["2,300 crates", 0])
     page.keyboard.press("m")
     expect(page.locator(".run-missed")).to_contain_text("2,300 crates")
-    onward(page)
-    page.keyboard.press("a")
+    page.get_by_role("button", name="Next", exact=True).click()
+    page.locator("details[open]").get_by_role("button", name="Answer is right").click()
     exported(page, tmp_path)
     page.evaluate("localStorage.clear()")
 

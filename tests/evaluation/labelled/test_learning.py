@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from groundrule import Grader
-from groundrule.evaluation.labelled import GradingTask, calibrate, metrics
+from groundrule.evaluation.labelled import GradingTask, calibrate, evaluate, metrics
 from groundrule.evaluation.labelled.suggesting import Rule, Suggestion, as_toml, suggest_rules
 from groundrule.grader.check import Inquiry, Outcome
 from groundrule.grader.report import Claim, Finding
@@ -73,6 +73,12 @@ def test_a_finding_with_no_probability_is_counted_and_costs_no_catch(tmp_path, g
 def test_a_sampled_pass_counts_for_the_passes_that_it_stands_for(tmp_path, graded, weight, caught):
     fit = fit_to(tmp_path, ("0.01", True, 240, weight), ("0.90", True, 60, 1), ("0.88", False, 20, 1))
     assert (fit.after["caught"].value, fit.after["true_flagged"].value < 1) == (caught, True)
+
+
+def test_eval_says_that_it_ignores_weights(tmp_path, graded):
+    lines = [answer("0.01 crates") | {"labels": {"ok": True, "weight": weight}} for weight in (1, 9)]
+    with pytest.warns(UserWarning, match="counts each once"):
+        evaluate(GradingTask(written(tmp_path, lines)), "none")
 
 
 def run_of(kilometres, is_in_miles=True):
