@@ -30,8 +30,6 @@ def check_aggregates(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
         wanted = {kind: phrase for kind, phrase in wanted.items() if kind in ("average", "median", "percentile")}
     elif wanted.keys() & {"maximum", "minimum"} or any_listed(asked.keys, "other_than_a_sum"):
         wanted = {kind: phrase for kind, phrase in wanted.items() if kind not in ("sum", "count")}
-    elif not wanted and (word := next((key for key in asked.keys if any_listed([key], "sums_by_default")), None)):
-        wanted = {"sum": word}
     for kind, phrase in wanted.items():
         at = asked.keys.index(phrase.split()[0])
         if not asked.is_background(asked.tokens[at].start) and not _is_a_label(asked, at):

@@ -1,7 +1,7 @@
 """Does the query keep the categories and named entities that were asked about?"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from groundrule.grader.query.asked import Asked
@@ -10,7 +10,6 @@ from groundrule.grader.query.filters import (
     examine_flags,
     examine_numbers,
     examine_numbers_left_out,
-    examine_route,
     examine_sides,
     examine_strays,
 )
@@ -26,14 +25,14 @@ from groundrule.grader.query.mentions import Mention, find_mentions, kinship
 from groundrule.grader.query.missing import (
     describes_the_rows,
     examine_missing,
-    examine_modifiers,
-    examine_tally,
     is_found,
     is_glossed,
     only_counts,
 )
 from groundrule.grader.query.queries import Query
 from groundrule.grader.query.vocabulary import LISTS, any_listed, words_in
+
+ByQuery = dict[int, list[Label]]
 
 MAX_LABELS = 200
 """A query that spells out more values than this is not compared with the question's names."""
@@ -48,27 +47,20 @@ def check_categories(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
     doubts = [
         doubt
         for mention in mentions
-        for doubt in unless_one_fits(queries, partial(_with_labels, partial(_examine, asked, mention), labels, strays))
+        for doubt in unless_one_fits(queries, partial(_examine, asked, mention, labels, strays))
     ]
     yield from doubts
     if not any(doubt.severity for doubt in doubts):
         yield from unless_one_fits(queries, lambda query: examine_strays(asked, query, strays[id(query)]))
-        for by_words in (examine_tally, examine_modifiers):
-            yield from unless_one_fits(
-                queries, partial(_with_labels, partial(by_words, asked, mentions), labels, strays)
-            )
     yield from unless_one_fits(queries, lambda query: examine_sides(asked, query, labels[id(query)]))
-    for examine in (examine_numbers, examine_numbers_left_out, examine_flags, examine_route):
+    for examine in (examine_numbers, examine_numbers_left_out, examine_flags):
         yield from unless_one_fits(queries, partial(examine, asked))
 
 
-def _with_labels(
-    examine: Callable[..., Judgement], labels: dict[int, list[Label]], strays: dict[int, list[Label]], query: Query
+def _examine(
+    asked: Asked, mention: Mention, labels_by_query: ByQuery, strays_by_query: ByQuery, query: Query
 ) -> Judgement:
-    return examine(query, labels[id(query)], strays[id(query)])
-
-
-def _examine(asked: Asked, mention: Mention, query: Query, labels: list[Label], strays: list[Label]) -> Judgement:
+    labels, strays = labels_by_query[id(query)], strays_by_query[id(query)]
     if is_found(mention, query, labels) or is_glossed(asked, mention, query, labels):
         return Fit.FITS
     if any(kinship(mention.words, (word,)) == "same" for word in query.stored_words):
@@ -131,4 +123,6 @@ def _other_name(asked: Asked, mention: Mention, others: list[Label], labels: lis
     glossed = all(word in asked.answer_words for word in (*label.telling, *telling_words(mention.words)))
     verb = "keeps" if label.kept else "leaves out"
     message = f"The question asks about “{mention.text}”, but the query {verb} {label}."
-    return Doubt(message, None if glossed else "review", same_thing([mention.text], label))
+    # A word in common suggests another spelling, and a value that is only counted takes no name's place.
+    is_rival_name = label.test.place == "filter" and set(label.telling).isdisjoint(mention.words)
+    return Doubt(message, "review" if is_rival_name and not glossed else None, same_thing([mention.text], label))

@@ -2,7 +2,6 @@
 
 import re
 from decimal import Decimal
-from itertools import permutations
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement
@@ -51,7 +50,7 @@ def examine_strays(asked: Asked, query: Query, strays: list[Label]) -> Judgement
     words = [" ".join(token.text for token in (*before, beside[-1]))] if beside else [token.text for token in spare[:4]]
     says = f"The question says “{', '.join(words)}”"
     message = f"{says}, but the query keeps {label}, which neither it nor the answer mentions."
-    likely = not label.is_code and (beside or not label.value.islower())
+    likely = beside and not label.is_code
     return Doubt(message, "review" if likely else None, same_thing(words, label))
 
 
@@ -72,7 +71,7 @@ def examine_sides(asked: Asked, query: Query, labels: list[Label]) -> Judgement:
         if not label.kept and not asked.negates and not asked.compares:
             sure = not spoken[0].text.islower() or any_akin(asked.after(spoken[0].end, 1), words_in(query.plan.tables))
             message = f"The question asks about “{label.value}”, but the query leaves out {label}."
-            return Doubt(message, "fail" if sure else "review")
+            return Doubt(message, "review" if sure else None)
     return Fit.FITS
 
 
@@ -97,11 +96,6 @@ def examine_numbers(asked: Asked, query: Query) -> Judgement:
                 return Doubt(
                     f"The question asks about “{noun[0]} {token.text}”, {message}", "fail" if sure else "review"
                 )
-            counted = asked.after(token.end, 1)
-            if any_akin(counted, query.words_for(test.term)) and "id" not in words_in(test.term.names):
-                return Doubt(f"The question asks about “{token.text} {counted[0]}”, {message}", "review")
-            if len(token.key) == len(str(test.values[0])) > 2:
-                return Doubt(f"The question asks about “{token.text}”, {message}", "review")
     return Fit.FITS
 
 
@@ -132,20 +126,4 @@ def examine_flags(asked: Asked, query: Query) -> Judgement:
                 f"The question says “{said[0].text}”, but the query keeps only rows where `{test.term.label}` is false."
             )
             return Doubt(message, "review")
-    return Fit.FITS
-
-
-def examine_route(asked: Asked, query: Query) -> Judgement:
-    """ "From Leeds to York", where the query has York as the origin."""
-    if not asked.says(LISTS["route_columns"]) or asked.says(["between", "and"]):
-        return Fit.FITS
-    labels = [label for label in labels_of(query) if label.kept and label.test.place == "filter"]
-    for label in labels:
-        column = {part for name in label.test.term.names for part in name.split("_")}
-        spoken = [token for token in asked.tokens if phrase_of(token.key) == label.words[:1]]
-        if len(spoken) != 1 or sum(other.words == label.words for other in labels) > 1:
-            continue
-        for side, other in permutations(LISTS["route_columns"]):
-            if asked.before(spoken[0].start, 1) == [side] and any_listed(column, "route_columns", other):
-                return Doubt(f"The question says “{side} {label.value}”, but the query keeps {label}.", "review")
     return Fit.FITS

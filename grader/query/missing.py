@@ -2,7 +2,6 @@
 
 import re
 from decimal import Decimal
-from itertools import pairwise
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.bounds import find_bounds
@@ -10,106 +9,66 @@ from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral
 from groundrule.grader.query.labels import (
     Label,
     is_among,
+    labels_of,
     means,
     telling_words,
 )
 from groundrule.grader.query.mentions import CODED_PLACES, Mention, kinship, phrase_of
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query
 from groundrule.grader.query.sql.days import is_about_time
-from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed, words_in
-from groundrule.text.words import FUNCTION_WORDS, singular
+from groundrule.grader.query.vocabulary import any_akin, any_listed, listed, words_in
+from groundrule.text.words import singular
 
 _GLOSS_AFTER = re.compile(r"(?:['’]s?)?(?: [\w-]+){0,2} ?\(([^()]{1,60})\)")
 _GLOSS_OF = re.compile(r"((?:[\w-]+ ){1,2})\([^()]{0,40}$")
 
 
 def examine_missing(asked: Asked, mention: Mention, query: Query, strays: list[Label], excluded: bool) -> Judgement:
+    """A name may be what the whole table is about, so the lack of a filter is a finding only with more to go on."""
     if query.plan.opaque or asked.is_background(mention.start):
-        return Fit.UNKNOWN
-    if mention.kind == "acronym" and not _picks_rows(asked, mention, query):
         return Fit.UNKNOWN
     if any(not label.is_routine for label in strays) or _has_unexplained_test(asked, mention, query):
         return Fit.UNKNOWN
     if asked.follows(mention.start, listed("asides"), skipping=1) and asked.before(mention.start, 1) != ["our"]:
         return Fit.UNKNOWN
-    if mention.kind == "kin" and (_is_worked_out(mention, query) or _names_a_rate(asked, mention, query)):
-        return Fit.UNKNOWN
-    if mention.kind == "kin" and any_listed(mention.words, "also_ordinary_words"):
-        if strays or not describes_the_rows(asked, mention, query) or any_listed(mention.words, "says_when"):
-            return Fit.UNKNOWN
-        reported = True
+    if mention.kind == "name":
+        reported = _stands_beside_a_value(asked, mention, query)
+    elif mention.kind == "acronym":
+        reported = _is_a_place_code(asked, mention)
+    elif any_listed(mention.words, "also_ordinary_words"):
+        reported = query.is_one_total and not strays and describes_the_rows(asked, mention, query)
+        reported = reported and not any_listed(mention.words, "says_when")
     else:
-        labelled = any(isinstance(query.sample(column), str) for column in range(len(query.result.columns)))
-        # A row may hold the name under another spelling, but the top few rows are no way to pick one out.
-        is_ranked = any(cut.outermost and query.drops_rows(cut) for cut in query.plan.cuts)
-        is_a_filter = is_ranked and mention.kind != "kin" and asked.follows(mention.start, listed("before_a_place"))
-        reported = not labelled or is_a_filter or any_akin(telling_words(mention.words), asked.answer_words)
+        reported = _is_a_plain_total(query)
+    if not (reported or excluded) and mention.kind != "name":
+        return Fit.UNKNOWN
     does = "leaves out" if excluded else "asks about"
     message = f"The question {does} “{mention.text}”, but the query has no filter for it, and its rows do not show it."
-    return Doubt(message, "review" if reported else None, Referral("limits", "limits", {"words": mention.text}, False))
+    referral = Referral("limits", "limits", {"words": mention.text}, False)
+    return Doubt(message, "review" if reported or excluded else None, referral)
 
 
-def examine_tally(
-    asked: Asked, mentions: list[Mention], query: Query, labels: list[Label], strays: list[Label]
-) -> Judgement:
-    """A code may stand for any name, but one code cannot stand for two."""
-    names = [
-        mention
-        for mention in mentions
-        if mention.kind == "name" or (mention.kind == "acronym" and _picks_rows(asked, mention, query))
-        if not asked.is_background(mention.start) and not is_found(mention, query, labels)
-        if not is_glossed(asked, mention, query, labels)
-    ]
-    # "Springfield, Illinois" and "Alder's Leeds depot" may be one thing each.
-    apart = [*names[:1], *(one for before, one in pairwise(names) if one.start - before.end > 3)]
-    codes = [label for label in strays if not label.is_routine]
-    if not codes or len(apart) <= len(codes) or query.plan.opaque or _has_unexplained_test(asked, apart[0], query):
-        return Fit.FITS
-    said = " and ".join(f"“{name.text}”" for name in apart[:4])
-    kept = ", ".join(map(str, codes[:3]))
-    return Doubt(f"The question names {said}, but for them the query tests only {kept}.", "review")
+def _stands_beside_a_value(asked: Asked, mention: Mention, query: Query) -> bool:
+    """In "Alder and Birch", the column that is tested for one could carry the other."""
+    before, after = asked.before(mention.start, 2), asked.after(mention.end, 2)
+    neighbours = [pair[1] for pair in (before[::-1], after) if len(pair) == 2 and pair[0] in ("and", "or")]
+    return any(singular(word) in label.words for word in neighbours for label in labels_of(query))
 
 
-def examine_modifiers(
-    asked: Asked, mentions: list[Mention], query: Query, labels: list[Label], strays: list[Label]
-) -> Judgement:
-    """A plain word before a table's noun, as in "how many jazz tracks", that nothing in the query answers to."""
-    tables = words_in(query.plan.tables)
-    if strays or query.plan.opaque:
-        return Fit.UNKNOWN
-    for before, word, noun in zip(asked.tokens, asked.tokens[1:], asked.tokens[2:], strict=False):
-        is_plain = (
-            word.text.islower()
-            and word.key.isalpha()
-            and word.key == singular(word.key)
-            and word.key not in FUNCTION_WORDS
-        )
-        is_placed = (
-            before.key in listed("before_a_modifier")
-            and noun.key != singular(noun.key)
-            and any_akin([noun.key], tables)
-        )
-        if (
-            not (is_plain and is_placed)
-            or any_listed([word.key], "everyday_words")
-            or any_listed([word.key], "no_modifiers")
-        ):
-            continue
-        mention = Mention(word.start, word.end, word.text, (word.key,), "kin")
-        spans = [(each.start, each.end) for each in mentions] + [(each.start, each.end) for each in asked.figures]
-        is_taken = asked.in_period(word.start) or any(start <= word.start < end for start, end in spans)
-        is_a_cue = any(any_listed([word.key], "directions", sense) for sense in LISTS["directions"])
-        if (
-            is_taken
-            or is_a_cue
-            or asked.is_background(word.start)
-            or is_found(mention, query, labels)
-            or _has_unexplained_test(asked, mention, query)
-        ):
-            continue
-        message = f"The question asks about “{word.text} {noun.text}”, but the query has no filter for “{word.text}”."
-        return Doubt(message, "review", Referral("limits", "limits", {"words": word.text}, False))
-    return Fit.FITS
+def _is_a_place_code(asked: Asked, acronym: Mention) -> bool:
+    """As in "left LHR". Elsewhere an acronym may be a measure, and a country is often all that the data covers."""
+    is_a_country = acronym.words in CODED_PLACES["countries"]()
+    return asked.follows(acronym.start, listed("before_a_place")) and acronym.text.isupper() and not is_a_country
+
+
+def _is_a_plain_total(query: Query) -> bool:
+    """Rows may show a category under another name, and a formula or a CASE may work it out."""
+    is_worked_out = "/" in query.text or any(test.place == "branch" for test in query.plan.tests)
+    return (
+        query.is_one_total
+        and len({name for term in query.plan.outputs for name in term.names}) < 2
+        and not is_worked_out
+    )
 
 
 def is_glossed(asked: Asked, mention: Mention, query: Query, labels: list[Label]) -> bool:
@@ -137,18 +96,6 @@ def is_found(mention: Mention, query: Query, labels: list[Label]) -> bool:
 
 def only_counts(query: Query) -> bool:
     return bool(query.plan.aggregates) and query.plan.aggregates <= {"count", "distinct"}
-
-
-def _picks_rows(asked: Asked, acronym: Mention, query: Query) -> bool:
-    """It may name a measure or the things counted. After "from" or before a plural noun, it is a value."""
-    before = asked.before(acronym.start, 2)
-    if acronym.text.endswith("s") or any_listed(before[-1:], "before_a_unit") or before[-1:] == ["by"]:
-        return False
-    following = "".join(asked.after(acronym.end, 1))
-    qualifies = asked.text[acronym.end : acronym.end + 2] in ("'s", "’s") or singular(following) != following
-    return (
-        qualifies or only_counts(query) or any_listed([word for word in before if word != "the"][-1:], "before_a_place")
-    )
 
 
 def _is_in_rows(mention: Mention, said: list[str], query: Query) -> bool:
@@ -179,17 +126,6 @@ def describes_the_rows(asked: Asked, mention: Mention, query: Query) -> bool:
         return False
     said_of = before if {"is", "are", "was", "were", "got"} & set(before[-2:]) else []
     return any_akin([*asked.after(mention.end, 2), *said_of], words_in(query.plan.tables))
-
-
-def _is_worked_out(mention: Mention, query: Query) -> bool:
-    """ "Churn" may be a measure that the query makes from its columns, where "churned" picks rows."""
-    by_formula = any(len(term.names) > 1 or (term.names and "/" in query.text) for term in query.plan.outputs)
-    return by_formula and not mention.words[-1].endswith("ed")
-
-
-def _names_a_rate(asked: Asked, mention: Mention, query: Query) -> bool:
-    """The answer may divide two of the query's columns to get an "approval rate"."""
-    return asked.after(mention.end, 1) == ["rate"] and len(query.plan.outputs) > 1
 
 
 def _has_unexplained_test(asked: Asked, mention: Mention, query: Query) -> bool:

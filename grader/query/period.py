@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from itertools import permutations
-from numbers import Number
 
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
@@ -19,13 +17,16 @@ from groundrule.grader.query.sql.days import (
     UnreadablePeriodError,
     between,
     ends,
+    grain_named,
+    is_about_time,
 )
-from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed, words_in
-from groundrule.grader.query.windows import Window, spell_days, windows_of
+from groundrule.grader.query.vocabulary import any_listed, words_in
+from groundrule.grader.query.windows import Window, grain_of_rows, spell_days, windows_of
 from groundrule.text.dates import MONTHS, as_date
 from groundrule.text.periods import DayRange, Period, find_periods
 
 _YEAR = re.compile(r"(?<![\d.])(?:19[5-9]|20[0-4])\d(?![\d.])")
+_DATE_TYPE = re.compile("date|timestamp", re.IGNORECASE)
 _PART_OF_A_YEAR = re.compile(r"[qh][1-4]")
 
 
@@ -33,8 +34,6 @@ def check_periods(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
     for period in asked.periods:
         if not _fits_together(asked, period, queries):
             yield from unless_one_fits(queries, partial(_examine, asked, period))
-    if not asked.periods and not asked.compares and (phrase := asked.says(LISTS["whole_history"])):
-        yield from unless_one_fits(queries, partial(_examine_whole_history, asked, phrase))
 
 
 def _fits_together(asked: Asked, period: Period, queries: Sequence[Query]) -> bool:
@@ -58,13 +57,13 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
         return Fit.UNKNOWN
     looked_at = windows or [Window("", EVERY_DAY)]
     if any(fits_reading(asked, reading, window, query) for reading in readings for window in looked_at):
-        return _examine_event(asked, period, windows)
+        return Fit.FITS
     if fits_with_the_others(asked, period, windows) or fits_in_parts(asked, period, windows):
         return Fit.FITS
     if any_listed(asked.before(period.start, 2), "denials"):
         return Fit.UNKNOWN
     asks = f"The question asks about “{said}” ({spell_days(between(*readings[0]))})"
-    doubt = _wrong(asked, asks, readings, windows) if windows else _missing(asked, asks, period, query)
+    doubt = _wrong(asked, asks, readings, windows, query) if windows else _missing(asked, asks, period, query)
     if isinstance(doubt, Fit) or doubt.severity is None:
         return doubt
     referral = Referral("limits", "limits", {"words": said}, can_fail=doubt.severity == "fail")
@@ -74,24 +73,6 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
     if unset_fiscal_year or (period.doubtful and len(asked.periods) > 1):
         return Fit.UNKNOWN
     return replace(doubt, severity="review") if period.doubtful or "season" in period.key else doubt
-
-
-def _examine_event(asked: Asked, period: Period, windows: list[Window]) -> Judgement:
-    """The right days of the wrong date: "opened in May", where the query limits `closed_on`."""
-    columns = {window.column for window in windows}
-    if len(columns) != 1 or asked.negates or period.first is None:
-        return Fit.FITS
-    column, before = columns.pop(), asked.before(period.start, 2)
-    for side, other in permutations(LISTS["events"]):
-        verb = next((word for word in before if word in listed("events", side)), None)
-        if (
-            verb
-            and any_akin(words_in([column]), listed("events", other))
-            and not any_listed(asked.keys, "events", other)
-        ):
-            said = asked.text[period.start : period.end]
-            return Doubt(f"The question says “{verb}” of “{said}”, but the query limits `{column}`.", "review")
-    return Fit.FITS
 
 
 def _stand_in_readings(asked: Asked, period: Period, windows: list[Window], query: Query) -> tuple[DayRange, ...]:
@@ -133,7 +114,7 @@ def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Que
     return is_its_label or (bool(words) and (words <= names or words <= query.stored_words))
 
 
-def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[Window]) -> Judgement:
+def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[Window], query: Query) -> Judgement:
     wanted = between(*readings[0])
     window = min(windows, key=lambda window: (window.days ^ wanted).bit_count())
     if not window.days:
@@ -147,13 +128,17 @@ def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[
     every_year = (end - start).days > 36_500 and window.days != between(start, end)
     if (slip <= 1 and rolling) or (covers and every_year and _names_no_year(asked)):
         return Fit.FITS
-    # With an open end or no year, the table may simply hold nothing more.
-    wider_in_name_only = covers and (every_year or (end == LATEST and start == readings[0].first))
-    near_miss = slip <= 1 < wanted.bit_count()
-    # The data may stop short of today.
-    stops_early = start == readings[0].first and (readings[0].last or LATEST) >= (asked.case.today or LATEST)
-    unsure = wider_in_name_only or stops_early or near_miss or not all(each.alone for each in windows) or asked.negates
-    return Doubt(f"{asks}, but the query covers {spell_days(window.days)}.", "review" if unsure else "fail")
+    message = f"{asks}, but the query covers {spell_days(window.days)}."
+    is_within, (first, last) = window.days & wanted == window.days, readings[0]
+    if is_within and grain_of_rows(query) and (first is None or last is None or (start, end) == (first, last)):
+        return Fit.FITS  # Each row says which part of a long span it is for.
+    # "By 1954" may be that year alone, and the data may stop short of today.
+    if is_within and ((first is None and end == last) or (last is None and window.days == between(first, end))):
+        return Doubt(message, None)
+    # A phrase that we read only in part gives a wider or a narrower period, and seldom another one.
+    is_another = not (is_within or covers) and slip > 1 and len(asked.periods) == 1
+    sure = is_another and all(each.alone for each in windows) and not asked.negates
+    return Doubt(message, "fail" if sure else "review")
 
 
 def _names_no_year(asked: Asked) -> bool:
@@ -161,7 +146,7 @@ def _names_no_year(asked: Asked) -> bool:
 
 
 def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement:
-    today, stored = asked.case.today, query.stored_words
+    stored = query.stored_words
     windowed = any_listed(stored, "period_words") or any(word.isdigit() for word in stored)
     if query.plan.opaque or windowed or period.key.endswith("day+0") or period.key.startswith(("until", "as of")):
         return Fit.UNKNOWN
@@ -169,33 +154,24 @@ def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement
         return Fit.UNKNOWN
     if (by_year := _by_another_name(asks, period, query)) is not None:
         return by_year
-    # A table may hold this year alone, or the one year named, but hardly last month alone.
-    is_over = today is not None and period.last is not None and period.last <= today
+    # Many a table holds one year alone, and a table of ready figures may be for any period.
     is_short = period.first is not None and period.last is not None and (period.last - period.first).days < 180
-    if _may_hold_one_period(query, is_the_current_year=not (is_over or is_short)):
-        return Doubt(f"{asks}, and the query does not limit its dates: its table may hold no others.", None)
-    # `batch = 17` or `term = 'T2'` may be the period under another name.
-    coded = any(
-        test.operator == "unknown" or (test.operator == "in" and re.search(r"\d", str(test.values)))
-        for test in query.filters
-    )
-    sure = is_over and is_short and query.plan.aggregates - {"ratio"} and not coded
-    return Doubt(f"{asks}, but the query does not limit its dates.", "fail" if sure else "review")
+    if is_short and _has_dates(query):
+        return Doubt(f"{asks}, but the query does not limit its dates.", "review")
+    referral = Referral("limits", "limits", {"words": asked.text[period.start : period.end]}, can_fail=False)
+    return Doubt(f"{asks}, and the query does not limit its dates: its table may hold no others.", None, referral)
 
 
-def _may_hold_one_period(query: Query, *, is_the_current_year: bool) -> bool:
-    """A summary, or a table of one ready figure for each name, is for some period that its columns do not show."""
-    tables, rows = words_in(query.plan.tables), query.result.rows[:MAX_ROWS_READ]
-    if any_listed(tables, "many_period_tables"):
-        return False
-    if is_the_current_year or any_listed(tables, "summary_tables"):
+def _has_dates(query: Query) -> bool:
+    """Whether a column could carry the filter. With no schema, rows that need adding up are taken to be dated."""
+    if any(map(is_about_time, query.terms)):
         return True
-    # The rows of `regional_sales` are regions. Those of `orders` are not customers, and each has its date.
-    subject = words_in(query.result.columns[:1]) - {"id"}
-    is_about_them = any_akin(subject, tables) or (subject == {"name"} and len(query.result.columns) > 1)
-    named = bool(rows) and isinstance(rows[0][0], str) and len({str(row[0]) for row in rows}) == len(rows)
-    has_figures = any(isinstance(cell, Number) for cell in rows[0][1:]) if rows else False
-    return named and has_figures and is_about_them and not query.plan.aggregates
+    types = [query.schema.table(name).types for name in query.plan.tables]
+    if not all(types):
+        return bool(query.plan.aggregates - {"ratio"}) and not any_listed(words_in(query.plan.tables), "summary_tables")
+    keyed_elsewhere = any(query.schema.table(name).references for name in query.plan.tables)
+    columns = [(name, kind) for table in types for name, kind in table.items()]
+    return keyed_elsewhere or any(grain_named(name) or _DATE_TYPE.match(kind) for name, kind in columns)
 
 
 def _is_labelled_with(period: Period, asked: Asked, query: Query) -> bool:
@@ -220,14 +196,3 @@ def _by_another_name(asks: str, period: Period, query: Query) -> Judgement | Non
         return Fit.UNKNOWN
     kept = f"`{tests[0].term.label}` {quoted(tests[0].values)}" if tests else None
     return Doubt(f"{asks}, but the query keeps {kept}.", "review") if kept else None
-
-
-def _examine_whole_history(asked: Asked, phrase: str, query: Query) -> Judgement:
-    try:
-        starts = [ends(window.days)[0] for window in windows_of(query) if window.days]
-    except UnreadablePeriodError:
-        return Fit.UNKNOWN
-    today = asked.case.today
-    if not starts or today is None or (today - min(starts)).days > 730:
-        return Fit.FITS
-    return Doubt(f"The question says “{phrase}”, but the query starts on {min(starts)}.", "review")

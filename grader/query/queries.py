@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from groundrule.grader.evidence import Result
+from groundrule.grader.grain.schema import Schema
 from groundrule.grader.house_rules import HouseRules
 from groundrule.grader.query.sql.plan import Cut, Plan, Term, Test
 from groundrule.grader.query.vocabulary import words_in
@@ -31,6 +32,10 @@ class Query:
     def text(self) -> str:
         """The SQL without its comments, which may say anything."""
         return _COMMENT.sub(lambda found: found[1] or " ", self.result.sql or "")
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema(self.rules.tables, self.result.database.tables if self.result.database else None)
 
     @cached_property
     def stored_words(self) -> set[str]:

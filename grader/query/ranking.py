@@ -9,8 +9,7 @@ from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unle
 from groundrule.grader.query.ends import Cue, end_asked_for, is_a_measure, is_a_name
 from groundrule.grader.query.queries import Query
 from groundrule.grader.query.sql.plan import Cut, Sort
-from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, listed
-from groundrule.text.words import FUNCTION_WORDS
+from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
 
 _CUES = {word: sense for sense in LISTS["directions"] for word in listed("directions", sense)}
 _ADJECTIVE = re.compile(r"\w{3,}(?:able|ible|ent|ive|ate|ful|ous|ed|ly|al|ic)")
@@ -123,7 +122,7 @@ def _examine_cut(asked: Asked, cue: Cue, cut: Cut, query: Query) -> Judgement:
     descending, sure = end_asked_for(asked, cue, sort.term, query)
     message = f"{asks}, but the query sorts {_spelled(sort)} and takes {cut.limit}."
     if descending == sort.descending:
-        return _examine_measure(asked, sort, query)
+        return Fit.FITS
     if descending is not None and sure:
         return Doubt(message, "fail")
     if descending is None and not is_a_measure(sort.term, query):
@@ -132,19 +131,6 @@ def _examine_cut(asked: Asked, cue: Cue, cut: Cut, query: Query) -> Judgement:
     problem = "lowest" if sort.descending else "highest"
     referral = Referral("direction", problem, {"measure": measure}, can_fail=sort.term.scale is not None)
     return Doubt(message, None if descending is None else "review", referral)
-
-
-def _examine_measure(asked: Asked, sort: Sort, query: Query) -> Judgement:
-    """ "By revenue", where the rows have revenue and are sorted by something else."""
-    named = [word for at, key in enumerate(asked.keys) if key == "by" for word in asked.keys[at + 1 : at + 3]]
-    named = [word for word in named if word not in FUNCTION_WORDS]
-    if not named or any_akin(named, query.words_for(sort.term)) or not is_a_measure(sort.term, query):
-        return Fit.FITS
-    for term in query.plan.outputs:
-        if term.aggregates and any_akin(named, query.words_for(term)):
-            by = f"“by {' '.join(named[:2])}”, but the query ranks by `{sort.term.label}`, not `{term.label}`"
-            return Doubt(f"The question ranks {by}.", "review")
-    return Fit.FITS
 
 
 def _spelled(sort: Sort) -> str:

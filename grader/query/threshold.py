@@ -190,6 +190,8 @@ def _is_a_flag(test: Test) -> bool:
 
 def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
     written = {Decimal(number) for number in re.findall(r"\d{1,30}(?:\.\d{1,30})?", query.text)}
+    if bound.figure.value == 1 and bound.operator == ">=":  # Any join or EXISTS asks for at least one.
+        return Fit.UNKNOWN
     if asked.wants_yes_or_no or query.plan.opaque or not written.isdisjoint(_sizes(bound, Term(), query)[:1]):
         return Fit.UNKNOWN
     if any(
@@ -204,12 +206,7 @@ def _missing(asked: Asked, bound: Bound, query: Query) -> Judgement:
         size = _sizes(bound, shown[0], query)[0]
         plain = bound.figure.kind != "percent" and shown[0].scale == 1 and len(shown) == 1
         return (_rows_pick_out(asked, bound, shown[0], size, query) if plain else None) or Fit.FITS
-    counted = bound.figure.kind == "plain" and bound.nouns and not bound.figure.unit
-    measures = [
-        term for term in query.plan.outputs if term.aggregates & {"sum", "count", "distinct"} or not term.aggregates
-    ]
-    numeric = any(isinstance(query.shown(term), int | Decimal) for term in measures)
-    if query.plan.star or (not query.is_one_total and (numeric or not counted)):
+    if not query.is_one_total:  # The rows may show the measure under a name that we do not know.
         return Fit.UNKNOWN
     message = f"The question asks for {bound.text}, but the query has no such limit, and its rows do not show it."
     return Doubt(message, "review", Referral("limits", "limits", {"words": bound.text}))

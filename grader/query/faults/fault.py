@@ -12,7 +12,6 @@ from groundrule.grader.grain import naming
 from groundrule.grader.grain.cardinality import Fixed, Repeat, repeats, within_groups
 from groundrule.grader.grain.joins import Joined, Located, Source
 from groundrule.grader.grain.lineage import branches, outputs, root_scope
-from groundrule.grader.grain.schema import Schema
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Referral
 from groundrule.grader.query.faults.probes import Probe
@@ -146,13 +145,11 @@ def whole_call(call: exp.Expr) -> exp.Expr:
 
 
 def selects_of(query: Query, asked: Asked) -> Iterator[Select]:
-    database = query.result.database
     root = root_scope(query.result.sql or "", query.dialect)
-    schema = Schema(query.rules.tables, database.tables if database else None)
     known: dict[Scope, Joined] = {}
 
     def read(scope: Scope) -> Joined:
-        return known.get(scope) or Joined(scope, schema, others=known)
+        return known.get(scope) or Joined(scope, query.schema, others=known)
 
     for scope in root.traverse() if root else ():
         if root and isinstance(scope.expression, exp.Select):

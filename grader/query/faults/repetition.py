@@ -28,10 +28,12 @@ def repetition(select: Select, call: exp.Expr, kind: Kind, of: Source, by: Repea
     else:
         fix = f"Aggregate {child} in a subquery before joining it, or test it with EXISTS, or leave it out."
     blanks = {"parent": one, "child": by.by.name, "measure": measure}
+    # A filter on the child often leaves one row each, and a mean is asked of just those.
+    is_weak = kind == "mean" and by.is_narrowed and by.is_child and (by.evidence, intent) != ("declared", "fail")
     return Fault(
         f"{measure} {counts}.",
         fix,
-        severity=None if by.evidence == "none" else intent if is_sure else intent and "review",
+        severity=None if by.evidence == "none" or is_weak else intent if is_sure else intent and "review",
         proven=intent,
         prove=partial(_prove, select, call, kind, of),
         referral=Referral("weighting", "once", blanks, is_sure) if intent != "fail" and by.evidence != "none" else None,

@@ -212,7 +212,7 @@ def test_the_columns_behind_a_star_are_found_by_name():
     assert outcome(grade("Which players have at least 30 attempts?", rows)) == "pass"
 
 
-@pytest.mark.parametrize(("meaning", "verdict"), [("Spend in April 2026", "pass"), ("Spend in March 2026", "fail")])
+@pytest.mark.parametrize(("meaning", "verdict"), [("Spend in April 2026", "pass"), ("Spend in March 2026", "review")])
 def test_a_description_may_say_that_the_table_is_the_period(meaning, verdict):
     spend = result("SELECT sum(amount) AS spend FROM expenses", descriptions={"spend": meaning})
     assert grade("How much did we spend last month?", spend).verdict == verdict
@@ -246,3 +246,9 @@ def test_a_pass_whose_sql_could_not_be_read_looks_unlike_a_full_one():
         assert ("skipped" in reply.to_dict(reports=False), "x-groundrule-skipped" in reply.headers()) == (
             is_partial,
         ) * 2
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("DATE", "review"), ("TEXT", "pass")])
+def test_a_missing_period_needs_a_column_that_could_carry_it(kind, verdict):
+    rules = {"tables": {"sites": {"types": {"covers": "INTEGER", "served": kind}}}}
+    assert grade("How many covers last month?", "SELECT sum(covers) FROM sites", rules=rules).verdict == verdict

@@ -58,6 +58,9 @@ def test_right_queries_are_left_alone(mode):
 @pytest.mark.parametrize("fault", SAYS)
 def test_wrong_queries_are_caught_for_the_right_reason(fault, mode):
     reports = {pair.sql: joins.grade(pair, mode) for pair in WRONG if pair.fault == fault}
+    if fault == "no_filter":  # A place's code is a finding. A name may be all that the table holds, and is noted.
+        for sql in [pair.sql for pair in WRONG if pair.fault == fault and "LHR" not in pair.question]:
+            assert SAYS[fault] in str(reports.pop(sql).notes)
     assert reports
     assert [sql for sql, report in reports.items() if SAYS[fault] not in str(report.findings) or report.skipped] == []
 

@@ -49,7 +49,7 @@ def test_a_sure_judge_cannot_fail_sql_that_we_are_unsure_of():
 def test_the_judge_says_whether_a_period_is_asked_about():
     question = "We moved warehouse in March. How many orders are there?"
     assert [judged(question, "SELECT count(*) FROM orders", part) for part in ("limits", "background")] == [
-        "fail",
+        "review",
         "pass",
     ]
 
@@ -69,7 +69,7 @@ def test_a_judge_that_fails_leaves_the_rules_verdict_and_says_so():
 def test_the_judge_is_not_asked_what_the_rules_are_sure_of():
     judge = ScriptedJudge()
     assert grade("How many crates did Birch ship?", BIRCH, judge=judge).verdict == "pass"
-    assert grade("How many crates did Birch ship last month?", BIRCH, judge=judge).verdict == "fail"
+    assert grade("How many crates did Birch ship last month?", BIRCH, judge=judge).verdict == "review"
     assert judge.calls == []
 
 
@@ -88,7 +88,7 @@ def test_the_number_of_questions_is_bounded():
     judge = ScriptedJudge({"*": "background"})
     names = ", ".join(f"Depot{letter}" for letter in "abcdefghijkl")
     report = grade(f"How many crates went to {names}?", "SELECT sum(n) FROM loads", judge=judge)
-    assert (len(judge.calls[0].questions), len(report.findings)) == (MAX_REFERRALS, 12 - MAX_REFERRALS)
+    assert (len(judge.calls[0].questions), len(report.notes)) == (MAX_REFERRALS, 12 - MAX_REFERRALS)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_the_number_of_questions_is_bounded():
         ("How many claims are for Phones?", "category = 'Electronics'", "review", "review"),
         ("How many claims have overtime?", "role = 'physician'", "unsure", "unsure"),
         ("How many claims came from Alder?", "depot = 'Birch'", "review", "review"),
-        ("How many claims came from Alder?", "true", "review", "review"),
+        ("How many claims came from Alder?", "true", "unsure", "unsure"),
     ],
 )
 def test_the_embedded_judge_tells_another_name_from_another_thing(question, condition, by_rules, by_the_embedded_judge):
