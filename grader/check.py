@@ -3,14 +3,16 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from groundrule.grader.evidence import Result
 from groundrule.grader.house_rules import HouseRules
-from groundrule.grader.report import Claim, Finding
+from groundrule.grader.report import Claim, Finding, Kind
 from groundrule.judge import Answers, Judge, Question
 from groundrule.judge.steps import Ask
 from groundrule.settings import Settings
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,13 @@ class Case:
     reads_prose: bool = True
     """Whether the prose check runs. Without it, a hosted judge is sent the rows' labels and none of their values."""
     reads_query: bool = True
+    _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, work: "Callable[[Case], T]") -> T:
+        """The result of work that several checks need."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        return cast(T, self._shared[work])
 
     @property
     def judge_writes(self) -> bool:
@@ -43,9 +52,12 @@ class Outcome:
     claims: list[Claim] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    has_read_the_prose: bool = False
-    """A model read all of it, which outranks the keyword rules for prose."""
-    is_a_fallback_for_prose: bool = False
+    by_keywords: list[Finding] = field(default_factory=list)
+    """Those of the findings that rest on keyword rules for English, which are only the fallback."""
+    fallbacks: list[Finding] = field(default_factory=list)
+    """Findings that stand only where no check has one like them."""
+    outranks_keywords: set[Kind] = field(default_factory=set)
+    """The kinds of finding that a model read the whole answer for, and settled."""
 
 
 @dataclass(frozen=True)
@@ -73,3 +85,8 @@ def inquiry_of(steps: Generator[Ask, Answers | None, Outcome], answers: Answers 
         outcome = done.value
         return Inquiry(lambda _: outcome)
     return Inquiry(lambda answers: inquiry_of(steps, answers), ask.questions, cast(Mapping[str, Any], ask.state))
+
+
+def repeats(one: Finding, other: Finding) -> bool:
+    """They are of one kind, about the same words."""
+    return one.kind == other.kind and (one.start or 0) < (other.end or 0) and (other.start or 0) < (one.end or 0)

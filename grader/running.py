@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from groundrule import specs
 from groundrule.errors import JudgeError, UsageError
-from groundrule.grader.check import Case, Check, Inquiry, Outcome
+from groundrule.grader.check import Case, Check, Inquiry, Outcome, repeats
 from groundrule.grader.report import JudgeUse
 from groundrule.judge import Answers, Usage
 from groundrule.judge.steps import Ask, Steps
@@ -47,12 +47,18 @@ def run_checks(checks: Sequence[Check], case: Case) -> Steps[tuple[Outcome, list
 
 def _together(outcomes: list[Outcome]) -> Outcome:
     whole = Outcome()
-    is_prose_read = any(outcome.has_read_the_prose for outcome in outcomes)
+    outranked = {kind for outcome in outcomes for kind in outcome.outranks_keywords}
     for outcome in outcomes:
-        whole.findings += [] if is_prose_read and outcome.is_a_fallback_for_prose else outcome.findings
+        for finding in outcome.findings:
+            if finding.kind not in outranked or finding not in outcome.by_keywords:
+                whole.findings.append(finding)
+            elif finding.severity == "fail":  # Text can steer a model, so what was surely wrong stays in sight.
+                whole.findings.append(finding.model_copy(update={"severity": "review"}))
         whole.claims += outcome.claims
         whole.skipped += outcome.skipped
         whole.notes += outcome.notes
+    fallbacks = (finding for outcome in outcomes for finding in outcome.fallbacks)
+    whole.findings += [one for one in fallbacks if not any(repeats(one, other) for other in whole.findings)]
     return whole
 
 

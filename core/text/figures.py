@@ -26,6 +26,7 @@ _HEDGES: dict[str, Hedge] = {phrase: hedge for hedge, phrases in _LISTS["hedges"
 _HEDGES_AFTER: dict[str, Hedge] = {
     phrase: hedge for hedge, phrases in _LISTS["hedges_after"].items() for phrase in phrases
 }
+_OPPOSITE_HEDGES: dict[Hedge | None, Hedge] = {"over": "under", "at_least": "at_most", "nearly": "just_over"}
 
 
 @dataclass(slots=True)
@@ -227,6 +228,8 @@ def _add(figures: list[Figure], figure: Figure, text: str) -> None:
             figure.hedge, figure.lead = None, figure.start
     elif hedge := _HEDGE_AFTER.match(text, figure.end):
         figure.hedge = _HEDGES_AFTER[hedge[1]]
+    if figure.kind == "multiple" and figure.spelled and figure.value < 1:  # "More than halved" is below a half.
+        figure.hedge = _OPPOSITE_HEDGES.get(figure.hedge, figure.hedge)
     figure.bracketed = text[figure.start - 1 : figure.start] == "(" and text[figure.end : figure.end + 1] == ")"
     figures.append(figure)
 

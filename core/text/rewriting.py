@@ -53,9 +53,9 @@ def _in_words(written: str, figure: Figure, value: Decimal, locale: str) -> str:
         return f"{spell(value * 100, Decimal(1), locale)}%"
     if figure.kind == "multiple":
         return f"{spell(value, Decimal('0.1'), locale)}x"
-    words = _ORDINAL_WORDS if figure.kind == "ordinal" else _CARDINAL_WORDS
-    if figure.kind in ("plain", "ordinal") and value == int(value) and int(value) in words and " " not in written:
-        return words[int(value)].capitalize() if written[0].isupper() else words[int(value)]
+    word = _as_a_word(value, _ORDINAL_WORDS if figure.kind == "ordinal" else _CARDINAL_WORDS)
+    if word and figure.kind in ("plain", "ordinal") and " " not in written:
+        return word.capitalize() if written[0].isupper() else word
     endings = {
         "percent": "%",
         "points": " points",
@@ -63,6 +63,16 @@ def _in_words(written: str, figure: Figure, value: Decimal, locale: str) -> str:
         "ordinal": _ordinal_ending(int(value)),
     }
     return spell(value, Decimal(1), locale) + endings.get(figure.kind, "")
+
+
+def _as_a_word(value: Decimal, words: dict[int, str]) -> str | None:
+    """Whole numbers below a hundred."""
+    if value != int(value) or not 0 <= value < 100:
+        return None
+    ones = int(value) % 10
+    return words.get(int(value)) or (
+        f"{_CARDINAL_WORDS[int(value) - ones]}-{words[ones]}" if value > 20 and ones else None
+    )
 
 
 def _as_duration(written: str, runs: list[re.Match[str]], value: Decimal, locale: str) -> str:

@@ -16,7 +16,6 @@ from groundrule.grader.arithmetic.comparisons.workings import check_workings
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.grader.claims.decision import Decision
-from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import Passage
 
@@ -35,10 +34,10 @@ COMPARISONS: tuple[Callable[[ParsedAnswer, Passage, Settled], Iterator[Ruling]],
 )
 
 
-def decide_by_rules(answer: ParsedAnswer, evaluate: Evaluator) -> list[Decision]:
+def decide_by_rules(answer: ParsedAnswer) -> list[Decision]:
     settled = FigureChecker(answer).run().rulings
-    rulings = list(settled.values())
+    decisions = [ruling.decision(placed.figure) for placed, ruling in settled.items()]
     for passage in answer.passages:
         checkpoint()
-        rulings += (ruling for check in COMPARISONS for ruling in check(answer, passage, settled))
-    return [ruling.decision() for ruling in rulings]
+        decisions += (ruling.decision() for check in COMPARISONS for ruling in check(answer, passage, settled))
+    return decisions

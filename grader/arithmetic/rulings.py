@@ -5,11 +5,16 @@ from decimal import Decimal
 from itertools import islice
 
 from groundrule.grader.arithmetic.figures.quantities import Quantity
+from groundrule.grader.arithmetic.formulas import formula_of
+from groundrule.grader.candidates.units import converted
 from groundrule.grader.claims.decision import Decision
 from groundrule.grader.claims.receipts import exact
 from groundrule.grader.report import Cell, Kind, Receipt, Status
+from groundrule.text.figures import Figure
 
 MAX_RECEIPT_CELLS = 50
+_PROBABILITIES = {"wrong": 0.97, "review": 0.85, "loose": 0.02}
+"""About how often such a ruling is an error in a short answer. In a longer one, it is only a signal."""
 
 
 @dataclass(eq=False)
@@ -38,20 +43,24 @@ class Ruling:
     def is_flagged(self) -> bool:
         return self.status in ("wrong", "review")
 
-    def decision(self) -> Decision:
+    def decision(self, figure: Figure | None = None) -> Decision:
         receipt = _receipt(self.quantity, self.factor) if self.quantity else None
+        formula = formula_of(self.quantity) if self.quantity and figure and self.factor else None
+        if formula and figure and receipt:
+            formula = converted(formula, self.factor, figure)
+            receipt = receipt.model_copy(update={"expression": str(formula)})
         return Decision(
             self.start,
             self.end,
             self.status,
-            0.0,
+            _PROBABILITIES.get(self.status, 0.0),
             receipt,
             self.reason,
             self.candidates,
             self.kind,
             self.message,
             self.marked,
-            self.right if self.status == "wrong" else None,
+            formula=formula,
         )
 
 
@@ -72,6 +81,7 @@ def _receipt(quantity: Quantity, factor: Decimal) -> Receipt:
         formula = f"({formula}) × {exact(factor)}" if quantity.operands else f"{formula} × {exact(factor)}"
     return Receipt(
         formula=formula,
+        words=quantity.words + (f", times {exact(factor)}" if factor != 1 else ""),
         value=exact(quantity.value * factor),
         cells=list(islice(cells, MAX_RECEIPT_CELLS)),
         cell_count=sum(len(rows) * len(columns) for rows, columns in read),

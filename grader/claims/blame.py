@@ -10,14 +10,25 @@ from groundrule.grader.claims.outcomes import Computed, fit_of
 from groundrule.grader.claims.precision import Fit, chance
 from groundrule.grader.claims.reading import Reading, Statement
 from groundrule.grader.formulas.evaluator import Evaluator
-from groundrule.grader.formulas.tree import Apply, ColumnRef, Constant, Formula, FormulaError, Select, rewritten, walk
+from groundrule.grader.formulas.tree import (
+    Apply,
+    ColumnRef,
+    Constant,
+    Formula,
+    FormulaError,
+    Select,
+    apply,
+    children,
+    rewritten,
+    walk,
+)
 from groundrule.grader.formulas.values import Item
 from groundrule.grader.formulas.words import in_words
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.report import Kind
 from groundrule.grader.tables.columns import Column
-from groundrule.grader.tables.table import Table
+from groundrule.grader.tables.table import Rows, Table
 from groundrule.text.figures import Figure
 from groundrule.text.rewriting import rewrite, spell
 from groundrule.text.units import UNITS
@@ -36,6 +47,8 @@ class Blame:
     marked: tuple[int, int] | None = None
     is_in_the_figure: bool = False
     """Another figure in its place would mend the sentence."""
+    rivals: int = 0
+    """If it is another row's, column's or unit's figure, how many of those there are."""
 
     def message(self, is_sure: bool) -> str:
         return f"{self.account[0].upper()}{self.account[1:]}." if is_sure else f"As read here, {self.account}."
@@ -53,18 +66,35 @@ def blame(reading: Reading, miss: Computed, answer: ParsedAnswer, evaluate: Eval
     truth = f"{in_words(miss.formula, evaluate)} is {in_writers_format(figure, number, answer)}"
     if miss.has_the_wrong_sign:
         account = f"the size of {written} is right, but not its sign or direction: {truth}"
-        return Blame("comparison", account, None if figure.signed else _clause(placed), figure.signed)
+        return Blame("comparison", account, None if figure.signed else _clause(placed), figure.signed, rivals=2)
     if figure.is_bound:
         return Blame(
             "number", f"{truth}, which is not {written}", _from_the_name(placed, miss) or (figure.lead, figure.end)
         )
+    if _is_on_the_wrong_base(figure, miss, evaluate):
+        return Blame("number", f"{truth}; {written} is the change on the wrong base", None, True, rivals=1)
     if owner := _other_owner(figure, miss, evaluate):
-        return Blame("entity", f"{truth}; {written} is {owner}'s", _from_the_name(placed, miss), True)
+        return Blame(
+            "entity",
+            f"{truth}; {written} is {owner.label}'s",
+            _from_the_name(placed, miss) or _clause(placed),
+            True,
+            max(1, len(owner.table.rows) - 1),
+        )
     if column := _other_column(figure, miss, evaluate):
-        return Blame("unit", f"{truth}; {written} is the figure for {column}", _clause(placed))
+        return Blame(
+            "unit",
+            f"{truth}; {written} is the figure for {column}",
+            _clause(placed),
+            is_in_the_figure=True,
+            rivals=2 * len(column.table.measures),
+        )
     if _is_in_another_unit(figure, miss):
         return Blame(
-            "unit", f"{truth}; {written} has the right digits in the wrong unit", (figure.start, figure.unit_end)
+            "unit",
+            f"{truth}; {written} has the right digits in the wrong unit",
+            (figure.start, figure.unit_end),
+            rivals=len(_SCALE_SLIPS) * 2,
         )
     return Blame("number", f"{truth}, not {written}", None, True)
 
@@ -130,7 +160,18 @@ def _agrees(figure: Figure, formula: Formula, evaluate: Evaluator) -> bool:
     return len(numbers) == 1 and fit_of(figure, formula, numbers[0] * figure.scale) == Fit.EXACT
 
 
-def _other_owner(figure: Figure, miss: Computed, evaluate: Evaluator) -> str | None:
+def _is_on_the_wrong_base(figure: Figure, miss: Computed, evaluate: Evaluator) -> bool:
+    """From 80 to 100 is a rise of 25%, and not of 20%."""
+
+    def turned(node: Formula) -> Formula:
+        is_a_change = isinstance(node, Apply) and node.operation == "change"
+        return apply("negative", apply("change", *reversed(children(node)))) if is_a_change else node
+
+    other = rewritten(miss.formula, turned)
+    return other != miss.formula and _agrees(figure, other, evaluate)
+
+
+def _other_owner(figure: Figure, miss: Computed, evaluate: Evaluator) -> Rows | None:
     """The row that gives the figure, when it takes the place of one that the formula reads."""
     cells = {
         node: evaluate(node)
@@ -148,7 +189,7 @@ def _other_owner(figure: Figure, miss: Computed, evaluate: Evaluator) -> str | N
         for rival in _rivals(table, miss, figure):
             swapped = {node: Select(node.source, (rival,)) for node, at in singles.items() if at == (table, own)}
             if rival != own and _agrees(figure, rewritten(miss.formula, lambda n, s=swapped: s.get(n, n)), evaluate):  # type: ignore[misc]
-                return table.row(rival).label
+                return table.row(rival)
     return None
 
 
@@ -206,10 +247,18 @@ def _from_the_name(placed: PlacedFigure, miss: Computed) -> tuple[int, int] | No
 
 
 def _with_names(statement: Statement, miss: Computed, answer: ParsedAnswer) -> tuple[int, int]:
-    """As for a figure: "Birch is the largest" may have the wrong word or the wrong name."""
+    """Its clause, and the names that it compares: "Birch is the largest" may have the wrong word or the wrong name."""
     read = [(column.table, rows[0]) for column, rows in miss.value.sources if len(rows) == 1]
     start, end = statement.start, statement.end
     for passage in answer.passages_in(start, end):
+        inside = [
+            n for n, token in enumerate(passage.tokens) if token.start < statement.end and statement.start < token.end
+        ]
+        clauses = [n for edge in inside[:1] + inside[-1:] for n in passage.clause(edge) if passage.tokens[n].is_word]
+        start, end = (
+            min([start, *(passage.tokens[n].start for n in clauses)]),
+            max([end, *(passage.tokens[n].end for n in clauses)]),
+        )
         for table, row in read:
             spans = [
                 (passage.tokens[mention.first].start, passage.tokens[mention.last].end)

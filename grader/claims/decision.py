@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from groundrule.grader.formulas.tree import Formula
 from groundrule.grader.report import Claim, Finding, Kind, Receipt, Status
 
 
@@ -21,6 +22,8 @@ class Decision:
     """The finding's span, where the fault may lie in a word beside the claim: a name or a unit."""
     right: str | None = None
     """Only where it is safe to put in the figure's place."""
+    formula: Formula | None = None
+    """From the keyword rules, where the formula language can say what they worked out."""
 
     @property
     def holds(self) -> bool:

@@ -41,12 +41,21 @@ def fit(figure: Figure, value: Decimal, is_derived: bool) -> Fit:
     return Fit.LOOSE if looks_rounded and abs(value - figure.value) <= place / 2 else Fit.NONE
 
 
+def reach(figure: Figure) -> tuple[Decimal, Decimal]:
+    """No value outside this fits at all."""
+    low, high = interval(figure)
+    if figure.is_bound:
+        return (-INFINITY, INFINITY) if figure.value < 0 else (low - figure.step, high + figure.step)
+    margin = max(high - low, round_step(figure) if abs(figure.value) >= 10 * round_step(figure) else 0)
+    return low - margin, high + margin
+
+
 def chance(figure: Figure) -> float:
     """That an unrelated value of about its size agrees: next to none for 48,213, and one in nine for 3."""
     if figure.is_bound:
         return _BOUND_CHANCE
     low, high = interval(figure)
-    return max(_LEAST_CHANCE, float((high - low) / (3 * max(abs(figure.value), high - low))))
+    return max(_LEAST_CHANCE, float((high - low) / (3 * max(abs(figure.value), high - low, figure.step))))
 
 
 def round_step(figure: Figure) -> Decimal:

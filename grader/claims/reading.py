@@ -1,13 +1,14 @@
 """A claim, and what a reader takes it to mean."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
+from groundrule.grader.check import Case
 from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.formulas.tree import Formula
-from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.answer import ParsedAnswer, parse_answer
 from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.report import Finding
 from groundrule.judge import Answers
@@ -33,6 +34,12 @@ class Reading:
     no_claim: float = 0.0
     cannot_tell: float = 0.0
     """That it is stated as a fact about the data, and the rows cannot give it."""
+    elsewhere: float = 0.0
+    """That it means one of the formulas that were left out for being unlikely and nowhere near the figure."""
+    calibrate: Callable[[Mapping[str, float]], float] | None = None
+    """For a reader whose probabilities are not to be taken at their word: from the claim's signals to a better one."""
+    defers: bool = False
+    """The second reader is the better one for an answer such as this."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -47,6 +54,10 @@ class Readings:
     claims: list[Reading] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)
     """On the reader's word alone, so never more than a review."""
+    inventions: list[tuple[Statement, float]] = field(default_factory=list)
+    """Words that may tell of something beyond the rows, each with that probability."""
+    suspicious: list[int] = field(default_factory=list)
+    """Where each word starts that is even a little like an invention."""
     notes: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
@@ -61,6 +72,7 @@ def written_number(figure: Figure) -> Decimal:
     return figure.value / figure.scale
 
 
-def evaluator_for(answer: ParsedAnswer) -> Evaluator:
+def evaluator_of(case: Case) -> Evaluator:
     """`F1` is the answer's first figure."""
-    return Evaluator(answer.tables, {n: written_number(p.figure) for n, p in enumerate(answer.figures, 1)})
+    answer = case.once(parse_answer)
+    return Evaluator(answer.tables, {n: written_number(placed.figure) for placed, n in answer.figure_numbers.items()})

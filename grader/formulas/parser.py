@@ -148,6 +148,8 @@ def _constant(value: object) -> Constant:
 
 def _rows(node: ast.expr, depth: int) -> tuple[int, ...] | Span | Formula:
     if isinstance(node, ast.Slice) and node.step is None:
+        if any(isinstance(end, ast.Name) for end in (node.lower, node.upper)):
+            raise FormulaError("A run of rows takes whole numbers. For the first F1 rows, use top(...) or bottom(...).")
         start, stop = (_position(_formula(end, depth)) if end else None for end in (node.lower, node.upper))
         return Span(start, stop)
     rows = _formula(node, depth)

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from decimal import Decimal
+from itertools import chain
 
 from groundrule.grader.check import Case
 from groundrule.grader.parsing import implied
@@ -42,6 +44,28 @@ class ParsedAnswer:
     @lazy
     def figures(self) -> list[PlacedFigure]:
         return [placed for passage in self.passages for placed in passage.figures]
+
+    @lazy
+    def figure_numbers(self) -> dict[PlacedFigure, int]:
+        """From 1, as formulas and masks count them."""
+        return {placed: number for number, placed in enumerate(self.figures, 1)}
+
+    @lazy
+    def given_numbers(self) -> frozenset[Decimal]:
+        """The sizes of the numbers in the question, the SQL, and the columns' names and descriptions."""
+        results = [table.result for table in self.tables]
+        texts = [self.case.question, *(text for r in results for text in (r.sql, *r.columns, *r.descriptions.values()))]
+        text = " ; ".join(filter(None, texts)).replace("_", " ")
+        return frozenset(abs(figure.value) for figure in find_figures(text, skip=()))
+
+    @lazy
+    def known_words(self) -> frozenset[str]:
+        """The first five letters of each word in the question, the SQL, the columns' names and their first cells."""
+        columns = [column for table in self.tables for column in table.columns]
+        texts = [self.case.question, *(text for t in self.tables for text in (t.result.sql, t.result.name))]
+        texts += [cell[:400] for column in columns for cell in column.sample if isinstance(cell, str)]
+        words = identifier_words(" ".join(filter(None, texts)))
+        return frozenset(word[:5] for word in chain(words, *(column.words for column in columns)))
 
     @lazy
     def question(self) -> Passage | None:
@@ -144,6 +168,11 @@ class ParsedAnswer:
                 passage.previous, last_prose = last_prose, passage
             elif sentence.kind == "heading":
                 last_prose = None
+
+
+def parse_answer(case: Case) -> ParsedAnswer:
+    tables = [Table(r, n, case.rules, case.settings.dialect) for n, r in enumerate(case.results) if r.error is None]
+    return ParsedAnswer(case, tables, case.rules.aliases)
 
 
 def _place(passage: Passage, figures: list[Figure]) -> None:

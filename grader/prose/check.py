@@ -1,5 +1,6 @@
 """The prose check: what to ask each kind of judge, and what to make of its readings."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,11 +9,14 @@ from groundrule import specs
 from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.check import Case, Inquiry, Outcome
 from groundrule.grader.excerpt import Excerpt, excerpt_of
+from groundrule.grader.parsing.answer import parse_answer
 from groundrule.grader.prose import cues
 from groundrule.grader.prose.embedded import Suspect, find_suspects
 from groundrule.grader.prose.empty_fields import empty_fields
 from groundrule.grader.prose.statements import MIN_WORDS, Doubt, Statement, read_statements
 from groundrule.grader.prose.without_evidence import facts_without_evidence
+from groundrule.grader.readers.built_in import is_short
+from groundrule.grader.readers.learned.reader import read_by_network
 from groundrule.grader.report import Finding
 from groundrule.judge import Answers, Choice
 from groundrule.text.figures import find_figures
@@ -42,7 +46,8 @@ def check_prose(case: Case) -> Inquiry:
         return Inquiry(lambda _: Outcome())
     by_rule = {statement: statement.doubts_by_rule() for statement in read_statements(case)}
     if case.judge is None or by_rules_alone:
-        return Inquiry(lambda _: replace(_outcome(case, by_rule), is_a_fallback_for_prose=True))
+        outcome = _outcome(case, by_rule)
+        return Inquiry(lambda _: replace(outcome, by_keywords=outcome.findings))
     return _ask_embedded(case, by_rule) if case.judge.family == "local" else _ask_hosted(case, by_rule)
 
 
@@ -50,6 +55,10 @@ def _ask_embedded(case: Case, by_rule: dict[Statement, list[Doubt]]) -> Inquiry:
     """It never clears what the rules found, so a clause that they flagged is not asked about."""
     flagged = {doubt.start for doubts in by_rule.values() for doubt in doubts}
     suspects = [suspect for suspect in find_suspects(by_rule) if suspect.clause.start not in flagged]
+    if suspects and not is_short(case.once(parse_answer)):
+        # By itself it doubts too many true clauses, so it is asked only about those that the network suspects.
+        words = case.once(read_by_network).suspicious
+        suspects = [s for s in suspects if bisect_left(words, s.clause.start) < bisect_left(words, s.clause.end)]
     asked = suspects[:MAX_CLAUSES_EMBEDDED]
     return Inquiry(
         partial(_conclude_embedded, case, by_rule, suspects),

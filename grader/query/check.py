@@ -1,6 +1,7 @@
 """The query check: reads the question and each query, and reports where they part."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from groundrule.grader.check import Case, Inquiry, Outcome
@@ -49,7 +50,9 @@ def check_query(case: Case) -> Inquiry:
     doubts = list(check_structure(asked, queries, gaps.skipped))
     # One query that fits the question is enough, so one that we cannot read may be the one.
     if len(queries) == len(succeeded):
-        doubts += [doubt for rule in (RULES if question else ()) for doubt in rule(asked, queries)]
+        doubts += [
+            replace(doubt, by_keywords=True) for rule in (RULES if question else ()) for doubt in rule(asked, queries)
+        ]
         doubts += check_house_rules(asked, latest)
     elif question and not all(result.sql for result in succeeded):
         gaps.notes.append("The query was not compared with the question: some of the results came without their SQL.")
@@ -85,6 +88,7 @@ def _conclude(asked: Asked, doubts: list[Doubt], gaps: Outcome, answers: Answers
         severity, unchecked = settle(doubt, answer, asked.case.thresholds)
         if severity:
             outcome.findings.append(Finding(kind="query", severity=severity, message=doubt.message))
+            outcome.by_keywords += outcome.findings[-1:] * doubt.by_keywords
         elif unchecked:
             outcome.notes.append(f"Left unchecked, as the question can be read more than one way: {doubt.message}")
     if asked.case.today is None and any(period.relative for period in asked.periods):

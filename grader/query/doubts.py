@@ -35,6 +35,8 @@ class Doubt:
     severity: Severity | None
     """By rules alone. None is too weak to report without a judge."""
     referral: Referral | None = None
+    by_keywords: bool = False
+    """It rests on how our rules read the question, and not on the SQL alone."""
 
 
 Judgement: TypeAlias = Fit | Doubt

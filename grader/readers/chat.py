@@ -24,13 +24,13 @@ from groundrule.judge import Answers
 from groundrule.judge.questions import Form, FormAnswer
 from groundrule.judge.steps import Ask
 from groundrule.lazy import lazy
-from groundrule.text.figures import find_figures
 
 MAX_PARTS = 12
 FIGURES_A_PART = 30
 CHARACTERS_A_PART = 4000
 MAX_READINGS = 3
 MAX_QUOTES = 60
+UNREAD = "The judge gave no formula that runs for"
 _CONTEXT_CHARACTERS = 1000
 _MAX_QUESTION_CHARACTERS = 2000
 _MAX_DOUBT_CHARACTERS = 300
@@ -79,6 +79,9 @@ def read_by_chat(answer: ParsedAnswer, evaluate: Evaluator) -> Generator[Ask, An
     if repairs := {n: tasks[n] | {"mend": found} for n, found in faults.items() if found}:
         for n, reply in _replies((yield _ask(repairs)), repairs).items():
             reader.take(reply, parts[n], only=faults[n])
+    read = {reading.claim for reading in reader.readings.claims}
+    if unread := sum(placed not in read for part in parts[:MAX_PARTS] for placed in part.figures.values()):
+        reader.readings.notes.append(f"{UNREAD} {unread:,} of the figures, so the built-in reader read those.")
     if len(parts) > MAX_PARTS:
         reader.readings.skipped.append(
             f"The judge read only the first {parts[MAX_PARTS].start:,} characters: the answer is too long."
@@ -166,14 +169,10 @@ class _ChatReader:
 
     @lazy
     def _given(self) -> set[Decimal]:
-        """The numbers in the question, the SQL and the columns' names, as they stand and as fractions."""
-        results = self._answer.case.results
-        texts = [
-            self._answer.case.question,
-            *(text for r in results for text in (r.sql, *r.columns, *r.descriptions.values())),
-        ]
-        figures = [figure for text in texts if text for figure in find_figures(text.replace("_", " "), skip=())]
-        return {abs(figure.value) / by for figure in figures for by in (1, 100, figure.scale)}
+        """The numbers that a formula may use as they stand: those given, as fractions too, and the answer's years."""
+        dates = (mention.date for passage in self._answer.passages for mention in passage.mentions if mention.date)
+        given = {number / by for number in self._answer.given_numbers for by in (1, 100, 10**3, 10**6)}
+        return given | {Decimal(date.year) for date in dates if date.year}
 
     def _lead_up(self, part: _Part) -> str:
         """A later part needs the heading of the table that it starts in, and what its pronouns point back to."""

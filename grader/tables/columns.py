@@ -15,6 +15,9 @@ from groundrule.text.dates import WrittenDate, order_of
 from groundrule.text.units import Unit
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from groundrule.grader.tables.table import Table
 
 _SAMPLE = 60
@@ -70,6 +73,17 @@ class Column:
     @lazy
     def values(self) -> list[Decimal | None]:
         return numbers(self.cells)
+
+    @lazy
+    def floats(self) -> "NDArray[np.float64]":
+        """NaN for what is not a number."""
+        import numpy as np
+
+        is_plain = set(map(type, self.cells)) <= {int, float, type(None)} and self.role == "measure"
+        return np.array(
+            self.cells if is_plain and max(map(abs, filter(None, self.cells)), default=0) < 1e300 else self.values,
+            np.float64,
+        )
 
     @lazy
     def cells(self) -> list[Any]:

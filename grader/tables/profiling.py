@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MONEY, _RATE, _COUNT = listed("money_columns"), listed("rate_columns"), listed("count_columns")
 _NOT_ADDITIVE, _CHANGE, _KEYS = listed("not_additive_columns"), listed("change_columns"), listed("key_columns")
 _LOW_IS_GOOD = listed("low_is_good")
-_SCALES = {"thousand": 3, "k": 3, "000": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9}
+_SCALES = {"thousand": 3, "k": 3, "000": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9, "micro": -6}
 _CURRENCIES = {"dollars": "$", "euros": "€", "gbp": "£", "jpy": "¥", "inr": "₹"}
 _DATE_PARTS = {
     "year": (listed("year_columns"), range(1000, 2100)),

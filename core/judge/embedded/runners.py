@@ -20,7 +20,7 @@ _EMBEDDING_TOKENS = 256
 class Embedder:
     def __init__(self, folder: Path, threads: int) -> None:
         self._tokenizer = _tokenizer(folder, _EMBEDDING_TOKENS)
-        self._session = _session(str(folder / "onnx" / "model.onnx"), threads)
+        self._session = session(str(folder / "onnx" / "model.onnx"), threads)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Texts of one length run together: for a single word, most of a run is spent reading the weights."""
@@ -41,7 +41,7 @@ class Embedder:
 
 class Entailer:
     def __init__(self, folder: Path, threads: int) -> None:
-        self._session = _session(files.entailment_graph(folder), threads)
+        self._session = session(files.entailment_graph(folder), threads)
         self._tokenizer = _tokenizer(folder, MAX_TOKENS)
         self._vocabulary = Weights(folder / "model.safetensors").mapped("deberta.embeddings.word_embeddings.weight")
 
@@ -59,7 +59,7 @@ def _tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def _session(graph: str | bytes, threads: int) -> Any:
+def session(graph: str | bytes, threads: int) -> Any:
     # Its official builds report their use to Microsoft, unless this is set before the import.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime

@@ -75,6 +75,6 @@ def _ruling(scene: ParsedAnswer, spot: Spot, sign: int, gaps: list[Quantity]) ->
     if contrary is None:
         return Ruling(start, end, "verified", gaps[0])
     subject, other = contrary.operands
-    facts = f"{subject.formula} is {exact(subject.value)}, and {other.formula} is {exact(other.value)}"
+    facts = f"{subject.words} is {exact(subject.value)}, and {other.words} is {exact(other.value)}"
     message = f'"{scene.text[start:end]}" does not hold: {facts}.'
     return Ruling(start, end, "review", contrary, kind="comparison", message=message)

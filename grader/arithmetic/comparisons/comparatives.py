@@ -101,8 +101,8 @@ def _ruling(scene: ParsedAnswer, spot: Spot, sign: int, gaps: list[Quantity], su
             return Ruling(start, end, "verified" if sure else "loose", gap)
     subject, compared = gaps[0].operands
     message = (
-        f'"{scene.text[start:end]}" does not hold: {subject.formula} is {exact(round(subject.value, 4))}, '
-        f"and {compared.formula} is {exact(round(compared.value, 4))}."
+        f'"{scene.text[start:end]}" does not hold: {subject.words} is {exact(round(subject.value, 4))}, '
+        f"and {compared.words} is {exact(round(compared.value, 4))}."
     )
     return Ruling(
         start, end, "wrong" if sure and len(gaps) == 1 else "review", gaps[0], kind="comparison", message=message

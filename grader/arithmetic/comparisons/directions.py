@@ -76,7 +76,7 @@ def _rule(scene: ParsedAnswer, spot: Spot, sign: int, settled: Settled) -> Rulin
         return Ruling(start, end, "verified" if sure and len(moved) == len(gaps) else "loose", moved[0])
     contrary = next(gap for gap in gaps if gap not in moved)
     new, old = contrary.operands
-    facts = f"{new.formula} is {exact(round(new.value, 4))}, after {exact(round(old.value, 4))}"
+    facts = f"{new.words} is {exact(round(new.value, 4))}, after {exact(round(old.value, 4))}"
     message = f'"{scene.text[start:end]}" does not hold: {facts}.'
     last = (
         max((n for n in passage.clause(spot.first) if passage.key(n) in _PERIODS), default=spot.last)

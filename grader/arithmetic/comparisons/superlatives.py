@@ -111,7 +111,7 @@ def _rule(scene: ParsedAnswer, spot: Spot, settled: Settled) -> Ruling | None:
     own, leader = standings[0].own, standings[0].leader
     assert own.rows and leader.rows
     message = (
-        f'"{scene.text[start:end]}" does not fit {own.rows.label}: {own.formula} is {exact(round(own.value, 4))}, '
+        f'"{scene.text[start:end]}" does not fit {own.rows.label}: {own.words} is {exact(round(own.value, 4))}, '
         f"against {exact(round(leader.value, 4))} for {leader.rows.label}."
     )
     status: Status = "wrong" if sure and len(standings) <= 2 else "review"

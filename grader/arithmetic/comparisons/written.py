@@ -25,7 +25,7 @@ def rule_on_written_sides(
     start, end = span_of(passage, position, position)
     if gap.value * sign > 0:
         return Ruling(start, end, "loose", gap)
-    message = f'"{scene.text[start:end]}" does not fit {one.formula} against {other.formula}.'
+    message = f'"{scene.text[start:end]}" does not fit {one.words} against {other.words}.'
     return Ruling(start, end, "review", gap, kind="comparison", message=message)
 
 

@@ -27,7 +27,7 @@ def accuse(scene: ParsedAnswer, target: Target, reading: Reading | None, sure: b
     ruling.quantity, ruling.factor = reading.quantity, reading.factor
     right = in_writers_format(scene, target, reading)
     ruling.right = right if sure else None
-    truth = f"{_describe(reading.quantity)} is {right}"
+    truth = f"{reading.quantity.words} is {right}"
     opening = truth[0].upper() + truth[1:] if sure else f"As read here, {truth}"
     ruling.message = f"{opening}, not {written}."
     through_the_noun = (figure.start, target.stated.passage.tokens[target.phrasing.noun_end].end)
@@ -71,17 +71,6 @@ def in_writers_format(scene: ParsedAnswer, target: Target, reading: Reading) -> 
     if words_carry_the_sign and not (figure.signed and quantity.directed):
         value = abs(value).copy_sign(figure.value)
     return rewrite(scene.text[figure.start : figure.end], figure, value, scene.case.settings.locale)
-
-
-def _describe(quantity: Quantity) -> str:
-    """In words where it is simple, and as a formula where it is not."""
-    rows, measure = quantity.rows, quantity.measure
-    if quantity.operands or rows is None or measure is None:
-        return quantity.formula
-    of_whom = "" if rows.is_whole else f" for {rows.label}"
-    if measure.recipe == "count":
-        return f"the number of rows{of_whom}"
-    return f"the {quantity.operation} of {measure}{of_whom}" if quantity.operation else f"the {measure} figure{of_whom}"
 
 
 def _fits(target: Target, quantity: Quantity | None) -> bool:

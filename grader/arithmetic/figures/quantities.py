@@ -60,12 +60,30 @@ class Quantity:
         inner = f"{measure}[{self.rows.label}]"
         return f"{self.operation}({inner})" if self.operation else inner
 
+    @property
+    def words(self) -> str:
+        rows, measure = self.rows, self.measure
+        if self.operands:
+            return _spoken(self.operation).format(*(operand.words for operand in self.operands))
+        if rows is None or measure is None:
+            return self.operation
+        of_whom, name = "" if rows.is_whole else f" for {rows.label}", _spoken(str(measure))
+        if measure.recipe == "count":
+            return f"the number of rows{of_whom}"
+        return f"the {self.operation} of {name}{of_whom}" if self.operation else f"the {name} figure{of_whom}"
+
     def leaves(self) -> Iterator["Quantity"]:
         if self.operands:
             for operand in self.operands:
                 yield from operand.leaves()
         elif self.rows is not None:
             yield self
+
+
+def _spoken(formula: str) -> str:
+    for sign, word in ((" - ", " minus "), (" + ", " plus "), (" / ", " divided by "), (" × ", " times ")):
+        formula = formula.replace(sign, word)
+    return formula
 
 
 def place_in_time(quantity: Quantity) -> int:

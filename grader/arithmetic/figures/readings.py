@@ -14,7 +14,6 @@ from groundrule.grader.arithmetic.figures.measure_choices import measures_at
 from groundrule.grader.arithmetic.figures.operations import OPERATIONS, Operation
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.row_choices import rows_at
-from groundrule.grader.arithmetic.figures.told import Told
 from groundrule.grader.lexicon import listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
@@ -31,11 +30,11 @@ class Reading(NamedTuple):
     binding: Binding | None
 
 
-def bind(scene: ParsedAnswer, stated: PlacedFigure, phrasing: Phrasing, told: Told) -> list[Binding]:
+def bind(scene: ParsedAnswer, stated: PlacedFigure, phrasing: Phrasing) -> list[Binding]:
     """One binding a table, the table that the words point at first."""
     spot = Spot(stated.passage, stated.first, stated.last, stated, scene.question)
-    naming = told.naming(naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure)))
-    bindings = [Binding(scene, stated, phrasing, naming, told.owners(owners_of(spot, table))) for table in scene.filled]
+    naming = naming_of(scene, spot, phrasing, lambda column: can_hold(column, stated.figure))
+    bindings = [Binding(scene, stated, phrasing, naming, owners_of(spot, table)) for table in scene.filled]
     if len(bindings) > 1:
         ranks = {binding: _rank(binding, spot) for binding in bindings}
         bindings.sort(key=ranks.__getitem__)

@@ -31,7 +31,7 @@ def check_sign(scene: ParsedAnswer, target: Target, reading: Reading, ruling: Ru
         ruling.status = "review" if is_guessed and quantity.form != "written" else "wrong"
         ruling.kind = "comparison"
         ruling.message = (
-            f"The size of {written} is right, but {quantity.formula} is {'positive' if actual > 0 else 'negative'}."
+            f"The size of {written} is right, but {quantity.words} is {'positive' if actual > 0 else 'negative'}."
         )
         if phrasing.direction_at is not None and not figure.signed:
             word = stated.passage.tokens[phrasing.direction_at]

@@ -1,6 +1,5 @@
 """Ruling on every figure of an answer."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -28,21 +27,18 @@ from groundrule.grader.arithmetic.figures.readings import Reading, bind
 from groundrule.grader.arithmetic.figures.search import Search
 from groundrule.grader.arithmetic.figures.signs import check_sign
 from groundrule.grader.arithmetic.figures.strangers import check_owner, check_period
-from groundrule.grader.arithmetic.figures.told import NO_CLAIMS, Told
 from groundrule.grader.arithmetic.figures.units import check_scales, check_unit
 from groundrule.grader.arithmetic.rulings import Ruling
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
 from groundrule.grader.report import Status
 
-_UNTOLD = Told()
 _MAX_RECENT = 12
 
 
 @dataclass
 class FigureChecker:
     scene: ParsedAnswer
-    told: Mapping[PlacedFigure, Told] = field(default_factory=dict)
     rulings: dict[PlacedFigure, Ruling] = field(default_factory=dict)
     searches: dict[PlacedFigure, Search] = field(default_factory=dict)
     _from_afar: dict[PlacedFigure, Reading] = field(default_factory=dict)
@@ -99,13 +95,9 @@ class FigureChecker:
         if reason := never_a_claim(stated):
             self.rulings[stated] = _set_aside(stated, "exempt", reason)
             return
-        told = self.told.get(stated, _UNTOLD)
-        if told.role in NO_CLAIMS:
-            self.rulings[stated] = _set_aside(stated, "exempt", f"{NO_CLAIMS[told.role]}, as the judge reads it")
-            return
-        phrasing = told.phrasing(phrasing_of(stated))
-        target = Target(stated, phrasing, rounded=told.role == "rounded")
-        search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing, told))
+        phrasing = phrasing_of(stated)
+        target = Target(stated, phrasing)
+        search = self.searches[stated] = Search(target, bind(self.scene, stated, phrasing))
         if _only_selects(stated, search.bindings):
             self.rulings[stated] = _set_aside(stated, "exempt", "says how many rows are meant")
         elif (reading := search.plain_match()) and not _is_said_of_each(stated, reading):
@@ -186,8 +178,7 @@ class FigureChecker:
         return search.wider_match(partial(from_neighbours, search.target, self.rulings))
 
     def _is_speculative(self, stated: PlacedFigure) -> bool:
-        role = self.told.get(stated, _UNTOLD).role
-        return role not in ("exact", "rounded") and is_speculative(stated.passage, stated.first, self.scene)
+        return is_speculative(stated.passage, stated.first, self.scene)
 
     def _without_arithmetic(self, stated: PlacedFigure, sure: bool) -> Ruling | None:
         search, figure = self.searches[stated], stated.figure

@@ -1,0 +1,78 @@
+"""From the network's scores to each claim's likely candidates, one choice at a time."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundrule.grader.candidates.grid import Picks, Values
+from groundrule.grader.readers.learned.stages import BOTH, COLUMN, ROWS, WAYS_OUT, Stages
+
+LEAST_FOR_A_FIGURE = 1e-4
+"""A precise figure that agrees is good evidence even for an unlikely candidate."""
+LEAST_FOR_A_STATEMENT = 5e-3
+
+
+class Ranked(NamedTuple):
+    """Candidates of all of a window's claims, a row each."""
+
+    claims: NDArray[np.intp]
+    picks: Picks
+    factors: NDArray[np.intp]
+    signs: NDArray[np.intp]
+    probabilities: Values
+    ways_out: Values
+    """A row a claim."""
+
+
+def rank(stages: Stages, temperature: float) -> Ranked:
+    given = stages.given
+    is_a_figure, seconds = given["is_a_figure"][0], given["second"]
+    least = np.where(is_a_figure, LEAST_FOR_A_FIGURE, LEAST_FOR_A_STATEMENT)
+    first = stages.template_and_measure()[0].reshape(len(least), -1)
+    first = softmax(np.concatenate([stages.scores["ways_out"][0], first], 1) / temperature)
+    ways_out, first = first[:, : len(WAYS_OUT)], first[:, len(WAYS_OUT) :]
+    claims, choices = np.nonzero(first > least[:, None])
+    measures, templates = np.divmod(choices, len(seconds))
+    # Columns: the claim, template, measure, rows, second measure, second rows, factor and sign.
+    beam, probabilities = (
+        np.column_stack([claims, templates, measures, claims * 0, measures, *[claims * 0] * 3]),
+        first[claims, choices],
+    )
+
+    def choose(column: int, chooses: NDArray[np.bool_], logits: Any, *inputs: int) -> None:
+        nonlocal beam, probabilities
+        open_ones = beam[chooses]
+        scores = logits(open_ones[:, 0] * 0, open_ones[:, 0], *open_ones[:, inputs].T)
+        joint = softmax(scores / temperature) * probabilities[chooses, None] * (scores > -1e3)
+        parents, picked = np.nonzero(joint > least[open_ones[:, 0], None])
+        grown = open_ones[parents]
+        grown[:, column] = picked
+        beam, probabilities = (
+            np.vstack([beam[~chooses], grown]),
+            np.concatenate([probabilities[~chooses], joint[parents, picked]]),
+        )
+
+    choose(3, np.ones(len(beam), bool), stages.rows, 1, 2)
+    beam[:, 5] = beam[:, 3]
+    choose(4, np.isin(seconds[beam[:, 1]], (COLUMN, BOTH)), stages.second_measure, 1, 2)
+    choose(5, np.isin(seconds[beam[:, 1]], (ROWS, BOTH)), stages.second_rows, 1, 4, 3)
+    choose(6, is_a_figure[beam[:, 0]], stages.factor, 1, 2)
+    choose(7, is_a_figure[beam[:, 0]], stages.sign, 1, 2)
+    return Ranked(beam[:, 0], beam[:, 1:6], beam[:, 6], 1 - 2 * beam[:, 7], probabilities, ways_out)
+
+
+def mixed(rankings: Sequence[Ranked]) -> Ranked:
+    """The mean of several networks' distributions."""
+    rows = np.concatenate([np.column_stack([each.claims, each.picks, each.factors, each.signs]) for each in rankings])
+    rows, row_of = np.unique(rows, axis=0, return_inverse=True)
+    summed = np.bincount(row_of, np.concatenate([each.probabilities for each in rankings]), len(rows))
+    ways_out = np.mean([each.ways_out for each in rankings], 0)
+    return Ranked(rows[:, 0], rows[:, 1:6], rows[:, 6], rows[:, 7], summed / len(rankings), ways_out)
+
+
+def softmax(logits: Values) -> Values:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    shares: Values = weights / weights.sum(-1, keepdims=True)
+    return shares
