@@ -57,7 +57,10 @@ def decide(
         )
 
     if not reading.calibrate:
-        return _beside(decision, second) if second else decision
+        decision = _beside(decision, second) if second else decision
+        # A doubt that the second reader softened is held to the threshold too, or no calibration could clear it.
+        is_cleared = decision.is_flagged and decision.probability <= thresholds["claim_review"]
+        return second if second and second.holds and is_cleared else decision
     decision = (
         _deferred(decision, second, computed, thresholds)
         if reading.defers
