@@ -16,13 +16,15 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
+from groundrule import specs
+from groundrule.calibration import thresholds_for
 from groundrule.evaluation.batch import Job, grade_entries, read_entries
 from groundrule.evaluation.batch.html_report import HtmlWriter
 from groundrule.evaluation.batch.summary import Summary
 from groundrule.evaluation.labelled import GradingTask, calibrate, metrics
 
 RECORDS = Path(__file__).parent / "data" / "chat-answers.jsonl"
-LABELS, DRAWS = 100, 10
+LABELS, DRAWS = 100, 5
 ACTS = {
     "filter": "document.querySelector('[data-value=fail]').click()",
     "search": "search.value = 'revenue 2025'; search.dispatchEvent(new Event('input'))",
@@ -55,16 +57,35 @@ def measure_report(folder: Path) -> None:
             print(f"{n:>6,} answers, {path.stat().st_size / 1e6:.1f} MB: {times}")
 
 
+class Remembering(GradingTask):
+    """Grades a case once for each set of thresholds, however many draws it is in."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.outcomes = {}
+
+    def runner(self, judge, calibration):
+        run = super().runner(judge, calibration)
+        thresholds = str(thresholds_for(specs.wording("grader"), judge, calibration))
+
+        def remembered(case):
+            if (thresholds, id(case)) not in self.outcomes:
+                self.outcomes[thresholds, id(case)] = run(case)
+            return self.outcomes[thresholds, id(case)]
+
+        return remembered
+
+
 def measure_calibration(path: Path) -> None:
-    whole, rows = GradingTask(path), {}
-    as_shipped = list(map(whole.runner(None, None), whole.cases))
+    whole, rows = Remembering(path), {"shipped": [], "calibrated": []}
     for seed in range(DRAWS):
-        order = Random(seed).sample(range(len(whole.cases)), len(whole.cases))
-        labelled, others = copy.copy(whole), order[LABELS:]
-        labelled.cases = [whole.cases[n] for n in order[:LABELS]]
-        run = whole.runner(None, calibrate(labelled, "none", seed=seed).calibration)
-        rows.setdefault("shipped", []).append(metrics.shares_of([as_shipped[n] for n in others]))
-        rows.setdefault("calibrated", []).append(metrics.shares_of([run(whole.cases[n]) for n in others]))
+        cases, labelled = Random(seed).sample(whole.cases, len(whole.cases)), copy.copy(whole)
+        labelled.cases = cases[:LABELS]
+        fitted = calibrate(labelled, "none", seed=seed).calibration
+        for name, calibration in (("shipped", None), ("calibrated", fitted)):
+            rows[name].append(metrics.shares_of(list(map(whole.runner(None, calibration), cases[LABELS:]))))
+        both = ({each: draws[-1][each] for each in ("true_flagged", "caught")} for draws in rows.values())
+        print(f"Draw {seed}: claim_review {fitted.thresholds['claim_review']}", *both, flush=True)
     for name, draws in rows.items():
         found = {each: [shares[each].percent for shares in draws] for each in ("true_flagged", "true_failed", "caught")}
         means = ", ".join(f"{each} {fmean(all_):.1f} ({min(all_):.1f}–{max(all_):.1f})" for each, all_ in found.items())
