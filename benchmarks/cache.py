@@ -2,8 +2,8 @@
 
     python -m benchmarks.cache [FILE ...] [--entries 10000 100000]
 
-Each FILE is JSON Lines, as `benchmarks/data/analytics.jsonl` is. The embedded judge's weights were fitted on the files
-in that folder, so its accuracy on them flatters it: `benchmarks.cache_weights` gives the held-out figures.
+Each FILE is JSON Lines, as `benchmarks/data/analytics.jsonl` is. The embedded judge's weights were fitted on the other
+such files in that folder, so those flatter it: `benchmarks.cache_weights` gives the held-out figures.
 Times are medians of CPU time, with the models' memory of earlier inputs cleared.
 """
 

@@ -2,12 +2,14 @@
 
     python -m benchmarks.cache_weights [FILE ...] [--write]
 
-Each file is JSON Lines, as `benchmarks/data/analytics.jsonl` is. `--write` saves the weights in
-`specs/questions/cache.json`; raise that file's version if they changed. The default files take about five minutes.
+Each file is JSON Lines, as `benchmarks/data/analytics.jsonl` is. Questions are put in lower case, so that no weight
+leans on a capital. `--write` saves the weights and the gate in `specs/questions/cache.json`; raise that file's version
+if they changed. The default files take about five minutes. No published figure may come from them.
 """
 
 import argparse
 import json
+import re
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -15,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.cache import Record, read_records
 from groundrule import SemanticCache
@@ -23,16 +26,21 @@ from groundrule.cache.reading import read
 from groundrule.calendar import Calendar
 from groundrule.judge import LocalJudge
 from groundrule.judge.scripted import ScriptedJudge
+from groundrule.specs import wording
 
 DATA = Path(__file__).parent / "data"
 SPEC = Path(__file__).parent.parent / "specs/questions/cache.json"
-OWN = ("analytics", "near-misses", "phrasings")
+OWN = ("near-misses", "phrasings", "reworded-misses")
 GATES = (0.6, 0.7, 0.8, 0.9)
-# Entailment logits span about ten times the range of the other signs, and the penalty should treat all alike.
-SCALES = {"weaker_entailment": 0.3, "stronger_entailment": 0.3, "substitutes_entailment": 0.3}
+# The aim is 1%. Over half of these lookups are near misses, which is far more than in use.
+FALSE_HITS_ALLOWED = 0.015
+# These span another range than 0 to 1, and the penalty should treat all signs alike.
+SCALES = {"weaker_entailment": 0.3, "stronger_entailment": 0.3}
+SCALES |= {"distracting": 10, "distracting_both": 10, "off_topic": 4, "off_topic_both": 4}
 # Any other sign may only count against a match, so that chance in a small sample cannot reward a difference.
-IN_FAVOUR = {"nothing_spare", "one_is_terse", *SCALES}
-PENALTY = 0.5
+IN_FAVOUR = {"nothing_spare", "one_is_terse", "weaker_entailment", "stronger_entailment"}
+PENALTY = 0.25
+FOLDS = 5
 
 
 @dataclass
@@ -64,13 +72,13 @@ def read_cases(file: str, stores: list[Record], lookups: list[Record]) -> list[C
     judge = ScriptedJudge({"pick": "none"}, family="local")
     judge.models = LocalJudge().models
     cache = SemanticCache(judge, ttl=None)
-    keys = {cache.put(record["question"], None, scope=record["scope"]): record["key"] for record in stores}
+    keys = {cache.put(record["question"].lower(), None, scope=record["scope"]): record["key"] for record in stores}
     cases = []
     for record in lookups:
-        shortlist = cache.explain(record["question"], scope=record["scope"]).shortlist
-        readings = {candidate.id: _read(candidate.question) for candidate in shortlist}
-        judged = {candidate.id: readings[candidate.id] for candidate in shortlist if candidate.probability is not None}
-        found = dict(contenders(judge.models, _read(record["question"]), judged, list(readings.values())))
+        question = record["question"].lower()
+        shortlist = cache.explain(question, scope=record["scope"]).shortlist
+        judged = {each.id: _read(each.question) for each in shortlist if each.probability is not None}
+        found = dict(contenders(judge.models, _read(question), judged))
         right = [keys[id] in record["expect"] for id in found]
         cases.append(Case(file, record["scope"], bool(record["expect"]), list(found.values()), right))
     return cases
@@ -78,6 +86,15 @@ def read_cases(file: str, stores: list[Record], lookups: list[Record]) -> list[C
 
 def _read(question: str):
     return read(question, date.today(), Calendar(), "en_US")
+
+
+def fit_names(records: list[Record]) -> str:
+    """A bias, then the direction among word vectors of the words that these questions always give a capital."""
+    written = {word for record in records for word in re.findall(r"[A-Za-z]{2,}", record["question"])[1:]}
+    words = sorted({word.lower() for word in written if not word.isupper()})
+    model = LogisticRegression(C=10, class_weight={True: 3, False: 1}, max_iter=500)
+    model.fit(LocalJudge().models.embed(words), [word not in written for word in words])
+    return " ".join(f"{weight:.2f}" for weight in (*model.intercept_, *model.coef_[0]))
 
 
 def fit(cases: list[Case]) -> dict:
@@ -105,15 +122,23 @@ def verdict(case: Case, hint: dict) -> tuple[float, bool]:
     return max(zip(expit(logits), case.right, strict=True), default=(0.0, False))
 
 
-def report(cases: list[Case]) -> None:
-    scopes = {case.scope for case in cases}
-    if len(scopes) < 2:
-        return
-    hints = {scope: fit([case for case in cases if case.scope != scope]) for scope in scopes}
+def held_out(cases: list[Case]) -> list[tuple[float, bool]]:
+    """Each case's verdict by weights that were fitted without its scope."""
+    folds = {scope: place % FOLDS for place, scope in enumerate(sorted({case.scope for case in cases}))}
+    hints = {fold: fit([case for case in cases if folds[case.scope] != fold]) for fold in set(folds.values())}
+    return [verdict(case, hints[folds[case.scope]]) for case in cases]
+
+
+def lowest_gate(verdicts: list[tuple[float, bool]]) -> float:
+    wrong = np.array([probability for probability, right in verdicts if not right])
+    return next(g / 100 for g in range(50, 101) if (wrong >= g / 100).sum() <= FALSE_HITS_ALLOWED * len(verdicts))
+
+
+def report(cases: list[Case], scored: list[tuple[float, bool]]) -> None:
     print(f"hit % / false hit %, each scope scored by weights fitted without it, at gates {GATES}")
     for file in dict.fromkeys(case.file for case in cases):
         own = [case for case in cases if case.file == file]
-        verdicts = [verdict(case, hints[case.scope]) for case in own]
+        verdicts = [each for case, each in zip(cases, scored, strict=True) if case.file == file]
         rephrases = sum(case.should_hit for case in own)
         replays = [[right for probability, right in verdicts if probability >= gate] for gate in GATES]
         cells = (f"{100 * r.count(True) / rephrases:5.1f} / {100 * r.count(False) / len(own):.1f}" for r in replays)
@@ -125,16 +150,22 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, default=[DATA / f"{name}.jsonl" for name in OWN])
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
+    files = {path.stem: read_records(path) for path in options.files}
+    names = fit_names([record for stores, lookups in files.values() for record in stores + lookups])
+    wording("cache").questions["pick"]["hint"]["names"] = names  # The signs that follow are read with it.
     cases = []
-    for path in options.files:
-        records = read_records(path)
-        cases += read_cases(path.stem, *records) + read_cases(f"{path.stem}, reworded", *reworded(*records))
-    report(cases)
-    hint = fit(cases)
-    print(json.dumps(hint))
+    for file, records in files.items():
+        cases += read_cases(file, *records) + read_cases(f"{file}, reworded", *reworded(*records))
+    hint, gate = fit(cases), wording("cache").thresholds["local"]["gate"]
+    if len({case.scope for case in cases}) > 1:
+        scored = held_out(cases)
+        report(cases, scored)
+        gate = lowest_gate(scored)
+    print(json.dumps(hint | {"gate": gate}))
     if options.write:
         spec = json.loads(SPEC.read_text("utf-8"))
-        spec["questions"]["pick"]["hint"] = hint
+        spec["questions"]["pick"]["hint"] = hint | {"names": names}
+        spec["thresholds"]["local"]["gate"] = gate
         SPEC.write_text(json.dumps(spec, indent=2) + "\n", "utf-8")
 
 

@@ -1,19 +1,18 @@
 """Lining up two questions, term by term, to leave only what differs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
-from groundrule.cache.reading import Reading, Term, numbers_in
+from groundrule.cache.reading import Reading, Term
 from groundrule.cache.vocabulary import NOUNS, PAST, PRESENT, VERB_FORMS
 from groundrule.text.names import NameIndex
 from groundrule.text.words import FUNCTION_WORDS, abbreviates, fold, singular, stem, tokenize
 
 Span = tuple[int, int]
-_AHEAD = re.compile(r"(?:in|(?:the )?next) (.+)", re.IGNORECASE)
+_AHEAD = ("in ", "next ", "the next ")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Alignment:
     stored: Side
     respelled: str
     """The question asked, with the stored one's opening and its spelling of each figure, period and name in both."""
+    slips: tuple[tuple[Term, Term], ...]
+    """The words that were taken for one, though they are spelled otherwise."""
 
     @property
     def both_ways(self) -> tuple[tuple[Side, Side], ...]:
@@ -42,14 +43,19 @@ class Alignment:
 def align(asked: Reading, stored: Reading) -> Alignment:
     spare_asked = [term for term in asked.terms if term.key not in stored.keys]
     spare_stored = [term for term in stored.terms if term.key not in asked.keys]
+    slips = tuple((a, b) for a in spare_asked for b in spare_stored if _same_word(a, b))
     pairs = [
         *_short_forms(spare_asked, stored),
         *((here, there) for there, here in _short_forms(spare_stored, asked)),
-        *((_span(a), _span(b)) for a in spare_asked for b in spare_stored if _same_word(a, b)),
+        *((_span(a), _span(b)) for a, b in slips),
         *_present(spare_asked, asked, stored),
         *((here, there) for there, here in _present(spare_stored, stored, asked)),
-        *_durations(spare_asked, asked, stored),
-        *((here, there) for there, here in _durations(spare_stored, stored, asked)),
+        *(
+            (_span(a), _span(b))
+            for a in spare_asked
+            for b in spare_stored
+            if asked.day == stored.day and _as_long(a, b)
+        ),
         *_nicknames(asked, stored, spare_asked, spare_stored),
         *((here, there) for there, here in _nicknames(stored, asked, spare_stored, spare_asked)),
     ]
@@ -68,6 +74,7 @@ def align(asked: Reading, stored: Reading) -> Alignment:
         Side(asked, _outside(spare_asked, [here for here, _ in pairs])),
         Side(stored, _outside(spare_stored, [there for _, there in pairs])),
         _respell(asked.text, stored.text, shared + pairs),
+        slips + tuple((a, b) for a in asked.terms if (b := spelling.get(a.key)) and fold(b.text) not in asked.words),
     )
 
 
@@ -133,14 +140,14 @@ def _present(spare: Sequence[Term], one: Reading, other: Reading) -> Iterator[tu
             yield from ((_span(term), (t.start, t.end)) for t in tokenize(other.text) if t.key in PRESENT)
 
 
-def _durations(spare: Sequence[Term], one: Reading, other: Reading) -> Iterator[tuple[Span, Span]]:
-    """ "In 30 days" reads as a period, yet may be what the other puts as "for 30 days" or "within 30 days"."""
-    for term in spare:
-        if term.kind == "period" and one.day == other.day and (ahead := _AHEAD.fullmatch(term.text)):
-            lengths = [(length.key, length.unit) for length in numbers_in(ahead[1])]
-            for number in other.of_kind("number"):
-                if lengths == [(number.key, number.unit)] and number.bound in ("", "at_most"):
-                    yield _span(term), _span(number)
+def _as_long(one: Term, other: Term) -> bool:
+    """One size in two units. "In 30 days" reads as a period, yet may be what the other puts as "within 30 days"."""
+    if not one.size or one.size != other.size:
+        return False
+    number, twin = sorted((one, other), key=lambda term: term.kind)
+    if twin.kind == "number":
+        return number.bound == twin.bound
+    return number.kind == "number" and number.bound in ("", "at_most") and fold(twin.text).startswith(_AHEAD)
 
 
 def _nicknames(

@@ -76,9 +76,8 @@ class Finder:
         assert self.judge is not None
         kept = [candidate.id for candidate in narrowed.shortlist if not candidate.dropped_by][:_MOST_JUDGED]
         stored = {id: narrowed.readings[id] for id in kept}
-        others = list(narrowed.readings.values())
         try:
-            return (yield from ask_which(narrowed.asked, stored, others, self.judge, self.temperature))
+            return (yield from ask_which(narrowed.asked, stored, self.judge, self.temperature))
         except JudgeError as error:
             return error
 

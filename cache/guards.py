@@ -75,9 +75,15 @@ def _name(pair: Alignment) -> str | None:
             return _against([term], [twin])
     # A name on one side only may be the other side's plain word: "UK" and "british".
     asked, stored = _spare(pair.asked, "name"), _spare(pair.stored, "name")
+    if asked and stored and _in_capitals(asked) != _in_capitals(stored):
+        return None  # One may be short for the other: "TX" and "Texas".
     if (asked and stored) or (asked and not pair.stored.spare_words) or (stored and not pair.asked.spare_words):
         return _against(asked, stored)
     return None
+
+
+def _in_capitals(names: Iterable[Term]) -> bool:
+    return all(name.text.isupper() for name in names)
 
 
 def _is_proper(name: Term) -> bool:
@@ -144,8 +150,7 @@ GUARDS: tuple[tuple[str, Callable[[Alignment], str | None]], ...] = (
     ("conjunction", _conjunction),
     ("count", shape.count_or_list),
     ("count", shape.count_or_sum),
-    ("grouping", shape.grouping),
-    ("columns", shape.extra_column),
+    ("extreme", shape.thing_or_size),
     ("extreme", shape.lone_extreme),
     ("claim", shape.other_claim),
     ("claim", shape.fact_or_detail),

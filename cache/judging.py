@@ -1,6 +1,6 @@
 """Asking the judge which stored question, if any, is the one asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 from typing import NamedTuple
 
@@ -19,17 +19,15 @@ class Verdict(NamedTuple):
     """1 - P(none). Two entries that both fit split the vote between them, and this is not lowered by it."""
 
 
-def ask_which(
-    asked: Reading, stored: Mapping[str, Reading], others: Sequence[Reading], judge: Judge, temperature: float
-) -> Steps[Verdict]:
-    """`stored` is by entry id. `others` are neighbours in the scope, which only the embedded judge looks at."""
+def ask_which(asked: Reading, stored: Mapping[str, Reading], judge: Judge, temperature: float) -> Steps[Verdict]:
+    """`stored` is by entry id."""
     words = wording("cache").questions["pick"]
     # In the order of their ids, which are digests: the judge cannot tell which entry led the shortlist.
     ids = {f"stored_{number}": id for number, id in enumerate(sorted(stored), start=1)}
     options = {name: stored[id].text for name, id in ids.items()} | {NONE: words["none"]}
 
     def hint(models: LocalModels) -> Mapping[str, float]:
-        return chances(models, asked, {name: stored[id] for name, id in ids.items()}, others)
+        return chances(models, asked, {name: stored[id] for name, id in ids.items()})
 
     questions = {"pick": Choice(words["instructions"], options, hint)}
     if judge.family != "local":

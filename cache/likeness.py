@@ -1,10 +1,10 @@
 """How the embedded judge answers: a logistic model over the signs in `features.py`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from groundrule.cache.alignment import Alignment, align
-from groundrule.cache.features import entailment_signs, meaning_signs, wording_signs
+from groundrule.cache.features import entailment_signs, meaning_signs, name_chances, wording_signs
 from groundrule.cache.reading import Reading
 from groundrule.judge import NONE, LocalModels
 from groundrule.specs import wording
@@ -16,14 +16,12 @@ _COST_OF_A_SPARE_WORD = 0.04
 _FAR_OFF = 0.35
 
 
-def chances(
-    models: LocalModels, asked: Reading, stored: Mapping[str, Reading], others: Sequence[Reading]
-) -> dict[str, float]:
+def chances(models: LocalModels, asked: Reading, stored: Mapping[str, Reading]) -> dict[str, float]:
     """Probabilities by option. Some entry fits as surely as the best one does, and the entries share that."""
     hint = wording("cache").questions["pick"]["hint"]
     odds = {
         name: math.exp(hint["bias"] + sum(hint["weights"][sign] * value for sign, value in signs.items()))
-        for name, signs in contenders(models, asked, stored, others)
+        for name, signs in contenders(models, asked, stored)
     }
     best = max(odds.values(), default=0.0)
     fits = best / (1 + best)
@@ -31,16 +29,21 @@ def chances(
 
 
 def contenders(
-    models: LocalModels, asked: Reading, stored: Mapping[str, Reading], others: Sequence[Reading]
+    models: LocalModels, asked: Reading, stored: Mapping[str, Reading]
 ) -> Iterator[tuple[str, dict[str, float]]]:
     """The entries that are worth reading closely, each with all its signs."""
     pairs = {name: align(asked, reading) for name, reading in stored.items()}
-    promise = {name: _promise(models, pair) for name, pair in pairs.items()}
+    promise = {name: _promise(models, pair) for name, pair in pairs.items() if not _near_names(models, pair)}
     floor = max(promise.values(), default=0.0) - _RUNNER_UP_MARGIN
-    for name in sorted(pairs, key=lambda name: -promise[name])[:_MOST_READ]:
+    for name in sorted(promise, key=lambda name: -promise[name])[:_MOST_READ]:
         pair = pairs[name]
         if promise[name] >= floor and _cosine(models, pair) > _FAR_OFF:
-            yield name, wording_signs(pair) | meaning_signs(models, pair, others) | entailment_signs(models, pair)
+            yield name, wording_signs(pair) | meaning_signs(models, pair) | entailment_signs(models, pair)
+
+
+def _near_names(models: LocalModels, pair: Alignment) -> bool:
+    """What passed for a typing slip or another ending is two names: "andersen" and "anderson"."""
+    return any(name_chances(models, slip).min() > 0.5 for slip in pair.slips)
 
 
 def _promise(models: LocalModels, pair: Alignment) -> float:

@@ -2,32 +2,28 @@
 
 import re
 from datetime import date
-from typing import NamedTuple
 
 from groundrule.cache.request import tidy
 from groundrule.cache.vocabulary import MOVES_WITH_THE_DAY
 from groundrule.calendar import Calendar
 from groundrule.text.calendar_units import end_of
 from groundrule.text.dates import WEEKDAYS
-from groundrule.text.periods import Period, find_periods
+from groundrule.text.periods import Period
+from groundrule.text.spans import Span, read_spans
 
 # In "orders that were late last week", it is the orders that were late. The word is compared as a word.
 _LATE = re.compile(r"\b(?:late|early)(?= )", re.IGNORECASE)
 
 
-class Named(NamedTuple):
-    start: int
-    end: int
-    key: str
+def spans_in(text: str, day: date, calendar: Calendar, locale: str = "en_US") -> list[Span]:
+    return read_spans(_LATE.sub(lambda match: "_" * len(match[0]), text), day, calendar, locale)
 
 
-def named_periods(text: str, day: date, calendar: Calendar) -> list[Named]:
-    text = _LATE.sub(lambda match: "_" * len(match[0]), text)
-    return [
-        Named(period.start, period.end, _key(period, day))
-        for period in find_periods(text, day, calendar)
-        if not _reads_better_as_words(period, text[period.start : period.end].lower())
-    ]
+def period_key(span: Span, text: str, day: date) -> str | None:
+    """None if the span is no period."""
+    if span.period is None or _reads_better_as_words(span.period, text[span.start : span.end].lower()):
+        return None
+    return _key(span.period, day)
 
 
 def same_periods(question: str, day: date, other_day: date, calendar: Calendar) -> bool:
@@ -35,12 +31,14 @@ def same_periods(question: str, day: date, other_day: date, calendar: Calendar) 
     text = tidy(question)
     if MOVES_WITH_THE_DAY.search(text):
         return day == other_day
-    return named_periods(text, day, calendar) == named_periods(text, other_day, calendar)
+    then, now = ([period_key(span, text, each) for span in spans_in(text, each, calendar)] for each in (day, other_day))
+    return then == now
 
 
 def has_ended(question: str, day: date, later_day: date, calendar: Calendar) -> bool:
     """Whether it names a period that was not over on the first day, and is on the second."""
-    return any(period.last and day <= period.last < later_day for period in find_periods(question, day, calendar))
+    periods = (span.period for span in read_spans(question, day, calendar) if span.period)
+    return any(period.last and day <= period.last < later_day for period in periods)
 
 
 def _reads_better_as_words(period: Period, said: str) -> bool:

@@ -9,21 +9,24 @@ from functools import cached_property, lru_cache
 from typing import Literal, TypeAlias
 
 from groundrule.cache import vocabulary
-from groundrule.cache.periods import named_periods
+from groundrule.cache.periods import period_key, spans_in
 from groundrule.cache.request import QUOTED, tidy
 from groundrule.calendar import Calendar
-from groundrule.text.figures import MAX_DIGITS, Figure, find_figures
+from groundrule.text.figures import MAX_DIGITS
+from groundrule.text.spans import Span
 from groundrule.text.words import FUNCTION_WORDS, Token, fold, tokenize
 
 MAX_JUDGED_CHARACTERS = 600
 
 Kind: TypeAlias = Literal["word", "name", "operator", "number", "period"]
 
-# What must match letter for letter: versions (3.10 is not 3.1), padded numbers, addresses, and C++ or A-.
-_CODE = re.compile(
-    r"(?<![\w$€£.,:])(?:[vV]?(\d+(?:\.\d+){2,})\b|[vV](\d+(?:\.\d+)?)\b|\d+\.\d*[1-9]0\b(?! ?%)|0\d+\b"
-    r"|[\w.+-]{1,64}@[\w.-]+\w|[A-Z]{1,2}(?:\+\+|[#+-])(?!\w))"
+# What a figure's value would lose: versions (3.10 is not 3.1), padded numbers, and C++ or A-.
+_LITERAL = re.compile(
+    r"(?<![\w$€£.,:/-])(?:v(\d+(?:\.\d+)*)\b|\d+\.\d*[1-9]0\b(?! ?%|\.\d)|0\d+\b(?![:/-])"
+    r"|[a-z]{1,2}(?:\+\+|[#+-])(?!\w))",
+    re.IGNORECASE,
 )
+_LETTERS_THEN_DIGITS = re.compile(r"([^\W\d_]+)[-_]?(\d+)")
 _EXACT = decimal.Context(prec=2 * MAX_DIGITS)
 _SIGNS = {"$": "USD", "dollar": "USD", "€": "EUR", "euro": "EUR", "£": "GBP", "¥": "JPY", "yen": "JPY"}
 _SYMBOLS = {">": "above", "<": "below"}
@@ -40,7 +43,8 @@ class Term:
     """The preposition that governs it: "to" for both words of "to the main depot"."""
     bound: str = ""
     unit: str = ""
-    """The bound and unit are a number's."""
+    size: str = ""
+    """These are a number's, or a length of time's. The size is the same in any unit: "2 hours" and "120 min"."""
 
 
 @dataclass(frozen=True)
@@ -97,21 +101,17 @@ def terms_of(question: str) -> str:
     return " ".join(sorted({key for meaning in meanings for key in meaning}))
 
 
-def numbers_in(text: str) -> list[Term]:
-    return [term for figure in find_figures(text) if (term := _number(text, figure))]
-
-
 def is_follow_up(question: str) -> bool:
     """Whether it plainly leans on an earlier turn, as "And the month before?" does."""
     return vocabulary.FOLLOW_UP.search(tidy(question).lower()) is not None
 
 
 def _values(text: str, day: date, calendar: Calendar, locale: str) -> list[Term]:
-    """Periods, codes, figures and quoted text. Where two overlap, the earlier of these wins."""
-    found = [Term(p.key, "period", text[p.start : p.end], p.start, p.end) for p in named_periods(text, day, calendar)]
-    found += [Term(fold(m[1] or m[2] or m[0]), "number", m[0], *m.span()) for m in _CODE.finditer(text)]
-    figures = find_figures(text, locale, skip=[(term.start, term.end) for term in found])
-    found += [term for figure in figures if (term := _number(text, figure))]
+    """Periods, codes, figures and quoted text. Where two overlap, the earlier found wins."""
+    spans = spans_in(text, day, calendar, locale)
+    found = [_term(text, span, key, "period") for span in spans if (key := period_key(span, text, day))]
+    found += [Term(fold(m[1] or m[0]), "number", m[0], *m.span()) for m in _LITERAL.finditer(text)]
+    found += [term for span in spans for term in _figures(text, span)]
     for match in QUOTED.finditer(text):
         if len(match[0]) <= 4:  # a letter or two, which would otherwise pass for an article
             found.append(Term(fold(match[0][1:-1]), "name", match[0][1:-1], *match.span()))
@@ -122,30 +122,47 @@ def _values(text: str, day: date, calendar: Calendar, locale: str) -> list[Term]
     return kept
 
 
-def _number(text: str, figure: Figure) -> Term | None:
-    start, end = min(figure.lead, figure.start), max(figure.end, figure.unit_end)
-    bound = str(figure.hedge) if figure.is_bound else ""
-    if figure.spelled and not bound and figure.value in (0, 1):
-        return None  # "the first one" and "zero orders" are wording more than figures
-    if bound and start == figure.start and (after := vocabulary.BOUND_AFTER.match(text, end)):
-        end = after.end()
-    if figure.spelled and figure.value == 1 and bound == "at_least":
-        return Term("", "word", text[start:end], start, end)  # "at least one" is "any"
-    unit = ""
-    if figure.currency:
-        unit = _SIGNS.get(figure.currency.lower().removesuffix("s"), figure.currency)
-    elif figure.unit:
-        unit = f"{figure.unit.size} {figure.unit.dimension}"
-    key = f"{figure.value.normalize(_EXACT):f}"
-    if figure.kind in ("percent", "points", "ordinal"):
-        key += f" {figure.kind}"
-    return Term(key, "number", text[start:end], start, end, bound=bound, unit=unit)
+def _term(text: str, span: Span, key: str, kind: Kind) -> Term:
+    size = f"{span.numbers[0] * span.unit.size:.6e} {span.unit.dimension}" if span.unit and span.numbers else ""
+    return Term(key, kind, text[span.start : span.end], span.start, span.end, size=size)
+
+
+def _figures(text: str, span: Span) -> list[Term]:
+    said = text[span.start : span.end]
+    if span.kind == "code" and (parts := _LETTERS_THEN_DIGITS.fullmatch(said)):  # as "B 17" would be read
+        letters = Term(vocabulary.key_of(fold(parts[1])), "name", parts[1], span.start, span.start + parts.end(1))
+        return [letters, Term(parts[2], "number", parts[2], span.start + parts.start(2), span.end)]
+    if span.kind in ("code", "time", "pair"):
+        return [_term(text, span, span.key, "number")]
+    if span.numbers in ((0,), (1,)) and not any(map(str.isdigit, said)) and span.hedge in ("", "at_least"):
+        # "The first one" and "zero orders" are wording more than figures, and "at least one" is "any".
+        return [Term("", "word", said, span.lead or span.start, span.end)] if span.hedge and not span.unit else []
+    unit = span.unit.name if span.unit else ""
+    if span.currency:
+        unit = _SIGNS.get(span.currency.lower().removesuffix("s"), span.currency.upper())
+    places = list(span.places)
+    if span.kind == "number":
+        after = span.hedge and span.lead == span.start and vocabulary.BOUND_AFTER.match(text, span.end)
+        places = [
+            (span.lead if span.hedge and span.lead is not None else span.start, after.end() if after else span.end)
+        ]
+    elif span.kind == "range":
+        places[-1] = places[-1][0], span.end
+    measure = f" {span.measure}" if span.measure in ("percent", "points", "ordinal") else ""
+    size = _term(text, span, "", "number").size if span.kind == "number" else ""
+    return [
+        Term(
+            f"{number.normalize(_EXACT):f}{measure}", "number", text[start:end], start, end, "", span.hedge, unit, size
+        )
+        for number, (start, end) in zip(span.numbers, places, strict=False)
+    ]
 
 
 def _wording(text: str, tokens: Sequence[Token], values: Sequence[Term]) -> Iterator[Term]:
     taken = {place for value in values for place in range(value.start, value.end)}
     quoted = {place for match in QUOTED.finditer(text) for place in range(*match.span())}
-    free = [token for token in tokens if token.start not in taken and token.key != "-"]
+    rest = "".join(" " if place in taken else character for place, character in enumerate(text))
+    free = [token for token in tokenize(rest) if token.key != "-"]
     cased = _case_marks_names(tokens)
     position = 0
     while position < len(free):
@@ -153,7 +170,9 @@ def _wording(text: str, tokens: Sequence[Token], values: Sequence[Term]) -> Iter
         named = token.is_word and (token.start in quoted or (cased and _is_capitalised(text, token)))
         length, meaning = _phrase_at(free, position)
         end = free[position + length - 1].end
-        if named and length == 1 and not (meaning == () and token.key in vocabulary.TITLES):
+        if length == 1 and position and free[position - 1].key == "how" and _is_a_degree(token):
+            yield Term(f"how {token.key}", "word", token.text, token.start, end, "how")
+        elif named and length == 1 and not (meaning == () and token.key in vocabulary.TITLES):
             key = meaning[0] if meaning and len(meaning) == 1 else vocabulary.key_of(token.key)
             yield Term(key, "operator" if key in vocabulary.OPERATORS else "name", token.text, token.start, end)
         elif meaning is not None:
@@ -166,6 +185,11 @@ def _wording(text: str, tokens: Sequence[Token], values: Sequence[Term]) -> Iter
             kind = "number" if any(map(str.isdigit, token.key)) else "word"
             yield Term(vocabulary.key_of(token.key), kind, token.text, token.start, end)
         position += length
+
+
+def _is_a_degree(token: Token) -> bool:
+    """As "high" is after "how", where it asks for a height and not for the highest."""
+    return token.is_word and token.key not in FUNCTION_WORDS and token.key not in ("many", "much")
 
 
 def _phrase_at(tokens: Sequence[Token], position: int) -> tuple[int, tuple[str, ...] | None]:
@@ -208,4 +232,4 @@ def _with_markers(terms: Sequence[Term], tokens: Sequence[Token]) -> Iterator[Te
             and (token.key in FUNCTION_WORDS or not token.is_word)
         ):
             marker = ""
-    return (replace(term, marker=governing.get(term.start, "")) for term in terms if term.key)
+    return (replace(term, marker=term.marker or governing.get(term.start, "")) for term in terms if term.key)

@@ -47,7 +47,7 @@ def _stranded(one: Reading, other: Reading) -> str | None:
     if one.words[-1:] in (("to",), ("from",), ("by",)):
         marker = one.words[-1]
         for key, term in _governed(other, marker).items():
-            if term.kind == "name" and key in one.keys and key not in _governed(one, marker):
+            if key in one.keys and key not in _governed(one, marker):
                 return f'"{term.text}" is on the other side of "{marker}"'
     return None
 

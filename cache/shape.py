@@ -1,4 +1,4 @@
-"""Guards on the shape of the answer wanted: a count or a list, of what, with which columns, and for one or for all."""
+"""Guards on the shape of the answer wanted: a count or a list, of what, and for one or for all."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,38 +16,21 @@ def count_or_list(pair: Alignment) -> str | None:
         if not counting or other.reading.keys & {"amount", "size"}:
             continue
         leads = counting[0].start == one.reading.terms[0].start
-        lists = other.reading.asks in ("which", "who") or (other.reading.opening and not other.spare)
+        # With a period or a grouping, a bare "returns by depot" may well want a count.
+        bare = not other.reading.of_kind("period", "operator") and "by" not in other.reading.words
+        lists = other.reading.asks in ("which", "who") or ((other.reading.opening or bare) and not other.spare)
         if (leads and lists and "total" not in other.reading.keys) or (not other.spare and _joins_more(one, other)):
             return f'only one asks "{counting[0].text}"'
     return None
 
 
-def extra_column(pair: Alignment) -> str | None:
-    """ "The title and author" is more than "the title"."""
+def thing_or_size(pair: Alignment) -> str | None:
+    """ "How deep is the deepest well" wants a depth, and "the deepest well" wants a well."""
     for one, other in pair.both_ways:
-        if (extra := listed_spares(one)) and not other.spare_words and _joins_more(one, other):
-            return f'only one asks for "{extra[0].text}"'
-    return None
-
-
-def listed_spares(side: Side) -> list[Term]:
-    """Its spare words that are members of a list, as "age" is in "name and age"."""
-    text = side.reading.text
-    return [
-        term
-        for term in side.spare_words
-        if "and" in side.reading.words
-        and (text[: term.start].endswith(("and ", ", ", "and the ")) or text[term.end :].startswith((" and", ",")))
-    ]
-
-
-def grouping(pair: Alignment) -> str | None:
-    """ "Spend by channel" is not "spend"."""
-    for one, other in pair.both_ways:
-        groups = [term for term in one.reading.of_kind("word", "name") if term.marker == "by"]
-        ungrouped = not other.spare and not any(term.marker == "by" for term in other.reading.terms)
-        if groups and ungrouped and all(term in one.spare for term in groups):
-            return f'only one is by "{groups[0].text}"'
+        degrees = [term for term in one.spare if term.marker == "how" or fold(term.text).startswith("how ")]
+        picks_one = other.reading.keys & {"high", "low"} or any(map(_is_superlative, other.reading.words))
+        if degrees and picks_one and not other.spare:
+            return f'only one asks "{degrees[0].text}"'
     return None
 
 

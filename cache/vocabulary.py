@@ -3,6 +3,7 @@
 import re
 
 from groundrule.specs import words
+from groundrule.text.units import UNITS
 from groundrule.text.words import singular, stem, tokenize
 
 _LISTS = words("cache")
@@ -20,6 +21,8 @@ _CONCEPTS = frozenset(_LISTS["same"])
 
 
 def key_of(word: str) -> str:
+    if len(word) > 1 and word in UNITS and word not in _CONCEPTS:
+        word = UNITS[word].name
     return word if word in _CONCEPTS else stem(singular(word))
 
 

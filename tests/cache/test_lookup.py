@@ -141,6 +141,8 @@ def test_yesterday_misses_after_local_midnight(clock, asked):
 @pytest.mark.parametrize(
     ("stored", "asked", "days", "hits"),
     [
+        ("loads due out tmrw", "loads due out tmrw", 0, True),
+        ("sales yday", "sales yday", 1, False),
         ("sales last month", "sales last month", 19, True),
         ("sales last month", "sales last month", 20, False),
         ("sales in March 2031", "sales in March 2031", 400, True),
