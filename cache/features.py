@@ -67,7 +67,7 @@ def entailment_signs(models: LocalModels, pair: Alignment) -> dict[str, float]:
 def name_chances(models: LocalModels, terms: Sequence[Term]) -> NDArray[np.float64]:
     """How likely each is to be a proper name, whatever its case."""
     bias, *direction = map(float, wording("cache").questions["pick"]["hint"]["names"].split())
-    return 1 / (1 + np.exp(-bias - _vectors(models, terms) @ np.array(direction)))
+    return np.asarray(1 / (1 + np.exp(-bias - _vectors(models, terms) @ np.array(direction))))
 
 
 def _unaccounted(models: LocalModels, one: Side, other: Side) -> list[float]:

@@ -75,15 +75,19 @@ def _name(pair: Alignment) -> str | None:
             return _against([term], [twin])
     # A name on one side only may be the other side's plain word: "UK" and "british".
     asked, stored = _spare(pair.asked, "name"), _spare(pair.stored, "name")
-    if asked and stored and _in_capitals(asked) != _in_capitals(stored):
-        return None  # One may be short for the other: "TX" and "Texas".
+    if asked and stored and (_may_stand_for(asked, stored) or _may_stand_for(stored, asked)):
+        return None
     if (asked and stored) or (asked and not pair.stored.spare_words) or (stored and not pair.asked.spare_words):
         return _against(asked, stored)
     return None
 
 
-def _in_capitals(names: Iterable[Term]) -> bool:
-    return all(name.text.isupper() for name in names)
+def _may_stand_for(names: list[Term], others: list[Term]) -> bool:
+    """As a short form or an adjective does: "TX" for "Texas", and "Brazilian" for "Brazil"."""
+    if all(name.text.isupper() for name in names):
+        return not all(other.text.isupper() for other in others)
+    roots = {other.text[:4] for other in others if not other.text.endswith(vocabulary.ADJECTIVE_ENDINGS)}
+    return all(name.text.endswith(vocabulary.ADJECTIVE_ENDINGS) and name.text[:4] in roots for name in names)
 
 
 def _is_proper(name: Term) -> bool:

@@ -134,7 +134,12 @@ def _figures(text: str, span: Span) -> list[Term]:
         return [letters, Term(parts[2], "number", parts[2], span.start + parts.start(2), span.end)]
     if span.kind in ("code", "time", "pair"):
         return [_term(text, span, span.key, "number")]
-    if span.numbers in ((0,), (1,)) and not any(map(str.isdigit, said)) and span.hedge in ("", "at_least"):
+    if (
+        span.kind == "number"
+        and span.numbers[0] in (0, 1)
+        and not any(map(str.isdigit, said))
+        and span.hedge in ("", "at_least")
+    ):
         # "The first one" and "zero orders" are wording more than figures, and "at least one" is "any".
         return [Term("", "word", said, span.lead or span.start, span.end)] if span.hedge and not span.unit else []
     unit = span.unit.name if span.unit else ""

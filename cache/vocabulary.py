@@ -56,6 +56,7 @@ NOUNS = frozenset(_LISTS["interchangeable_nouns"].split())
 VERB_FORMS = frozenset(_LISTS["not_nouns"].split())
 JOINERS = frozenset(_LISTS["joiners"].split())
 CHANGING_PREFIXES = tuple(_LISTS["changing_prefixes"])
+ADJECTIVE_ENDINGS = tuple(_LISTS["adjective_endings"])
 SIZES = frozenset(_LISTS["sizes"].split())
 PAST = frozenset(_LISTS["past"].split())
 RESTATED = [(re.compile(pattern, re.IGNORECASE), plain) for pattern, plain in _LISTS["restated"].items()]
