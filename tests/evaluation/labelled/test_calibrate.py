@@ -115,8 +115,8 @@ def test_the_graders_thresholds_are_fitted_end_to_end(tmp_path):
         chance = 0.97 if "audit" in str(state["prose_sentences"]) else doubt
         return {"event": chance, "grounded": 1 - chance} if name.startswith("prose.") else None
 
-    true = [answer(f"The depots are Alder and Birch, dear {word(number)}.") for number in range(16)]
-    wrong = [answer(f"There was an audit at Alder, dear {word(number)}.", False) for number in range(16)]
+    true = [answer("The depots are Alder and Birch.", question=f"Which, {word(n)}?") for n in range(16)]
+    wrong = [answer("There was an audit at Alder.", False, question=f"Why, {word(n)}?") for n in range(16)]
     judge = ScriptedJudge(reply)
     fit = calibrate(GradingTask(written(tmp_path, true + wrong)), judge)
     assert [fit.before["true_flagged"].value, fit.after["true_flagged"].value, fit.after["caught"].value] == [
