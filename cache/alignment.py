@@ -74,7 +74,7 @@ def align(asked: Reading, stored: Reading) -> Alignment:
         Side(asked, _outside(spare_asked, [here for here, _ in pairs])),
         Side(stored, _outside(spare_stored, [there for _, there in pairs])),
         _respell(asked.text, stored.text, shared + pairs),
-        slips + tuple((a, b) for a in asked.terms if (b := spelling.get(a.key)) and fold(b.text) not in asked.words),
+        slips + tuple((a, b) for a in asked.terms if (b := spelling.get(a.key)) and _respelled(b, asked)),
     )
 
 
@@ -84,6 +84,10 @@ def _unimplied(spare: Sequence[Term], other: Reading) -> list[Term]:
     if "sort" in other.keys and "descending" not in other.keys:
         implied.add("ascending")
     return [term for term in spare if term.key not in implied]
+
+
+def _respelled(term: Term, other: Reading) -> bool:
+    return all(fold(term.text) != fold(each.text) for each in other.terms)
 
 
 def _is_one_word(term: Term, reading: Reading) -> bool:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from groundrule.cache import shape, vocabulary
 from groundrule.cache.alignment import Alignment, Side, align
-from groundrule.cache.reading import Reading, Term
+from groundrule.cache.reading import Reading, Term, may_be_a_name
 from groundrule.cache.roles import exchanged_roles
-from groundrule.text.dates import WEEKDAYS
-from groundrule.text.words import fold, singular, stem
+from groundrule.text.words import fold, stem
 
 
 class Refusal(NamedTuple):
@@ -91,8 +90,7 @@ def _may_stand_for(names: list[Term], others: list[Term]) -> bool:
 
 
 def _is_proper(name: Term) -> bool:
-    word = fold(name.text)
-    return name.text.istitle() and (word,) not in vocabulary.PHRASES and singular(word) not in WEEKDAYS
+    return name.text.istitle() and may_be_a_name(name)
 
 
 def _negation(pair: Alignment) -> str | None:

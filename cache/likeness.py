@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from groundrule.cache.alignment import Alignment, align
 from groundrule.cache.features import entailment_signs, meaning_signs, name_chances, wording_signs
-from groundrule.cache.reading import Reading
+from groundrule.cache.reading import Reading, may_be_a_name
 from groundrule.judge import NONE, LocalModels
 from groundrule.specs import wording
 
@@ -43,7 +43,8 @@ def contenders(
 
 def _near_names(models: LocalModels, pair: Alignment) -> bool:
     """What passed for a typing slip or another ending is two names: "andersen" and "anderson"."""
-    return any(name_chances(models, slip).min() > 0.5 for slip in pair.slips)
+    slips = (slip for slip in pair.slips if all(map(may_be_a_name, slip)))
+    return any(name_chances(models, slip).min() > 0.5 for slip in slips)
 
 
 def _promise(models: LocalModels, pair: Alignment) -> float:

@@ -12,9 +12,10 @@ from groundrule.cache import vocabulary
 from groundrule.cache.periods import period_key, spans_in
 from groundrule.cache.request import QUOTED, tidy
 from groundrule.calendar import Calendar
+from groundrule.text.dates import WEEKDAYS
 from groundrule.text.figures import MAX_DIGITS
 from groundrule.text.spans import Span
-from groundrule.text.words import FUNCTION_WORDS, Token, fold, tokenize
+from groundrule.text.words import FUNCTION_WORDS, Token, fold, singular, tokenize
 
 MAX_JUDGED_CHARACTERS = 600
 
@@ -99,6 +100,12 @@ def terms_of(question: str) -> str:
     keys = {token.key for token in tokenize(question[:MAX_JUDGED_CHARACTERS]) if token.is_word}
     meanings = (vocabulary.PHRASES.get((key,), [vocabulary.key_of(key)]) for key in keys - FUNCTION_WORDS)
     return " ".join(sorted({key for meaning in meanings for key in meaning}))
+
+
+def may_be_a_name(term: Term) -> bool:
+    """One word, and none that is known to mean something else."""
+    word = fold(term.text)
+    return word.isalpha() and (word,) not in vocabulary.PHRASES and singular(word) not in WEEKDAYS
 
 
 def is_follow_up(question: str) -> bool:

@@ -71,6 +71,7 @@ def test_a_word_that_nothing_accounts_for_stops_a_replay_either_way_round(one, o
     ("stored", "asked"),
     [
         ("3br homes in Fresno under 2k/mo", "3 bed homes in fresno under $2,000 per month"),
+        ("List the first names of all drivers", "What is the first name of every driver?"),
         ("how many shipments went to andersen", "how many shipmnets went to andersen"),
     ],
 )
