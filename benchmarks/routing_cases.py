@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-OUR_CASES = Path(__file__).parent / "data" / "routing.jsonl"
+DATA = Path(__file__).parent / "data"
+OUR_CASES = DATA / "routing.jsonl"
+SEARCH_CASES = DATA / "search-requests"
+"""A file an API, with every argument labelled."""
 
 
 @dataclass
@@ -30,5 +33,6 @@ def read_toolsets(path: Path) -> list[Toolset]:
         if line["op"] == "tools":
             toolsets[line["toolset"]] = Toolset(path.stem, line["toolset"], line["tools"])
         else:
-            toolsets[line["toolset"]].requests.append((line["request"], line["expect"]))
+            when = {"asked_at": line["asked_at"]} if "asked_at" in line else {}
+            toolsets[line["toolset"]].requests.append((line["request"], line["expect"] | when))
     return list(toolsets.values())

@@ -1,4 +1,4 @@
-"""Fits the weights by which the embedded judge routes and fills arguments, on our own model-labelled toolsets.
+"""Fits the weights by which the embedded judge routes by descriptions and examples, on our own model-labelled toolsets.
 
     python -m benchmarks.routing_fit [--save]
 
@@ -9,37 +9,25 @@ The two directions are fitted on all toolsets, so score another file for a figur
 import argparse
 import json
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.routing_cases import OUR_CASES, Toolset, read_toolsets
 from benchmarks.routing_logit import Case, fit, held_out
-from groundrule import Settings
 from groundrule.dispatcher import schemas
-from groundrule.dispatcher.embedded.arguments import weigh
 from groundrule.dispatcher.embedded.index import Directions, ToolIndex, mood_of
-from groundrule.dispatcher.embedded.reading import Reading
 from groundrule.dispatcher.embedded.route import in_doubt, read_closely
 from groundrule.dispatcher.embedded.scoring import LOCAL
-from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.judge import LocalJudge, LocalModels
 
 SPECS = Path(__file__).parent.parent / "specs"
 FOLDS = 4
-RIDGE = {"route": 0.1, "route_closely": 0.1, "option": 0.1, "flag": 0.1, "number": 0.2}
-"""By head. The weights of phrases and dates are set by reasoning."""
-HELD = {
-    *("negated", "side_fits", "side_clashes", "bare_one", "in_a_period", "common_word", "described", "named"),
-    *("another_named", "inside_another", "restates_function", "own_word", "shortened", "misspelled", "unit_near"),
-    *("partly_spelled", "ruled_out", "name_opposed"),
-}
-"""Evidence that the labelled requests seldom hold. These weights are set by reasoning too."""
+RIDGE = {"route": 0.1, "route_closely": 0.1}
+"""By head."""
 MOOD_RIDGE = 3.0
 
 Requests = list[tuple[str, str | None]]
@@ -106,32 +94,8 @@ def route_cases(toolsets: Sequence[Toolset], directions: Directions, models: Loc
     return {"route": quick, "route_closely": doubtful}
 
 
-def argument_cases(toolsets: Sequence[Toolset], models: LocalModels) -> dict[str, list[Case]]:
-    cases = defaultdict(list)
-    for place, toolset in enumerate(toolsets):
-        tools = {tool.name: tool for tool in tools_of(toolset)}
-        for text, expect in (each for each in toolset.requests if each[1]["name"]):
-            stated = expect["arguments"] | expect.get("values", {})
-            reading = Reading(tools[expect["name"]], Request(text, date(2027, 1, 4), Settings()), models)
-            for parameter, weighed in weigh(reading):
-                if weighed.head == "phrase":  # They come last.
-                    break
-                value = stated.get(parameter.name)
-                is_labelled = "values" in expect or parameter.options or weighed.head == "flag"
-                if not is_labelled or parameter.name in expect.get("also_accept", {}):
-                    continue
-                labels = {str(span.value): label for label, span in (weighed.spans or {}).items()}
-                right = next(iter(weighed.evidence)) if weighed.head == "flag" else labels.get(str(value), str(value))
-                cases[weighed.head].append(
-                    Case("all", place % FOLDS, weighed.evidence, None if value is None else right)
-                )
-    return cases
-
-
 def shape_of(head: str) -> tuple[list[str], dict[str, float], float]:
-    shipped = LOCAL["weights"][head]
-    held = {name: weight for name, weight in shipped.items() if name in HELD}
-    return [name for name in shipped if name not in held], held, RIDGE[head]
+    return list(LOCAL["weights"][head]), {}, RIDGE[head]
 
 
 def main() -> None:
@@ -140,14 +104,14 @@ def main() -> None:
     save = parser.parse_args().save
     toolsets, models = read_toolsets(OUR_CASES), LocalJudge().models
     directions = fit_directions(toolsets, models)
-    cases = route_cases(toolsets, directions, models) | argument_cases(toolsets, models)
+    cases = route_cases(toolsets, directions, models)
     wording = json.loads((SPECS / "questions" / "dispatcher.json").read_text("utf-8"))
     for head in RIDGE:
         weights = wording["questions"]["local"]["weights"][head] = fit(cases[head], *shape_of(head))
         print(f"{head}: {len(cases[head])} cases", held_out(cases[head], *shape_of(head)), weights, sep="\n  ")
     if save:
         stored = {name: vector.astype(float).round(4).tolist() for name, vector in vars(directions).items()}
-        (SPECS / "routing_directions.json").write_text(json.dumps({"format": 1, **stored}) + "\n", "utf-8")
+        (SPECS / "routing" / "directions.json").write_text(json.dumps({"format": 1, **stored}) + "\n", "utf-8")
         (SPECS / "questions" / "dispatcher.json").write_text(json.dumps(wording, indent=2) + "\n", "utf-8")
 
 

@@ -11,6 +11,7 @@ from groundrule.dispatcher.call import Argument, lacking, values_of
 from groundrule.dispatcher.embedded.arguments import ArgumentHints
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import CLOSED, OPEN, Kind, Parameter, Tool
+from groundrule.dispatcher.values import Value
 from groundrule.errors import JudgeError
 from groundrule.judge import Answers, Choice, ChoiceAnswer, Noul, Question
 
@@ -35,6 +36,9 @@ def questions_for(tool: Tool, request: Request) -> dict[str, Question]:
         elif parameter.kind is Kind.CHOICE and len(parameter.options) > 1:
             options = {label: option.description for label, option in parameter.options.items()}
             questions[asked] = Choice(text, options, hint=hints.choice(parameter))
+        elif parameter.many:
+            for label in request.spans_for(parameter):
+                questions[f"{asked}[].{label}"] = Noul(text.replace("{}", label), hint=hints.yes(parameter, label))
         elif parameter.kind in OPEN and (spans := request.spans_for(parameter)):
             options = {**dict.fromkeys(spans), wording.way_out(spans): wording.nothing_fits("value")}
             questions[asked] = Choice(text, options, hint=hints.choice(parameter))
@@ -44,6 +48,8 @@ def questions_for(tool: Tool, request: Request) -> dict[str, Question]:
 def read_arguments(tool: Tool, request: Request, answers: Answers) -> dict[str, Argument]:
     def read(parameter: Parameter) -> Argument:
         asked = f"{tool.name}.{parameter.path}"
+        if parameter.many:
+            return _read_list(parameter, request, answers, asked)
         if parameter.kind in OPEN:
             return _read_span(parameter, request, answers, asked)
         stated = 1.0 if parameter.always_filled else _yes(answers, f"{asked}?")
@@ -53,19 +59,17 @@ def read_arguments(tool: Tool, request: Request, answers: Answers) -> dict[str, 
             return Argument(parameter.name, distribution=distribution, decisions=decisions)
         return filled(parameter, value, distribution=distribution, decisions=decisions | of_value)
 
-    return assemble(tool.parameters, request, read)
+    return assemble(tool.parameters, request.text, read)
 
 
-def assemble(
-    parameters: Iterable[Parameter], request: Request, read: Callable[[Parameter], Argument]
-) -> dict[str, Argument]:
+def assemble(parameters: Iterable[Parameter], text: str, read: Callable[[Parameter], Argument]) -> dict[str, Argument]:
     """The arguments, with `read` filling the closed and the open ones, and each model built from its fields."""
     arguments = {}
     for parameter in parameters:
         if parameter.kind is Kind.REQUEST:
-            arguments[parameter.name] = filled(parameter, request.text)
+            arguments[parameter.name] = filled(parameter, text)
         elif parameter.kind is Kind.OBJECT:
-            arguments[parameter.name] = _built(parameter, assemble(parameter.fields, request, read))
+            arguments[parameter.name] = _built(parameter, assemble(parameter.fields, text, read))
         elif parameter.kind is not Kind.OTHER:
             arguments[parameter.name] = read(parameter)
     return arguments
@@ -111,8 +115,25 @@ def _read_span(parameter: Parameter, request: Request, answers: Answers, asked: 
     if not spans:
         return Argument(parameter.name)
     answer = choice_among(answers, asked, {*spans, wording.way_out(spans)})
-    argument = filled(parameter, spans[answer.choice].value) if answer.choice in spans else Argument(parameter.name)
+    span = spans.get(answer.choice)
+    argument = filled(parameter, span.value, places=((span.start, span.end),)) if span else Argument(parameter.name)
     return replace(argument, distribution=dict(answer.probabilities), decisions={parameter.path: answer.probability})
+
+
+def _read_list(parameter: Parameter, request: Request, answers: Answers, asked: str) -> Argument:
+    """Of two members that overlap, the likelier stands."""
+    spans = request.spans_for(parameter)
+    members: list[Value] = []
+    odds = {label: answers.noul(f"{asked}[].{label}") or 0.0 for label in spans}
+    for label in sorted((label for label in odds if odds[label] >= YES), key=lambda label: -odds[label]):
+        if not any(spans[label].overlaps(each.start, each.end) for each in members):
+            members.append(spans[label])
+    members.sort(key=lambda each: each.start)
+    decisions = {parameter.path: min(map(_taken, odds.values()))} if odds else {}
+    if not members:
+        return Argument(parameter.name, decisions=decisions)
+    places = tuple((each.start, each.end) for each in members)
+    return filled(parameter, [each.value for each in members], distribution=odds, decisions=decisions, places=places)
 
 
 def choice_among(answers: Answers, asked: str, offered: Iterable[str]) -> ChoiceAnswer:

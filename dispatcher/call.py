@@ -1,13 +1,15 @@
 """What the dispatcher returns: a call that is complete, lacks arguments, or abstains."""
 
 import asyncio
+import copy
 import inspect
 import json
 import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
@@ -19,10 +21,15 @@ from groundrule.dispatcher.tools import Kind, Parameter, Tool
 from groundrule.errors import InputError, UsageError, describe_invalid
 from groundrule.judge import Usage
 
+if TYPE_CHECKING:
+    from groundrule.dispatcher.dispatcher import Dispatcher
+
+WHOLE = "__whole__"
+"""The key of the decision that the call as a whole is right."""
 ROUTE = "__tool__"
 """The id of the routing question, and the key of its decision."""
 
-Reason: TypeAlias = Literal["nothing_fits", "two_fit", "under_floor"]
+Reason: TypeAlias = Literal["nothing_fits", "two_fit", "under_floor", "declined"]
 
 
 class Candidate(NamedTuple):
@@ -41,6 +48,8 @@ class Argument:
     """The probability of the outcome taken, in each judgment behind this argument."""
     fields: Mapping[str, "Argument"] = field(default_factory=dict)
     """For a model parameter, its fields."""
+    places: tuple[tuple[int, int], ...] = field(default=(), compare=False, repr=False)
+    """Where an open value stands in the request. An omitted argument has them if validation refused it."""
 
     @property
     def probability(self) -> float:
@@ -74,6 +83,15 @@ class Call:
     """The values of the arguments that are not omitted."""
     _target: Tool | None = field(default=None, compare=False)
     _offered: tuple[Tool, ...] = field(default=(), compare=False)
+    unread: list[str] = field(default_factory=list)
+    """The phrases that meant something and went nowhere."""
+    others: tuple["Call", ...] = ()
+    """The further calls, where the words held more than one request."""
+    _whole: float | None = field(default=None, compare=False)
+    _confirm: bool | None = field(default=None, compare=False)
+    """Whether it needs confirmation, where that is not as its function says."""
+    _dispatcher: "Dispatcher | None" = field(default=None, compare=False)
+    _today: date | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kwargs", values_of(self.arguments))
@@ -105,16 +123,17 @@ class Call:
 
     @property
     def needs_confirmation(self) -> bool:
-        return self._target is not None and self._target.confirm
+        return self._target is not None and bool(self._target.confirm if self._confirm is None else self._confirm)
 
     @property
     def decisions(self) -> dict[str, float]:
         parts = (self.tool, *self.arguments.values())
-        return {key: probability for part in parts for key, probability in part.decisions.items()}
+        whole = {} if self._whole is None else {WHOLE: self._whole}
+        return {key: probability for part in parts for key, probability in part.decisions.items()} | whole
 
     @property
     def confidence(self) -> float:
-        """The weakest judgment in the call, and 0 when it abstains."""
+        """That the whole call is right: its weakest judgment, and 0 when it abstains."""
         return min(self.decisions.values()) if self._target else 0.0
 
     @property
@@ -124,7 +143,7 @@ class Call:
             return wording.ask_which(self._offered, any_fits=self.reason != "nothing_fits")
         if lacking := self._lacking():
             return wording.ask_for(lacking)
-        if self._target.confirm:
+        if self.needs_confirmation:
             return wording.ask_to_confirm(self._target, self.stated)
         return None
 
@@ -136,16 +155,32 @@ class Call:
     def with_arguments(self, /, **values: Any) -> "Call":
         """The same call with these values, validated: the user's reply to `question`, or the application's own."""
         given = {name: Argument(name, self._validated(name, value), omitted=False) for name, value in values.items()}
-        return replace(self, arguments={**self.arguments, **given})
+        return replace(self, arguments={**self.arguments, **given}, _confirm=self._confirm or None)
 
-    def run(self, *, confirmed: bool = False) -> Any:
-        """Call the function, and return what it returns. For an async function that is an awaitable."""
-        return invoke(*self._ready(confirmed))
+    def reply(self, words: str, *, asked_at: date | str | None = None) -> "Call":
+        """The call after the user's reply to `question`, in words: "Friday", or "yes"."""
+        return self._made_by()(words, asked_at=asked_at or self._today, previous=self)
 
-    async def arun(self, *, confirmed: bool = False) -> Any:
+    async def areply(self, words: str, *, asked_at: date | str | None = None) -> "Call":
+        return await self._made_by().acall(words, asked_at=asked_at or self._today, previous=self)
+
+    def without(self, /, *names: str) -> "Call":
+        """The same call with these arguments left out, as when the user removes a filter."""
+        removed = {name: Argument(name) for name in names if name in self.arguments}
+        return replace(self, arguments={**self.arguments, **removed}, _confirm=self._confirm or None)
+
+    def run(self, *, confirmed: bool = False, headers: Mapping[str, str] | None = None) -> Any:
+        """Call the function, and return what it returns. For an async function that is an awaitable.
+
+        `headers` are the caller's, for an OpenAPI operation or a FastAPI handler.
+        """
+        return invoke(*self._sending(headers)._ready(confirmed))
+
+    async def arun(self, *, confirmed: bool = False, headers: Mapping[str, str] | None = None) -> Any:
         """Await an async function, or run an ordinary one in a thread."""
-        fn, kwargs = self._ready(confirmed)
-        fn = self._chosen().async_fn or fn
+        call = self._sending(headers)
+        fn, kwargs = call._ready(confirmed)
+        fn = call._chosen().async_fn or fn
         if inspect.iscoroutinefunction(fn):
             return await invoke(fn, kwargs)
         result = await asyncio.to_thread(invoke, fn, kwargs)
@@ -164,6 +199,8 @@ class Call:
             "status": self.status,
             "confidence": self.confidence,
             "missing": self.missing,
+            "unread": self.unread,
+            "others": [other.to_dict() for other in self.others],
             "reason": self.reason,
             "question": self.question,
             "needs_confirmation": self.needs_confirmation,
@@ -178,6 +215,10 @@ class Call:
         """The call and the probabilities behind it, as lines of text."""
         return explain(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle does not take the dispatcher along."""
+        return vars(self) | {"_dispatcher": None}
+
     def __str__(self) -> str:
         if self._target is None:
             return f"<no call: {str(self.reason).replace('_', ' ')}>"
@@ -190,6 +231,20 @@ class Call:
         if self._target is None:
             raise UsageError(f"The dispatcher abstained ({self.reason}), so there is no call. Ask `call.question`.")
         return self._target
+
+    def _made_by(self) -> "Dispatcher":
+        if self._dispatcher is None:
+            raise UsageError("Only a call that a dispatcher made can take a reply.")
+        return self._dispatcher
+
+    def _sending(self, headers: Mapping[str, str] | None) -> "Call":
+        connect = self._chosen().with_headers
+        if not headers or connect is None:
+            return self
+        connected, call = connect(headers), copy.copy(self)
+        # A copy, unlike `replace`, keeps what the application has put into `kwargs`.
+        object.__setattr__(call, "_target", replace(self._chosen(), fn=connected.fn, async_fn=connected.async_fn))
+        return call
 
     def _lacking(self) -> list[Parameter]:
         parameters = self._target.parameters if self._target else ()
@@ -210,7 +265,7 @@ class Call:
             raise UsageError(f"`{tool.name}` has nothing to run. Give the dispatcher `functions=` or `client=`.")
         if self.missing:
             raise UsageError(f"`{tool.name}` lacks {', '.join(self.missing)}. Supply it with `call.with_arguments`.")
-        if tool.confirm and not confirmed:
+        if self.needs_confirmation and not confirmed:
             raise UsageError(f"`{tool.name}` needs confirmation. Ask `call.question`, then pass `confirmed=True`.")
         # `kwargs` is an ordinary dict, so what the application put there has not been validated yet.
         checked = values_of(self.arguments)
@@ -222,6 +277,12 @@ class Call:
 
 def values_of(arguments: Mapping[str, Argument]) -> dict[str, Any]:
     return {name: argument.value for name, argument in arguments.items() if not argument.omitted}
+
+
+def leaves_of(arguments: Mapping[str, Argument], within: str = "") -> Iterator[tuple[str, Argument]]:
+    """By path, with each model replaced by its fields."""
+    for name, argument in arguments.items():
+        yield from leaves_of(argument.fields, f"{within}{name}.") if argument.fields else [(within + name, argument)]
 
 
 def lacking(parameters: Iterable[Parameter], arguments: Mapping[str, Argument]) -> Iterator[Parameter]:

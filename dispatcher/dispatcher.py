@@ -1,12 +1,14 @@
 """The dispatcher's front door."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any, Self, TypedDict, Unpack
 
 from groundrule.calibration import CalibrationLike, thresholds_for
-from groundrule.dispatcher import openapi, schemas, signatures
+from groundrule.dispatcher import conversation, openapi, schemas, signatures
 from groundrule.dispatcher.call import Call
 from groundrule.dispatcher.fallback import Fallback
 from groundrule.dispatcher.request import Request
@@ -18,7 +20,7 @@ from groundrule.dispatcher.wording import WORDING
 from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.judge import JudgeLike, local_models, resolve_judge, warm
 from groundrule.judge.hosted import ClientJudge, SystemOneClient
-from groundrule.judge.steps import arun, run
+from groundrule.judge.steps import Steps, arun, run
 from groundrule.settings import Settings
 
 MAX_REQUEST_CHARACTERS = 4_000
@@ -31,6 +33,8 @@ class Options(TypedDict, total=False):
     """The least probability at which a function is chosen, unless its entry in the spec has a floor of its own."""
     fallback: str | Mapping[str, Any] | None
     """A litellm chat model, or the arguments of `litellm.completion`, to take over abstentions and outages."""
+    confirm_writes: bool
+    """Require confirmation for every function that changes something, unless its entry in the spec says not to."""
     calibration: CalibrationLike
     settings: Settings | None
 
@@ -90,26 +94,33 @@ class Dispatcher:
         faults: list[str] = []
         return cls.__new__(cls)._set_up(openapi.tools_of(api, operations, client, faults), spec, faults, judge, options)
 
-    def __call__(self, request: str, *, asked_at: date | str | None = None) -> Call:
-        """`asked_at` is the moment that "tomorrow" counts from. It defaults to now."""
-        read = self._read(request, asked_at)
-        try:
-            call = run(self._router.route(read), self.judge)
-        except JudgeError:
-            if self._fallback is None:
-                raise
-            return self._fallback.call(read, None)
-        return self._fallback.call(read, call) if self._fallback and call.name is None else call
+    def __call__(self, request: str, *, asked_at: date | str | None = None, previous: Call | None = None) -> Call:
+        """`asked_at` is the moment that "tomorrow" counts from. It defaults to now.
 
-    async def acall(self, request: str, *, asked_at: date | str | None = None) -> Call:
+        With `previous`, the words may refine that call or answer its question, as well as start afresh.
+        """
         read = self._read(request, asked_at)
         try:
-            call = await arun(self._router.route(read), self.judge)
+            call = run(self._steps(read, previous), self.judge)
         except JudgeError:
-            if self._fallback is None:
+            if self._fallback is None or previous:
                 raise
-            return await self._fallback.acall(read, None)
-        return await self._fallback.acall(read, call) if self._fallback and call.name is None else call
+            return self._own(self._fallback.call(read, None), read)
+        if self._fallback and call.name is None and not previous:
+            call = self._fallback.call(read, call)
+        return self._own(call, read)
+
+    async def acall(self, request: str, *, asked_at: date | str | None = None, previous: Call | None = None) -> Call:
+        read = self._read(request, asked_at)
+        try:
+            call = await arun(self._steps(read, previous), self.judge)
+        except JudgeError:
+            if self._fallback is None or previous:
+                raise
+            return self._own(await self._fallback.acall(read, None), read)
+        if self._fallback and call.name is None and not previous:
+            call = await self._fallback.acall(read, call)
+        return self._own(call, read)
 
     def warm(self) -> None:
         """Do now what the first request would wait for: load the judge, and with the embedded one, index the tools."""
@@ -148,6 +159,14 @@ class Dispatcher:
         question, tools = apply_spec(spec, tools, faults, cookbook=cookbook)
         if faults:
             raise UsageError("\n- ".join(["The dispatcher cannot be built:", *faults]))
+        if options.get("confirm_writes"):
+            tools = [replace(tool, confirm=True) if tool.writes and tool.confirm is None else tool for tool in tools]
+        if unguarded := [f"`{tool.name}`" for tool in tools if tool.effect == "destroys" and tool.confirm is None]:
+            warnings.warn(
+                f"Destructive, and would run with no confirmation: {', '.join(unguarded)}. "
+                "Pass `confirm_writes=True`, or set `confirm` in the spec.",
+                stacklevel=3,
+            )
         self._settings = options.get("settings") or Settings()
         if model is not None and not isinstance(judge, SystemOneClient):
             raise UsageError("`model` goes with a typesafe-sdk client. Any other judge's name includes its model.")
@@ -159,9 +178,17 @@ class Dispatcher:
         self.judge = resolved
         thresholds = thresholds_for(WORDING, resolved, options.get("calibration"))
         thresholds |= {} if floor is None else {"floor": floor}
-        self._router = Router(tools, question, thresholds, local_models(resolved))
+        fills_forms = getattr(resolved, "fills_forms", False)
+        self._router = Router(tools, question, thresholds, local_models(resolved), fills_forms)
         self._fallback = Fallback(fallback, tools, self._settings) if fallback else None
         return self
+
+    def _steps(self, request: Request, previous: Call | None) -> Steps[Call]:
+        return conversation.follow(self._router, request, previous) if previous else self._router.route(request)
+
+    def _own(self, call: Call, request: Request) -> Call:
+        others = tuple(self._own(other, request) for other in call.others)
+        return replace(call, others=others, _dispatcher=self, _today=request.today)
 
     def _read(self, request: str, asked_at: date | str | None) -> Request:
         if not isinstance(request, str):

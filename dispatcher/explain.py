@@ -16,6 +16,9 @@ def explain(call: "Call") -> str:
     lines += _arguments(call.arguments, "")
     if call.missing:
         lines += ["", f"missing: {', '.join(call.missing)}"]
+    if call.unread:
+        lines += ["", f"unread: {'; '.join(call.unread)}"]
+    lines += [line for other in call.others for line in ("", f"also: {other}")]
     if call.question:
         lines += ["", f"ask: {call.question}"]
     # A request's spans are among the options, and may hold a terminal's escape codes.

@@ -8,20 +8,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from groundrule.dispatcher import wording
-from groundrule.dispatcher.arguments import assemble, filled
+from groundrule.dispatcher import form, mood, wording
 from groundrule.dispatcher.call import ROUTE, Argument, Call
-from groundrule.dispatcher.embedded.scoring import stems
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Parameter, Tool
+from groundrule.dispatcher.vocabulary import stems
 from groundrule.errors import JudgeError, UsageError
 from groundrule.judge import Usage, load_litellm
 from groundrule.settings import Settings
 
 MAX_TOOLS = 128
 """What OpenAI's API accepts."""
-
-_JSON_TYPES = {Kind.FLAG: "boolean", Kind.NUMBER: "number", Kind.DATE: "string", Kind.PHRASE: "string"}
 
 
 class Fallback:
@@ -100,35 +97,24 @@ class Fallback:
         return replace(
             call,
             tool=replace(call.tool, value=tool.name, omitted=False, decisions=decisions),
-            arguments=assemble(tool.parameters, request, lambda each: _checked(each, written, request)),
+            arguments=form.checked_arguments(tool, _by_path(tool, written), request),
             reason=None,
             _target=tool,
+            _confirm=mood.is_doubted(tool, request.text) or None,
         )
 
     def _failed(self, cause: object) -> JudgeError:
         return JudgeError(f"The fallback `{self._completion['model']}` failed: {cause!s:.300}")
 
 
-def _checked(parameter: Parameter, written: Any, request: Request) -> Argument:
-    """Omitted, unless the value is one of the options or stands in the request, and passes validation."""
-    for name in parameter.path.rsplit(".", parameter.path.count(".") - parameter.name.count(".")):
-        written = written.get(name) if isinstance(written, Mapping) else None
-    value: Any = None
-    if parameter.kind is Kind.FLAG:
-        value = written if isinstance(written, bool) else None
-    elif parameter.kind is Kind.CHOICE:
-        value = _option(parameter, written)
-    elif parameter.kind is Kind.SET:
-        members = [_option(parameter, each) for each in written] if isinstance(written, list) else [None]
-        value = None if None in members else members
-    elif isinstance(written, str | int | float):
-        value = request.value_stated(parameter, written)
-    return Argument(parameter.name) if value is None else filled(parameter, value)
-
-
-def _option(parameter: Parameter, written: Any) -> Any:
-    option = None if written is None else parameter.options.get(str(written))
-    return option.value if option else None
+def _by_path(tool: Tool, written: Any) -> dict[str, Any]:
+    values = {}
+    for parameter in tool.leaves:
+        value = written
+        for name in parameter.path.rsplit(".", parameter.path.count(".") - parameter.name.count(".")):
+            value = value.get(name) if isinstance(value, Mapping) else None
+        values[parameter.path] = value
+    return values
 
 
 def _object_schema(parameters: Sequence[Parameter]) -> dict[str, Any]:
@@ -138,13 +124,4 @@ def _object_schema(parameters: Sequence[Parameter]) -> dict[str, Any]:
 
 
 def _schema(parameter: Parameter) -> dict[str, Any]:
-    if parameter.kind is Kind.OBJECT:
-        return _object_schema(parameter.fields)
-    meanings = [f"{label}: {option.description}" for label, option in parameter.options.items() if option.description]
-    about = {"description": "\n".join(filter(None, [parameter.description or parameter.question, *meanings]))}
-    one_of = {"type": "string", "enum": list(parameter.options)}
-    if parameter.kind is Kind.SET:
-        return about | {"type": "array", "items": one_of}
-    if parameter.kind is Kind.CHOICE:
-        return about | one_of
-    return about | {"type": _JSON_TYPES[parameter.kind]} | ({"format": "date"} if parameter.kind is Kind.DATE else {})
+    return _object_schema(parameter.fields) if parameter.kind is Kind.OBJECT else form.schema_of(parameter)

@@ -11,12 +11,13 @@ from urllib.parse import quote
 
 from pydantic_core import to_jsonable_python
 
+from groundrule.dispatcher.handlers import forwarded
 from groundrule.dispatcher.schemas import Schema, dereference, parameters_of
 from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.errors import InputError, UsageError
 from groundrule.files import read_document
 
-_METHODS = ("get", "post", "put", "patch", "delete")
+_METHODS = {"get": "reads", "post": "writes", "put": "writes", "patch": "writes", "delete": "destroys"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class _Endpoint:
     places: Mapping[str, str]
     """Where each argument goes: "path", "query", "field" (of the body) or "body" (all of it)."""
     has_body: bool
+    headers: Mapping[str, str] | None = None
 
     def request(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         sent: dict[str, dict[str, Any]] = {"path": {}, "query": {}, "field": {}, "body": {}}
@@ -38,7 +40,8 @@ class _Endpoint:
                 raise InputError(f"`{name}` cannot be {value!r}: it is one part of a URL's path.")
             url = url.replace(f"{{{name}}}", quote(str(value), safe=""))
         body = next(iter(sent["body"].values()), sent["field"]) if self.has_body else None
-        return {"method": self.method.upper(), "url": url, "params": sent["query"], "json": body}
+        headers = {"headers": forwarded(self.headers)} if self.headers else {}
+        return {"method": self.method.upper(), "url": url, "params": sent["query"], "json": body} | headers
 
 
 def tools_of(source: Any, operations: Iterable[str], client: Any, faults: list[str]) -> list[Tool]:
@@ -108,7 +111,8 @@ def _read(name: str, method: str, path: str, document: Schema) -> tuple[Tool, _E
     # FastAPI makes up a summary from the function's name, which adds nothing to a docstring.
     told = [summary if in_words(summary) not in in_words(name) else "", operation.get("description") or ""]
     description = "\n\n".join(filter(None, told)) or summary or in_words(name)
-    return Tool(name, description, parameters), _Endpoint(method, path, places, has_body=schema is not None)
+    tool = Tool(name, description, parameters, effect=_METHODS[method])
+    return tool, _Endpoint(method, path, places, has_body=schema is not None)
 
 
 def _connected(tool: Tool, endpoint: _Endpoint, app: Any, client: Any) -> Tool:
@@ -124,6 +128,7 @@ def _connected(tool: Tool, endpoint: _Endpoint, app: Any, client: Any) -> Tool:
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as in_process:
             return _content(await in_process.request(**endpoint.request(arguments)))
 
+    tool = replace(tool, with_headers=lambda given: _connected(tool, replace(endpoint, headers=given), app, client))
     if client is not None:
         return replace(tool, fn=send_async if inspect.iscoroutinefunction(client.request) else send)
     if app is not None:

@@ -53,6 +53,9 @@ def parameter_of(
     described = [item.description for item in metadata if isinstance(item, Note | FieldInfo) and item.description]
     described += [item for item in metadata if isinstance(item, str)]
     kind, values = _kind_of(types)
+    members = _members(types)
+    many = kind is Kind.OTHER and _kind_of(members)[0] in (Kind.NUMBER, Kind.PHRASE)
+    kind = _kind_of(members)[0] if many else kind
     if any(note.request_text for note in notes):
         kind = Kind.REQUEST
     fields = tuple(fields_of(types[0], (*within, name))) if kind is Kind.OBJECT and len(within) < MAX_DEPTH else ()
@@ -67,6 +70,7 @@ def parameter_of(
         default=next((note.default for note in notes if note.default is not None), default),
         options={label_of(value): Option(value, meanings.get(label_of(value))) for value in values},
         fields=fields,
+        many=many,
         timed=any(isinstance(each, type) and issubclass(each, datetime) for each in types),
     )
 
@@ -124,8 +128,7 @@ def _kind_of(types: list[Any]) -> tuple[Kind, list[Any]]:
         return Kind.FLAG, []
     if values := _closed_values(types):
         return Kind.CHOICE, values
-    if len(types) == 1 and get_origin(types[0]) in _COLLECTIONS:
-        members = [each for item in get_args(types[0]) if item is not ... for each in _unwrap(item)[0]]
+    if members := _members(types):
         values = _closed_values(members)
         return (Kind.SET if values else Kind.OTHER), values
     classes = [each for each in types if isinstance(each, type) and each is not bool]
@@ -135,6 +138,13 @@ def _kind_of(types: list[Any]) -> tuple[Kind, list[Any]]:
     if len(types) == len(classes) == 1 and _has_fields(classes[0]):
         return Kind.OBJECT, []
     return Kind.OTHER, []
+
+
+def _members(types: list[Any]) -> list[Any]:
+    """The types that a collection holds, if it is one."""
+    if len(types) != 1 or get_origin(types[0]) not in _COLLECTIONS:
+        return []
+    return [each for item in get_args(types[0]) if item is not ... for each in _unwrap(item)[0]]
 
 
 def _has_fields(model: type) -> bool:

@@ -1,21 +1,26 @@
 """A request, and the values that code can find in it. The judge may pick one of these, and can write none."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
-from groundrule.dispatcher import spans
-from groundrule.dispatcher.spans import Span
+from groundrule.dispatcher import values
 from groundrule.dispatcher.tools import Kind, Parameter
+from groundrule.dispatcher.values import Value, Word
+from groundrule.dispatcher.vocabulary import CUES, is_negation
 from groundrule.settings import Settings
-from groundrule.text.periods import Period, find_periods
-from groundrule.text.words import Token, tokenize
+from groundrule.text.spans import Span, read_spans
 
-# In "the 13th of this month", the month alone is not what the user said.
-_DAY_OF = re.compile(r"\d(?:st|nd|rd|th) of $")
+_NEGATION_REACH = 3
+_EXCEPTING = re.compile(
+    r"\b(?:(?:any|every)(?:\w*| \w+) but|all but|(?:other|rather) than|(?:apart|aside) from|instead of|w/o)"
+    r" (?:an? |the )?(?:\w+ n?or )?$",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -23,48 +28,81 @@ class Request:
     text: str
     today: date
     settings: Settings
+    worked_out: dict[Any, Any] = field(default_factory=dict, repr=False)
+    """What one step of routing keeps for the next."""
 
-    def spans_for(self, parameter: Parameter) -> dict[str, Span]:
+    def part(self, start: int, end: int) -> "Request":
+        return Request(self.text[start:end], self.today, self.settings)
+
+    def spans_for(self, parameter: Parameter) -> dict[str, Value]:
         """By the label that the judge sees."""
-        if parameter.kind is Kind.NUMBER:
-            return self.numbers
-        if parameter.kind is Kind.DATE:
-            return self._moments if parameter.timed else self._days
-        return self._phrases
+        if parameter.kind is Kind.PHRASE and not parameter.known:
+            return self._phrases
+        if parameter not in self.worked_out:
+            self.worked_out[parameter] = values.labelled(self._values_for(parameter))
+        found: dict[str, Value] = self.worked_out[parameter]
+        return found
 
-    def value_stated(self, parameter: Parameter, written: str | float) -> Any:
+    def value_stated(self, parameter: Parameter, written: str | float) -> Value | None:
         """The request's own value that equals what a chat model wrote, or None."""
         if parameter.kind is Kind.PHRASE:
-            found = re.search(rf"(?<!\w){re.escape(str(written).strip())}(?!\w)", self.text, re.IGNORECASE)
-            return found[0] or None if found else None
+            return self._phrase_stated(parameter, str(written).strip())
         try:
             read = Decimal(str(written)) if parameter.kind is Kind.NUMBER else datetime.fromisoformat(str(written))
-            value = read.date() if isinstance(read, datetime) and not parameter.timed else read
-            return next((span.value for span in self.spans_for(parameter).values() if span.value == value), None)
+            wanted = read.date() if isinstance(read, datetime) and not parameter.timed else read
+            offered = [*self.spans_for(parameter).values(), *(self._other_days() if type(wanted) is date else ())]
+            return next((value for value in offered if value.value == wanted), None)
         except (ValueError, InvalidOperation):
             return None
 
-    @cached_property
-    def tokens(self) -> list[Token]:
-        return tokenize(self.text)
+    def negation_of(self, at: int) -> int:
+        """How many words before the one at this place a negation stands in its clause, or 0."""
+        word = self.words[at]
+        if _EXCEPTING.search(self.text, max(0, word.start - 60), word.start):
+            return 1
+        for back, before in enumerate(reversed(self.words[max(0, at - _NEGATION_REACH) : at]), 1):
+            if before.key in CUES["ends_a_negation"] or re.search(r"[,.;?!]", self.text[before.end : word.start]):
+                break
+            if is_negation(before.key):
+                return back
+        return 0
 
     @cached_property
-    def periods(self) -> list[Period]:
-        found = find_periods(self.text, self.today, self.settings.calendar)
-        return [period for period in found if not _DAY_OF.search(self.text[: period.start])]
+    def spans(self) -> list[Span]:
+        return read_spans(self.text, self.today, self.settings.calendar, self.settings.locale)
 
     @cached_property
-    def numbers(self) -> dict[str, Span]:
-        return spans.labelled(spans.numbers(self.text, self.settings.locale))
+    def words(self) -> list[Word]:
+        return values.words_of(self.text, self.spans)
 
     @cached_property
-    def _days(self) -> dict[str, Span]:
-        return spans.labelled(spans.days(self.text, self.periods, self.today))
+    def _phrases(self) -> dict[str, Value]:
+        return values.labelled(values.phrases(self.text, self.spans, self.words))
 
-    @cached_property
-    def _moments(self) -> dict[str, Span]:
-        return spans.labelled(spans.moments(self.text, self._days.values()))
+    def _values_for(self, parameter: Parameter) -> Iterator[Value]:
+        if parameter.kind is Kind.DATE:
+            days = list(values.days(self.text, self.spans, self.today))
+            if parameter.side == "last" and not parameter.timed:
+                days += list(values.stays(self.text, self.spans, days, self.today))
+            yield from values.moments(self.text, self.spans, days) if parameter.timed else days
+        elif parameter.is_year:
+            yield from values.years(self.text, self.spans, self.today)
+        elif parameter.known:
+            for phrase in self._phrases.values():
+                if known := parameter.known.match(phrase.value):
+                    yield replace(phrase, value=known, form="known")
+        else:
+            yield from values.numbers(self.text, self.spans, parameter.unit)
 
-    @cached_property
-    def _phrases(self) -> dict[str, Span]:
-        return spans.labelled(spans.phrases(self.text, self.tokens, self.periods))
+    def _other_days(self) -> Iterator[Value]:
+        """By every defensible reading: "the last 7 days" may or may not count today."""
+        for span in self.spans:
+            for day in (day for reading in (span.period.readings if span.period else ()) for day in reading):
+                yield Value(span.start, span.end, "", day, "day", span)
+
+    def _phrase_stated(self, parameter: Parameter, written: str) -> Value | None:
+        found = re.search(rf"(?<!\w){re.escape(written)}(?!\w)", self.text, re.IGNORECASE)
+        if parameter.known:
+            meant = parameter.known.match(written)
+            return next((value for value in self.spans_for(parameter).values() if value.value == meant), None)
+        return Value(*found.span(), found[0], found[0], "words") if found and found[0] else None

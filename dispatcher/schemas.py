@@ -109,7 +109,17 @@ def _tool_of(name: str, entry: Schema, fn: Function | None) -> Tool:
         raise UsageError("`examples` must be a list of requests, as text.")
     if not isinstance(description, str):
         raise UsageError("`description` must be text.")
-    return Tool(name, description.strip() or in_words(name), parameters_of(schema, schema), tuple(examples), fn=fn)
+    parameters, effect = parameters_of(schema, schema), _effect(entry.get("annotations"))
+    return Tool(name, description.strip() or in_words(name), parameters, tuple(examples), effect=effect, fn=fn)
+
+
+def _effect(annotations: Any) -> str | None:
+    """By MCP's hints, in which a tool that is not read-only is destructive unless it says otherwise."""
+    if not isinstance(annotations, Mapping) or not {"readOnlyHint", "destructiveHint"} & annotations.keys():
+        return None
+    if annotations.get("readOnlyHint"):
+        return "reads"
+    return "writes" if annotations.get("destructiveHint") is False else "destroys"
 
 
 class _Reader:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeAlias, get_type_hints
 import docstring_parser
 from pydantic.fields import FieldInfo
 
+from groundrule.dispatcher import handlers
 from groundrule.dispatcher.parameters import parameter_of
 from groundrule.dispatcher.tools import Kind, Parameter, Tool, in_words
 from groundrule.errors import UsageError
@@ -61,27 +62,33 @@ def _tool_of(name: str, fn: Function, faults: list[str]) -> Tool:
     docstring = docstring_parser.parse(inspect.getdoc(defined) or "")
     described = {item.arg_name: item.description or "" for item in docstring.params}
     bound = fn.keywords if isinstance(fn, partial) else {}
-    parameters = []
+    parameters, injected = [], []
     for declared in inspect.signature(fn).parameters.values():
         if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD) or declared.name in bound:
             continue
         try:
-            parameters.append(_parameter_of(declared, defined, described.get(declared.name, "")))
+            if handlers.is_injected(annotation := _annotation_of(declared, defined), declared.default):
+                injected.append(declared.replace(kind=declared.KEYWORD_ONLY, annotation=annotation))
+            else:
+                parameters.append(_parameter_of(declared, annotation, described.get(declared.name, "")))
         except (NameError, AttributeError, SyntaxError, TypeError) as error:
             fault = f"`{name}`: the type of `{declared.name}` cannot be read ({error})."
             if declared.default is declared.empty:
                 faults.append(fault)
             else:
                 warnings.warn(f"{fault} Its default always stands.", stacklevel=2)
-    return Tool(name, (docstring.description or "").strip() or in_words(name), tuple(parameters), fn=fn)
+    tool = Tool(name, (docstring.description or "").strip() or in_words(name), tuple(parameters), fn=fn)
+    return handlers.with_injection(tool, injected, partial(invoke, fn), {}) if injected else tool
 
 
-def _parameter_of(declared: inspect.Parameter, defined: Any, description: str) -> Parameter:
+def _annotation_of(declared: inspect.Parameter, defined: Any) -> Any:
+    if declared.annotation is not declared.empty:
+        return _resolved(declared.annotation, defined)
+    return type(declared.default) if isinstance(declared.default, bool | int | float | str) else Any
+
+
+def _parameter_of(declared: inspect.Parameter, annotation: Any, description: str) -> Parameter:
     default, required = declared.default, declared.default is declared.empty
-    if declared.annotation is declared.empty:
-        annotation: Any = type(default) if isinstance(default, bool | int | float | str) else Any
-    else:
-        annotation = _resolved(declared.annotation, defined)
     if isinstance(default, FieldInfo):
         annotation, required, default = Annotated[annotation, default], default.is_required(), default.default
     return parameter_of(

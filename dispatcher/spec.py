@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from os import PathLike
@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from groundrule.dispatcher import wording
+from groundrule.dispatcher.known import KnownValues
 from groundrule.dispatcher.tools import CLOSED, OPEN, Kind, Option, Parameter, Tool
 from groundrule.errors import UsageError, describe_invalid
 from groundrule.files import read_document
@@ -31,15 +32,24 @@ class _ArgumentEntry(_Entry):
     hypothesis: Text | None = None
     clarify: Text | None = None
     request_text: bool = False
+    values: list[str] | Callable[[], Iterable[Any]] | None = None
+
+
+class _Example(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    request: Text
+    arguments: dict[str, Any] = {}
 
 
 class _FunctionEntry(_Entry):
     description: Text | None = None
     arguments: dict[str, _ArgumentEntry] | None = None
-    examples: list[Text] | None = None
+    examples: list[Text | _Example] | None = None
     hypothesis: Text | None = None
     floor: float | None = Field(default=None, ge=0, le=1)
-    confirm: bool = False
+    confirm: bool | None = None
+    effect: Literal["reads", "writes", "destroys"] | None = None
 
 
 class _Spec(_Entry):
@@ -78,10 +88,11 @@ def spec_of(tools: Iterable[Tool], question: str | None = None) -> dict[str, Any
     """A spec that says all that the tools say now, for a developer to edit."""
     functions = {}
     for tool in tools:
+        worked = {text: {"request": text, "arguments": dict(values)} for text, values in tool.worked_examples}
         functions[tool.name] = {
             "description": tool.description,
-            "examples": list(tool.examples),
-            **_given(hypothesis=tool.hypothesis, floor=tool.floor, confirm=tool.confirm or None),
+            "examples": [worked.get(example, example) for example in tool.examples],
+            **_given(hypothesis=tool.hypothesis, floor=tool.floor, confirm=tool.confirm, effect=tool.effect),
             "arguments": {each.path: _entry_of(each) for each in tool.leaves if each.kind is not Kind.OTHER},
         }
     return {"format": 1, "question": question or wording.route_question(), "functions": functions}
@@ -97,6 +108,7 @@ def _entry_of(parameter: Parameter) -> dict[str, Any]:
         options={label: wording.meaning(label, option) for label, option in parameter.options.items()} or None,
         hypothesis=parameter.hypothesis,
         clarify=parameter.clarify,
+        values=parameter.known.source if parameter.known and not callable(parameter.known.source) else None,
     )
 
 
@@ -120,15 +132,28 @@ class _Overlay:
         self.check_keys(f"`{tool.name}`", entry)
         arguments = entry.arguments or {}
         self.faults += _unknown(f"`{tool.name}`", "parameter", arguments, [each.path for each in tool.leaves])
+        worked = [(each.request, each.arguments) for each in entry.examples or () if isinstance(each, _Example)]
+        for text, values in worked:
+            self._check_example(f"`{tool.name}`, the example {text!r}", tool, values)
         return replace(
             tool,
             parameters=tuple(self._parameter(tool.name, each, arguments) for each in tool.parameters),
             description=entry.description or tool.description,
-            examples=tuple(entry.examples or tool.examples),
+            examples=tuple(e if isinstance(e, str) else e.request for e in entry.examples or ()) or tool.examples,
+            worked_examples=tuple(worked),
+            effect=entry.effect or tool.effect,
             hypothesis=entry.hypothesis,
             floor=entry.floor,
             confirm=entry.confirm,
         )
+
+    def _check_example(self, where: str, tool: Tool, values: Mapping[str, Any]) -> None:
+        parameters = {each.path: each for each in tool.leaves}
+        self.faults += _unknown(where, "parameter", values, parameters)
+        for path, given in values.items():
+            options = parameters[path].options if path in parameters else {}
+            members = given if isinstance(given, list) else [given]
+            self.faults += _unknown(where, "value", map(str, members), options) if options else []
 
     def _parameter(self, function: str, parameter: Parameter, entries: Mapping[str, _ArgumentEntry]) -> Parameter:
         where, entry = f"`{function}.{parameter.path}`", entries.get(parameter.path)
@@ -145,6 +170,8 @@ class _Overlay:
             self.faults.append(f"{where} is in the spec, but no request can fill its type.")
         elif entry.request_text and parameter.kind not in (Kind.PHRASE, Kind.REQUEST):
             self.faults.append(f"{where} cannot take the request's text, since it is not a `str`.")
+        elif entry.values is not None and parameter.kind is not Kind.PHRASE:
+            self.faults.append(f"{where} has `values`, but it is not a `str`.")
         elif entry.options and parameter.kind in {*OPEN, Kind.REQUEST}:
             self.faults.append(f"{where} has `options`, but its type is not a Literal or an Enum.")
         return replace(
@@ -157,6 +184,7 @@ class _Overlay:
             always_filled=self.cookbook and entry.stated is None and parameter.kind in CLOSED,
             hypothesis=entry.hypothesis,
             clarify=entry.clarify,
+            known=None if entry.values is None else KnownValues(entry.values),
         )
 
     def _options(

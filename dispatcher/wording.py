@@ -1,5 +1,6 @@
 """The sentences put to the judge and to the user: the spec's where it has them, else the shipped templates."""
 
+import json
 from collections.abc import Container, Mapping, Sequence
 
 from groundrule import specs
@@ -10,12 +11,24 @@ WORDING = specs.wording("dispatcher")
 _TEXT = WORDING.questions
 _CLARIFY = specs.words("dispatcher")["clarify"]
 
+EXAMPLES_SHOWN = 5
+"""To a hosted judge. The embedded one uses them all."""
+MAX_DESCRIPTION = 1_500
+"""Characters of a function's description that a hosted judge reads."""
 MAX_OFFERED = 6
 """Options named in one clarifying question."""
 
 
 def route_question() -> str:
     return str(_TEXT["route"]["question"])
+
+
+def described(tool: Tool) -> str:
+    """For a hosted judge."""
+    worked = {text: f" with {json.dumps(arguments, default=str)}" for text, arguments in tool.worked_examples}
+    examples = "; ".join(f'"{example}"{worked.get(example, "")}' for example in tool.examples[:EXAMPLES_SHOWN])
+    shown = _TEXT["route"]["examples"].format(examples=examples) if examples else ""
+    return (tool.description + shown)[:MAX_DESCRIPTION]
 
 
 def way_out(taken: Container[str]) -> str:
@@ -33,7 +46,8 @@ def nothing_fits(of: str) -> str:
 
 def question(parameter: Parameter) -> str:
     """For a set, `{}` stands for the member."""
-    return parameter.question or _about(parameter, _TEXT["questions"][parameter.kind.name.lower()])
+    kind = "several" if parameter.many else parameter.kind.name.lower()
+    return parameter.question or _about(parameter, _TEXT["questions"][kind])
 
 
 def stated(parameter: Parameter) -> str:
@@ -49,6 +63,8 @@ def ask_for(missing: Sequence[Parameter]) -> str:
 
 
 def ask_which(tools: Sequence[Tool], *, any_fits: bool) -> str:
+    if not tools:
+        return str(_CLARIFY["declined"])
     actions = [lower_first(tool.summary) for tool in tools[:MAX_OFFERED]]
     template = _CLARIFY["nothing_fits" if not any_fits else "which" if len(actions) > 1 else "unsure"]
     return str(template.format(actions="; or ".join(actions) if any_fits else "; ".join(actions)))

@@ -23,6 +23,8 @@ from groundrule.judge.steps import Ask
 
 _OPTIONAL = "claims."
 """The grader asks about every claim. A script that says nothing of them leaves them to the built-in reader."""
+_OF_A_LIST = "[]."
+"""The dispatcher asks about every possible member of an open list. Those that a script leaves out are not members."""
 
 
 class UnscriptedQuestion(AssertionError):
@@ -76,7 +78,7 @@ class ScriptedJudge:
             return self._script(state, question_id, question)
         fitting = [question_id] if question_id in self._script else []
         fitting += [pattern for pattern in self._script if fnmatchcase(question_id, pattern)]
-        if not fitting and question_id.startswith(_OPTIONAL):
+        if not fitting and (question_id.startswith(_OPTIONAL) or _OF_A_LIST in question_id):
             return None
         if not fitting:
             raise UnscriptedQuestion(f"The script has no reply to `{question_id}`: {question}")

@@ -27,7 +27,7 @@ _CLOCK = re.compile(
 )
 _CODE = re.compile(
     r"(?<![\w.@/-])(?:[\w.+-]{1,64}@[\w.-]*\w|\w{1,12}://\S*[\w/]|\d+(?:\.\d+){2,}|\d+(?:-\d+){2,}"
-    r"|(?!(?:x|top|sub|under|over|max|min)-?\d)[^\W\d_]{1,24}(?:[-_][^\W\d_]{1,24}){0,3}[-_]?\d(?:[-_.]?\w)*"
+    r"|(?!(?:x|top|sub|under|over|max|min)-?\d+k?\b)[^\W\d_]{1,24}(?:[-_][^\W\d_]{1,24}){0,3}[-_]?\d(?:[-_.]?\w)*"
     r"|\d+[^\W\d_]+\d\w{3,}|\d{6,}[^\W\d_]\b)",
     re.IGNORECASE,
 )
@@ -39,6 +39,8 @@ _NUMBER_REWRITES: tuple[_Rewrite, ...] = (
     (r"(?<=\d)(?=(?!(?:st|nd|rd|th|k|m|b|bn|mn|s)\b)[^\W\d_])|(?<=[^\W\d_])(?=\d)", " "),
     (rf"\ban? ({_UNIT_WORD}) and a half\b", r"1.5 \1"),
     (rf"\b(under|over|for|within|than|about|to|least|most|by|of|in) an? (?=(?:{_UNIT_WORD})\b)", r"\1 1 "),
+    (r"(?<=\bhalf)(?= hour\b)", " an"),
+    (rf"(?<=[\dk])\+(?= ?(?:{_UNIT_WORD})\b)", " "),
     (r"\ba couple(?: of)?\b", "2"),
 )
 
@@ -110,8 +112,8 @@ def read_spans(text: str, today: date | None, calendar: Calendar, locale: str = 
 class _Rewritten:
     """A text with its shorthand written out, which remembers where each character came from."""
 
-    def __init__(self, text: str, origins: list[tuple[int, int]] | None = None) -> None:
-        self.text = text
+    def __init__(self, text: str, origins: list[tuple[int, int]] | None = None, source: str = "") -> None:
+        self.text, self.source = text, source or text
         self._origins = [(at, at + 1) for at in range(len(text))] if origins is None else origins
 
     def sub(self, pattern: str | re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> "_Rewritten":
@@ -121,7 +123,7 @@ class _Rewritten:
                 parts += [self.text[done : match.start()], written]
                 origins += self._origins[done : match.start()] + [self.origin(*match.span())] * len(written)
                 done = match.end()
-        return _Rewritten("".join(parts) + self.text[done:], origins + self._origins[done:])
+        return _Rewritten("".join(parts) + self.text[done:], origins + self._origins[done:], self.source)
 
     def origin(self, start: int, end: int) -> tuple[int, int]:
         return self._origins[start][0], self._origins[end - 1][1]
@@ -149,12 +151,9 @@ def _with_its_number(span: Span, numbers: list[Span]) -> Span:
     (number,) = inside
     if number.kind == "pair" or (span.period.doubtful and not span.period.relative):
         return replace(number, start=min(span.start, number.start), end=max(span.end, number.end), period=span.period)
-    if number.unit or (number.numbers[0] > 999 and not re.search("month|quarter|half|week", span.key)):
-        numbers_meant, first, last = number.numbers, span.period.first, span.period.last
-        if first and last and not number.unit and len(numbers_meant) == 1 and first.year < last.year:  # "1980s"
-            numbers_meant = (Decimal(first.year), Decimal(last.year))
-        places = (number.places * 2)[: len(numbers_meant)]
-        return replace(span, numbers=numbers_meant, unit=number.unit, bound=number.bound, places=places)
+    is_year = number.numbers[0] > 999 and not re.search("month|quarter|half|week", span.key)
+    if (number.unit and span.period.relative) or (is_year and not number.unit):
+        return replace(span, numbers=number.numbers, unit=number.unit, bound=number.bound, places=number.places)
     return span
 
 
@@ -172,10 +171,11 @@ def _numbers(plain: _Rewritten, locale: str) -> Iterator[Span]:
             kind, last = "pair", figures.pop(0)
         numbers = (last.value,) if kind == "number" else (_in_the_unit_of(first, last), last.value)
         bound = next((_bound(each) for each in (first, last) if each.is_bound), None)
+        start, end = written.origin(first.start, max(last.end, last.unit_end))
+        bound = "min" if "+" in written.source[start + 1 : end] else bound
         measure = last.kind if first.kind == "plain" else first.kind
         sizes = [f"{(number * (last.unit.size if last.unit else 1)).normalize():f}" for number in numbers]
         key = f"{bound or ''} {('/' if kind == 'pair' else '-').join(sizes)} {last.unit.dimension if last.unit else ''}"
-        start, end = written.origin(first.start, max(last.end, last.unit_end))
         places = tuple(written.origin(each.start, each.end) for each in (first, last)[-len(numbers) :])
         key = key.strip() + "%" * (measure == "percent")
         hedge = next((str(each.hedge) for each in (first, last) if each.is_bound), "")
@@ -190,7 +190,8 @@ def _bound(figure: Figure) -> Literal["min", "max"]:
 def _in_the_unit_of(first: Figure, last: Figure) -> Decimal:
     if first.unit and last.unit and first.unit.dimension == last.unit.dimension:
         return first.value * first.unit.size / last.unit.size
-    return first.value
+    shares_the_scale = first.scale == 1 and first.value * last.scale <= last.value
+    return first.value * last.scale if shares_the_scale else first.value
 
 
 def _time(clock: re.Match[str]) -> time:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundrule import specs
-from groundrule.dispatcher.embedded.scoring import CUES, Evidence, stems
+from groundrule.dispatcher.embedded.scoring import Evidence
 from groundrule.dispatcher.tools import Kind, Tool, in_words
+from groundrule.dispatcher.vocabulary import stems
 from groundrule.judge import LocalModels
-from groundrule.text.words import word_keys
 
 Vectors = NDArray[np.float32]
 
@@ -39,7 +39,7 @@ class Directions:
 
     @classmethod
     def shipped(cls) -> "Directions":
-        stored = specs.load("routing_directions")
+        stored = specs.load("routing/directions")
         return cls(np.array(stored["usual"], np.float32), np.array(stored["acting"], np.float32))
 
     def centred(self, vectors: Vectors) -> Vectors:
@@ -113,11 +113,7 @@ def is_terse(tool: Tool) -> bool:
 
 def mood_of(tool: Tool) -> float:
     """1 if its verb changes something, -1 if it only looks something up, and 0 if it has no such verb."""
-    for key in (*word_keys(in_words(tool.name)), *word_keys(tool.summary)[:1]):
-        for mood, verbs in ((1.0, CUES["acting_verbs"]), (-1.0, CUES["asking_verbs"])):
-            if key in verbs or key.removesuffix("s") in verbs:
-                return mood
-    return 0.0
+    return 1.0 if tool.writes else -1.0 if tool.verb else 0.0
 
 
 def _rarity(shared: set[str], spread: Mapping[str, int]) -> float:

@@ -1,111 +1,156 @@
-"""A request as it reads once its function is known."""
+"""How near each word and phrase of a request is to what a function's signature says."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from weakref import WeakKeyDictionary
 
-from rapidfuzz.distance import OSA
+import numpy as np
+from numpy.typing import NDArray
 
-from groundrule.dispatcher.embedded.scoring import CUES, stems
+from groundrule import specs
 from groundrule.dispatcher.request import Request
-from groundrule.dispatcher.spans import FILLER
-from groundrule.dispatcher.tools import Tool, in_words
+from groundrule.dispatcher.tools import Kind, Parameter, Tool, first_sentence, in_words
+from groundrule.dispatcher.vocabulary import CUES, content_words, likeness
 from groundrule.judge import LocalModels
-from groundrule.text.words import Token, stem, word_keys
+from groundrule.text.words import word_keys
 
-MAX_WORDS_COMPARED = 40
-_NEGATION_REACH = 4
-_SHORTEST_SLIP = 6
-_EXCEPTING = re.compile(
-    r"\b(?:(?:any|every)(?:\w*| \w+) but|all but|(?:other|rather) than|(?:apart|aside) from|instead of)"
-    r" (?:an? |the )?(?:\w+ n?or )?$",
-    re.IGNORECASE,
-)
+Vectors = NDArray[np.float32]
+
+MAX_WORDS = 60
+"""Of a longer request, the rest is unread."""
+MAX_OPTIONS_EMBEDDED = 300
+"""In a longer list, an option must be spelled out."""
+_MAX_WORDS_DESCRIBING = 8
+_EMBEDDED_WHOLE = 3
+"""A longer phrase goes by the sum of its words."""
+_TYPES: dict[str, dict[str, str]] = specs.words("dispatcher")["types"]
+TYPES = tuple(_TYPES)
+_directions: dict[str, Vectors] = {}
+
+
+class Terms:
+    """Some words of a signature."""
+
+    def __init__(self, words: Iterable[str], models: LocalModels) -> None:
+        self.words = list(dict.fromkeys(words))
+        self.vectors = models.embed(self.words)
+
+
+class Slot:
+    """What is worked out once about a parameter."""
+
+    def __init__(self, parameter: Parameter, tool: Tool, models: LocalModels) -> None:
+        about, weak = first_sentence(parameter.description), CUES["side_words"] | CUES["flag_filler"]
+        own = content_words(parameter.words)
+        self.name = Terms([word for word in own if word not in weak] or own or [parameter.words], models)
+        self.described = Terms([w for w in content_words(about) if w not in weak][:_MAX_WORDS_DESCRIBING], models)
+        self.keys = set(word_keys(f"{parameter.words} {about}"))
+        self.vector, self.in_context = models.embed([f"{parameter.words}: {about}", f"{tool.summary}: {about}"])
+        self.types = np.maximum(
+            *(_type_vectors(models, "names") @ each for each in (self.vector, *self.name.vectors[-1:]))
+        )
+        self.spellings = {
+            label: [keys for text in (label, in_words(label), option.description or "") if (keys := word_keys(text))]
+            for label, option in parameter.options.items()
+        }
+        labels = list(parameter.options) if len(parameter.options) <= MAX_OPTIONS_EMBEDDED else []
+        told = [f"{in_words(label)} {parameter.options[label].description or ''}".strip() for label in labels]
+        self.options = models.embed(told)
+        self.named_options = models.embed([f"{parameter.words}: {each}" for each in told])
+
+
+class Signature:
+    def __init__(self, tool: Tool, models: LocalModels) -> None:
+        filled = [each for each in tool.leaves if each.kind not in (Kind.REQUEST, Kind.OTHER)]
+        self.slots = {parameter: Slot(parameter, tool, models) for parameter in filled}
+        self.own = Terms(content_words(f"{in_words(tool.name)} {tool.summary}")[:16], models)
+        self.vector = models.embed([f"{in_words(tool.name)}: {tool.summary}"])[0]
+        past, future = models.embed(specs.words("dispatcher")["tenses"])
+        self.looks_back = float(self.vector @ (past - future))
+
+
+_signatures: WeakKeyDictionary[Tool, Signature] = WeakKeyDictionary()
+
+
+def signature_of(tool: Tool, models: LocalModels) -> Signature:
+    if tool not in _signatures:
+        _signatures[tool] = Signature(tool, models)
+    return _signatures[tool]
 
 
 class Reading:
-    def __init__(self, tool: Tool, request: Request, models: LocalModels) -> None:
-        self.tool, self.request, self.models = tool, request, models
-        self.words = [token for token in request.tokens if token.is_word]
-        self.stems = [stem(word.key) for word in self.words]
-        self.own_stems = stems(f"{in_words(tool.name)} {tool.summary}")
-        """They say which function is wanted, and so say little of its arguments."""
+    """A request's words as vectors. A run is a pair of places among the words, its end left out."""
 
-    def entail(self, hypothesis: str) -> float:
-        return self.models.entail(self.request.text, hypothesis)
-
-    def find(self, phrase: str) -> list[Token]:
-        """Where the phrase stands, however it is inflected, spaced or hyphenated. An affirmed place comes first."""
-        keys = word_keys(phrase)
-        wanted, joined = list(map(stem, keys)), "".join(keys)
-        places = [
-            self.words[at : at + length]
-            for at, word in enumerate(self.words)
-            if keys and (self.stems[at] == wanted[0] or joined.startswith(word.key))
-            for length in range(1, len(keys) + 2)
-            if self.stems[at : at + length] == wanted or "".join(w.key for w in self.words[at : at + length]) == joined
+    def __init__(self, request: Request, models: LocalModels) -> None:
+        self.request, self.models = request, models
+        self.words = request.words[:MAX_WORDS]
+        self.keys = [word.key for word in self.words]
+        self.negations = [request.negation_of(at) for at in range(len(self.words))]
+        self.runs = [
+            (at, at + length)
+            for length in range(1, _EMBEDDED_WHOLE + 1)
+            for at in range(len(self.words) - length + 1)
+            if length == 1 or all(w.is_content and w.span.kind == "word" for w in self.words[at : at + length])
         ]
-        # "US" and "IT" are values where "us" and "it" are not.
-        places = [place for place in places if joined not in FILLER or len(joined) > 2 or place[0].text.isupper()]
-        return min(places, key=lambda place: self.is_negated(place[0]), default=[])
+        vectors = models.embed([*(" ".join(self.keys[at:end]) for at, end in self.runs), request.text])
+        self.run_vectors, self.vectors, self.vector = vectors[:-1], vectors[: len(self.words)], vectors[-1]
+        self._by_run: dict[tuple[int, int], Vectors] = dict(zip(self.runs, self.run_vectors, strict=True))
+        self._types: dict[tuple[int, int], Vectors] = {}
 
-    def has_a_slip_for(self, key: str) -> bool:
-        """Whether a word is one slip of the finger from it. Short words are too often one letter apart."""
-        long_enough = (word.key for word in self.compared if min(len(word.key), len(key)) >= _SHORTEST_SLIP)
-        return any(each[0] == key[0] and OSA.distance(each, key, score_cutoff=1) == 1 for each in long_enough)
+    @classmethod
+    def of(cls, request: Request, models: LocalModels) -> "Reading":
+        if cls not in request.worked_out:
+            request.worked_out[cls] = cls(request, models)
+        reading: Reading = request.worked_out[cls]
+        return reading
 
-    def having(self, wanted: Collection[str]) -> list[Token]:
-        """The words with one of these stems."""
-        return [word for word, its in zip(self.words, self.stems, strict=True) if its in wanted]
+    def run_at(self, start: int, end: int) -> tuple[int, int] | None:
+        inside = [at for at, word in enumerate(self.words) if word.start < end and start < word.end]
+        return (inside[0], inside[-1] + 1) if inside else None
 
-    def nearest(self, text: str, taken: Collection[Token] = ()) -> tuple[float, Token | None]:
-        """The request's word that is closest in meaning, with its cosine."""
-        if not (words := [word for word in self.compared if word not in taken]):
-            return 0.0, None
-        cosines = self.models.embed([word.key for word in words]) @ self.models.embed([text])[0]
-        return float(cosines.max()), words[int(cosines.argmax())]
+    def vector_of(self, run: tuple[int, int]) -> Vectors:
+        if run not in self._by_run:
+            total = self.vectors[run[0] : run[1]].sum(axis=0)
+            self._by_run[run] = total / np.linalg.norm(total)
+        return self._by_run[run]
 
-    def cosine(self, one: str, other: str) -> float:
-        vectors = self.models.embed([one, other])
-        return float(vectors[0] @ vectors[1])
+    def types_of(self, run: tuple[int, int]) -> Vectors:
+        """How much it is like a place, a person and so on."""
+        if run not in self._types:
+            self._types[run] = _type_vectors(self.models, "values") @ self.vector_of(run)
+        return self._types[run]
 
-    def before(self, start: int, count: int) -> list[str]:
-        """The keys of the words that lead up to a place within its clause, nearest first."""
-        return _within_clause([token for token in reversed(self.request.tokens) if token.end <= start], count)
+    def spelled(self, terms: Terms) -> list[float]:
+        """For each word, how nearly it spells one of the terms."""
+        return [max((likeness(key, term) for key in keys for term in terms.words), default=0) for keys in self._said]
 
-    def after(self, end: int, count: int) -> list[str]:
-        return _within_clause([token for token in self.request.tokens if token.start >= end], count)
+    def near(self, vectors: Vectors) -> list[float]:
+        """For each word, its best cosine."""
+        cosines: list[float] = (self.vectors @ vectors.T).max(axis=1, initial=0).tolist()
+        return cosines
 
-    def is_negated(self, word: Token) -> bool:
-        if any(key in CUES["negation"] or key.endswith("n't") for key in self.before(word.start, _NEGATION_REACH)):
-            return True
-        return _EXCEPTING.search(self.request.text, 0, word.start) is not None
+    def find(self, keys: Sequence[str]) -> list[tuple[float, tuple[int, int]]]:
+        """Where a phrase stands, however it is inflected, spaced or shortened, and how nearly."""
+        found, joined = [], "".join(keys)
+        for at, key in enumerate(self.keys):
+            said = self.keys[at : at + len(keys)]
+            if len(said) == len(keys) and (nearly := min(map(likeness, said, keys))):
+                found.append((nearly, (at, at + len(keys))))
+            elif key[0] == joined[0]:
+                ends = range(at + 1, min(at + len(keys) + 1, len(self.keys)) + 1)
+                found += [(1.0, (at, e)) for e in ends if "".join(word_keys(" ".join(self.keys[at:e]))) == joined]
+        return found
 
     @cached_property
-    def set_phrases(self) -> list[tuple[int, int]]:
-        """Where two words in a row are the function's own or an option's: the "one" of "one way" counts nothing."""
-        texts = [in_words(self.tool.name), self.tool.summary]
-        texts += [label for parameter in self.tool.leaves for label in parameter.options]
-        pairs = {pair for text in texts for pair in pairwise(map(stem, word_keys(text)))}
-        return [
-            (one.start, other.end)
-            for one, other in pairwise(self.words)
-            if (stem(one.key), stem(other.key)) in pairs and other.key not in FILLER
-        ]
-
-    @cached_property
-    def compared(self) -> list[Token]:
-        """The words that could stand for an option."""
-        words = zip(self.words, self.stems, strict=True)
-        kept = [word for word, its in words if word.key not in FILLER and its not in self.own_stems]
-        return [word for word in kept if word.key.isalpha()][:MAX_WORDS_COMPARED]
+    def _said(self) -> list[list[str]]:
+        """A number speaks through its unit."""
+        return [[word.span.unit.name if word.span.unit else word.key] for word in self.words]
 
 
-def _within_clause(tokens: Sequence[Token], count: int) -> list[str]:
-    keys: list[str] = []
-    for token in tokens:
-        if len(keys) == count or token.text in ".,;?!" or token.key == "but":
-            break
-        keys += [token.key] if token.is_word else []
-    return keys
+def _type_vectors(models: LocalModels, of: str) -> Vectors:
+    """A direction a type, from a few samples of its "values" or of the "names" of parameters that take them."""
+    if of not in _directions:
+        centres = np.array([models.embed(each[of].split(", ")).mean(axis=0) for each in _TYPES.values()])
+        centres -= centres.mean(axis=0)
+        _directions[of] = centres / np.linalg.norm(centres, axis=1, keepdims=True)
+    return _directions[of]

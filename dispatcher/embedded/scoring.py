@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from groundrule import specs
-from groundrule.dispatcher.spans import FILLER
 from groundrule.dispatcher.wording import WORDING
-from groundrule.text.words import stem, word_keys
 
 Evidence: TypeAlias = dict[str, float]
 
 LOCAL = WORDING.questions["local"]
-CUES = {name: frozenset(words.split()) for name, words in specs.words("dispatcher")["cues"].items()}
+_WHOLE: dict[str, float] = specs.load("routing/whole")
 
 
 def score(head: str, evidence: Mapping[str, float]) -> float:
@@ -35,9 +33,17 @@ def hypothesis(template: str, **parts: str) -> str:
     return str(LOCAL["hypotheses"][template].format(**parts))
 
 
-def content_words(text: str) -> list[str]:
-    return [key for key in dict.fromkeys(word_keys(text)) if key not in FILLER]
+def sureness(route: float, fit: Mapping[str, float]) -> float:
+    """The log odds that a whole call is right."""
+    return sum(_WHOLE[name] * sign for name, sign in signs_of_a_whole(route, fit).items())
 
 
-def stems(text: str) -> set[str]:
-    return set(map(stem, content_words(text)))
+def signs_of_a_whole(route: float, fit: Mapping[str, float]) -> Evidence:
+    return {
+        "always": 1.0,
+        "route": math.log(1.01 - route),
+        "arguments": math.log(1.01 - fit["likeliest"]),
+        "likeliest": math.log(fit["likeliest"]),
+        "loose": math.log1p(fit["loose"]),
+        **{name: fit[name] for name in ("loose typed", "lacking", "filled", "phrase words")},
+    }

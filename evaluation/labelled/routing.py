@@ -12,19 +12,22 @@ from pydantic import Field, field_validator
 
 from groundrule.calibration import CalibrationLike
 from groundrule.dispatcher import Call, Dispatcher
-from groundrule.dispatcher.call import ROUTE
+from groundrule.dispatcher.call import ROUTE, WHOLE
 from groundrule.errors import InputError, JudgeError, UsageError
 from groundrule.evaluation.labelled.judges import Standing
 from groundrule.evaluation.labelled.reading import Faults, Line, Words, name_of, read_operations
 from groundrule.evaluation.labelled.similarity import nearest
 from groundrule.evaluation.labelled.task import Case, Outcome, ThresholdTask, mark
 from groundrule.judge import Choice, Judge, Question
+from groundrule.judge.questions import Form
 from groundrule.judge.scripted import ScriptedJudge
+from groundrule.text.figures import find_figures
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, stem, word_keys
 
 Build: TypeAlias = Callable[[Judge, CalibrationLike], Dispatcher]
 
 NO_FUNCTION = "(none)"
+SURE = 0.8
 
 
 def _as_plain_json(value: Any) -> Any:
@@ -36,6 +39,16 @@ class Expected(Line):
     name: str | None
     arguments: dict[str, Any] = Field(default_factory=dict)
     also_accept: dict[str, list[Any]] = Field(default_factory=dict)
+    open: dict[str, Any] | None = None
+    """Numbers, dates, text and lists. Where it is given, the label holds every argument."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.arguments | (self.open or {})
+
+    def is_all_of(self, given: Mapping[str, Any]) -> bool:
+        """Letter case and the order of a list make no difference."""
+        return bool(_plain(self.values) == _plain(dict(given)))
 
     def accepts(self, given: Mapping[str, Any], closed: Collection[str]) -> bool:
         """Free text can be right in many ways, so it is judged only where the label gives it."""
@@ -72,7 +85,7 @@ class Request(Case):
 
 class RoutingTask(ThresholdTask[Request]):
     job, part, benefit, threshold = "routing", "dispatcher", "function", "floor"
-    measures = ("function", "call", "wrong_route", "routed_wrongly", "abstained")
+    measures = ("function", "call", "whole", "sure_wrong", "wrong_route", "routed_wrongly", "abstained")
     slices = ("expects", "toolset")
     harms = {"wrong_route": 5.0, "routed_wrongly": 5.0}  # noqa: RUF012
 
@@ -181,8 +194,10 @@ class RoutingTask(ThresholdTask[Request]):
         tools, expected = self._specs[case.line.toolset], case.line.expect.name
         odds = {name if name in tools else NO_FUNCTION: p for name, p in call.tool.distribution.items()}
         outcome = self._scored(case, call.name, call.to_dict()["kwargs"], call.reason)
+        is_sure = "whole" in outcome.marks and call.confidence > SURE
         return replace(
             outcome,
+            marks={**outcome.marks, **(mark(sure_wrong=outcome.missed is not None) if is_sure else {})},
             rank=(1 - odds.get(NO_FUNCTION, 0.0), expected is not None),
             forecast=(odds.get(outcome.predicted, 0.0), outcome.right),
             reading=(odds, [outcome.truth]),
@@ -199,6 +214,14 @@ class RoutingTask(ThresholdTask[Request]):
         marks = mark(accuracy=is_right, function=is_right, call=is_whole, wrong_route=is_astray, abstained=name is None)
         got = _written(name, {each: given[each] for each in given if each in closed or each in expect.arguments})
         wanted = _written(expect.name, expect.arguments)
+        if expect.open is not None:
+            stated = {each: given[each] for each in given if not arguments.get(each, {}).get("request_text")}
+            is_whole = is_right and expect.is_all_of(stated)
+            marks, got, wanted = (
+                marks | mark(whole=is_whole),
+                _written(name, stated),
+                _written(expect.name, expect.values),
+            )
         return Outcome(
             expect.name or NO_FUNCTION,
             name or NO_FUNCTION,
@@ -214,7 +237,9 @@ def _case(where: str, line: _Route) -> Request:
     return Request(
         name=name_of(where, others),
         shown=[line.toolset, line.request, line.asked_at],
-        label=line.expect.model_dump(include={"name", "arguments", "also_accept"}),
+        label=line.expect.model_dump(
+            include={"name", "arguments", "also_accept"} | ({"open"} if line.expect.open is not None else set())
+        ),
         fields={"expects": expects, "toolset": line.toolset, "function": line.expect.name or NO_FUNCTION, **others},
         line=line,
     )
@@ -224,19 +249,36 @@ def _true_reply(expect: Expected, asked: str, question: Question) -> Any:
     """By the question's id: "fn.arg" for a value, "fn.arg?" for whether it is stated, "fn.arg.MEMBER" for a set."""
     if asked == ROUTE and isinstance(question, Choice):
         return expect.name or list(question.options)[-1]
-    about = asked.removeprefix(f"{expect.name}.")
+    about, values = asked.removeprefix(f"{expect.name}."), expect.values
+    if isinstance(question, Form):
+        arguments = [{"name": name, "value": value} for name, value in values.items()]
+        calls = [{"function": expect.name, "arguments": arguments, "probability": 1}]
+        return {"calls": calls if expect.name else [], "unread": []}
+    if asked.endswith(f"[].{WHOLE}"):
+        return True
     if about.endswith("?"):
-        return about[:-1] in expect.arguments
+        return about[:-1] in values
     if isinstance(question, Choice):
-        fitting = (
-            option
-            for option in question.options
-            if about in expect.arguments and option == str(expect.arguments[about])
-        )
+        fitting = (option for option in question.options if about in values and _offers(option, values[about]))
         return next(fitting, list(question.options)[-1])
-    name, _, member = about.rpartition(".")
-    members = expect.arguments.get(name)
-    return member in map(str, members) if isinstance(members, list) else expect.arguments.get(about) is True
+    name, _, member = about.partition("[].") if "[]." in about else about.rpartition(".")
+    members = values.get(name)
+    return member in map(str, members) if isinstance(members, list) else values.get(about) is True
+
+
+def _offers(option: str, value: Any) -> bool:
+    """A date or a converted number is offered as its words, and then its value in brackets."""
+    if isinstance(value, int | float) and [float(each.value) for each in find_figures(option)][-1:] == [value]:
+        return True
+    return option.lower() == str(value).lower() or f"({value})" in option
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return sorted(map(_plain, value), key=str)
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _same(given: Any, labelled: Any) -> bool:

@@ -10,5 +10,5 @@ parser = argparse.ArgumentParser(prog="python -m examples.shop", description=__d
 parser.add_argument("--port", type=int, default=8000)
 parser.add_argument("--judge", help='Such as "local" or "typesafe/jev-1.14.0".')
 options = parser.parse_args()
-print(f"Try http://127.0.0.1:{options.port}/ask?q=Find+in-stock+equipment+for+wet+trails", flush=True)
+print(f"Try http://127.0.0.1:{options.port}/", flush=True)
 uvicorn.run(create_app(options.judge), host="127.0.0.1", port=options.port)

@@ -1,8 +1,10 @@
-"""The shop's HTTP API: an endpoint a function, and `/ask`, which picks one from the customer's own words."""
+"""The shop's HTTP API: an endpoint a function, `/ask`, which picks one from the customer's words, and a search box."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Query
+from fastapi.responses import FileResponse
 
 from examples.shop.search import TOOLS, search_help_articles, search_inventory, search_products
 from groundrule import Dispatcher, InputError, JudgeError, specs
@@ -17,11 +19,15 @@ def create_app(judge: Any = None) -> FastAPI:
     app.get("/inventory")(search_inventory)
     app.get("/products")(search_products)
 
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(Path(__file__).with_name("page.html"))
+
     @app.get("/ask")
-    async def ask(q: str) -> dict[str, Any]:
-        """Route the customer's words to one of the searches, and run it."""
+    async def ask(q: str, without: Annotated[tuple[str, ...], Query()] = ()) -> dict[str, Any]:
+        """Route the customer's words to one of the searches, and run it, less the arguments in `without`."""
         try:
-            call = await dispatcher.acall(q)
+            call = (await dispatcher.acall(q)).without(*without)
         except InputError as error:
             raise HTTPException(422, str(error)) from error
         except JudgeError as error:
@@ -30,6 +36,7 @@ def create_app(judge: Any = None) -> FastAPI:
             return {"call": call.to_dict(), "question": call.question}
         return {
             "call": call.to_dict(),
+            "understood": call.stated,
             "question" if call.name == "ask_for_clarification" else "rows": await call.arun(),
         }
 

@@ -14,6 +14,7 @@ from groundrule.grader import Grader
 from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.service.wire import Moment, Refusal, documented, json_response, read_model
 
+MAX_TURNS = 20
 MAX_TOOLS = 2_000
 MAX_TOOLS_CHARACTERS = 2_000_000
 
@@ -27,6 +28,11 @@ class Routing(BaseModel):
         min_length=1,
         max_length=MAX_TOOLS,
         description="JSON Schema tools in the OpenAI, Anthropic or MCP shape. Left out, the service's own.",
+    )
+    earlier: list[str] = Field(
+        default=[],
+        max_length=MAX_TURNS,
+        description="The user's earlier requests, oldest first. The words may refine their call or reply to it.",
     )
     asked_at: Moment | None = Field(default=None, description="An ISO date or time. Left out, now.")
 
@@ -59,7 +65,10 @@ def routes(own: Dispatcher | None, grader: Grader, deadline: float) -> APIRouter
         body = await read_model(request, Routing)
         async with asyncio.timeout(deadline):
             dispatcher = await off_the_loop(lambda: dispatcher_for(body.tools))
-            call = await dispatcher.acall(body.request, asked_at=body.asked_at)
+            previous = None
+            for words in body.earlier:
+                previous = await dispatcher.acall(words, asked_at=body.asked_at, previous=previous)
+            call = await dispatcher.acall(body.request, asked_at=body.asked_at, previous=previous)
         return json_response(call.to_dict() | {"call": str(call), "distribution": dict(call.tool.distribution)})
 
     return router

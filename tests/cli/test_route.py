@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,10 @@ SHOP = ("examples.shop.search:TOOLS", "--spec", Path(__file__).parents[2] / "spe
 def test_it_shows_the_call_and_its_probabilities(cli):
     finished = cli("route", *SHOP, "Show me clothing, cheapest first")
     assert finished.code == 0
-    assert finished.out.startswith("search_products(query=")
-    assert re.search(r"sort = 'price_low_to_high' \([01]\.\d\d\)", finished.out)
+    assert finished.out.splitlines()[0] == (
+        "search_products(query='Show me clothing, cheapest first', category='clothing', sort='price_low_to_high')"
+    )
+    assert "sort = 'price_low_to_high' (0." in finished.out
     assert "  search_inventory\n" in finished.out
 
 

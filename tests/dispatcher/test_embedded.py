@@ -10,13 +10,9 @@ import numpy as np
 import pytest
 
 from benchmarks.routing_cases import OUR_CASES, read_toolsets
-from groundrule import Dispatcher, Settings
+from groundrule import Dispatcher
 from groundrule.dispatcher import schemas
-from groundrule.dispatcher.embedded.closed import flag_evidence
 from groundrule.dispatcher.embedded.index import MAX_GAIN, ToolIndex
-from groundrule.dispatcher.embedded.reading import Reading
-from groundrule.dispatcher.request import Request
-from groundrule.dispatcher.signatures import tools_of
 from groundrule.judge import LocalJudge
 from groundrule.judge.embedded.models import EmbeddedModels
 
@@ -92,9 +88,7 @@ def test_a_word_that_spells_one_flag_does_not_set_its_like():
     def find_rooms(quiet: bool = False, silent: bool = False):
         """Find hotel rooms."""
 
-    reading = Reading(tools_of([find_rooms], [])[0], Request("a quiet room", date.min, Settings()), LocalJudge().models)
-    quiet, silent = (flag_evidence(reading, flag)[0]["all_near"] for flag in reading.tool.leaves)
-    assert (quiet, silent) == (1, 0)
+    assert Dispatcher.from_functions([find_rooms], judge="local")("a quiet room").kwargs == {"quiet": True}
 
 
 @pytest.mark.parametrize("request_text", ["who painted the Mona Lisa", "???", "天气"])
@@ -141,12 +135,9 @@ def test_the_slow_model_is_skipped_when_embeddings_decide(monkeypatch):
     assert Dispatcher.from_schemas(tools, judge="local")("please lock the front door now").name == "lock_door"
 
 
-def test_only_the_chosen_functions_arguments_are_scored(dispatcher, monkeypatch):
-    claims, entail = [], EmbeddedModels.entail
-    monkeypatch.setattr(EmbeddedModels, "entail", lambda *args: claims.append(args[2]) or entail(*args))
-    assert dispatcher("book a train to Lyon").name == "book_train"
-    assert claims
-    assert not any("furnished" in claim for claim in claims)
+def test_the_slow_model_fills_no_arguments(dispatcher, monkeypatch):
+    monkeypatch.setattr(EmbeddedModels, "entail", lambda *_: pytest.fail("The slow model ran."))
+    assert dispatcher("book a train to Lyon").kwargs == {"to_city": "Lyon"}
 
 
 async def test_models_run_off_the_event_loop(monkeypatch):
@@ -164,7 +155,7 @@ async def test_models_run_off_the_event_loop(monkeypatch):
 @pytest.mark.parametrize("examples", [0, None], ids=["descriptions", "examples"])
 def test_accuracy_on_our_own_toolsets(examples):
     right = []
-    for toolset in read_toolsets(OUR_CASES)[::3]:
+    for toolset in read_toolsets(OUR_CASES):
         tools = [{**tool, "parameters": {}} for tool in toolset.with_examples(examples)]
         dispatcher = Dispatcher.from_schemas(tools, judge="local")
         right += [dispatcher(text).name == expect["name"] for text, expect in toolset.requests[::2]]

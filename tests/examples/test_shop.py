@@ -4,10 +4,13 @@ from statistics import mean
 
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 from examples.shop.api import SPEC, create_app
 from examples.shop.search import TOOLS
 from groundrule import Dispatcher
+from tests.grader.render.browser import chromium_page
+from tests.middleware.support import serving
 
 REQUESTS = Path(__file__).parents[2] / "benchmarks" / "data" / "shop-requests.jsonl"
 
@@ -47,3 +50,20 @@ def test_an_empty_request_is_refused(shop):
 def test_the_searches_are_endpoints_too(shop):
     rows = shop.get("/products", params={"query": "tent'; --", "sort": "price_high_to_low"}).json()
     assert [row["price"] for row in rows] == ["480.00", "340.00"]
+
+
+def test_the_search_box_shows_what_it_understood_and_what_it_did_not():
+    with serving(create_app("local")) as url, chromium_page() as page:
+        page.route(f"{url}/**", lambda route: route.continue_())
+        page.goto(url)
+        page.get_by_role("searchbox").fill("buy clothing under $70, cheapest first, by Friday")
+        page.keyboard.press("Enter")
+        chips = page.locator("#chips button")
+        expect(chips).to_have_text(
+            ["category: clothing ×", "sort: price low to high ×", "max price: 70 ×"], timeout=60_000
+        )
+        expect(page.locator("#unread")).to_have_text("Not understood: by Friday")
+        expect(page.locator("tbody td:nth-child(3)")).to_have_text(["19.00", "69.00"])
+        page.get_by_label("Remove max price").click()
+        expect(chips).to_have_count(2)
+        expect(page.locator("tbody")).to_contain_text("289.00")

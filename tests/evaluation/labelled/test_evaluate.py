@@ -105,6 +105,19 @@ def test_a_failed_call_is_never_scored(tmp_path, monkeypatch):
         assert (found.measures["failures"].value, [each.what for each in found.failures]) == (50, ["out"])
 
 
+def test_routing_scores_open_values_and_how_often_a_sure_call_is_wrong(tmp_path):
+    tool = {"name": "find", "parameters": {"properties": {"town": {"type": "string"}, "top": {"type": "integer"}}}}
+    labels = {"in Tulsa": {"town": "tulsa"}, "in Boise": {}, "in Reno, 4k": {"town": "Reno", "top": 4000}}
+    lines = [
+        {"op": "route", "request": text, "expect": {"name": "find", "open": each}} for text, each in labels.items()
+    ]
+    script = {"__tool__": "find", "find.top": "none", "find.town": lambda state, _: state[3:].split(",")[0]}
+    task = RoutingTask(written(tmp_path, [{"op": "tools", "tools": [tool]}, *lines]))
+    found = evaluate(task, ScriptedJudge(script), oracle=True)
+    assert values(found.measures, "call", "whole", "sure_wrong") == [100, pytest.approx(33.3, abs=0.1), 50]
+    assert found.beside["oracle"]["whole"].value == 100
+
+
 def test_routing_scores_the_function_and_the_whole_call(tmp_path):
     judge = router(REPLIES, size="large")
     found = evaluate(RoutingTask(written(tmp_path, [TOOLS, *REQUESTS])), judge, oracle=True)
