@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 
 from groundrule import specs
-from groundrule.dispatcher.tools import Tool
+from groundrule.dispatcher.tools import Tool, in_words
 from groundrule.dispatcher.vocabulary import CUES, FILLER, is_negation
 from groundrule.text.words import stem, tokenize
 
@@ -25,7 +25,9 @@ def doubts(tool: Tool, text: str) -> list[float]:
 
 
 def is_refused(tool: Tool, text: str) -> bool:
-    return _acts(tool) and min(doubts(tool, text)) > 0.5
+    """A bare label, such as "pin change", may as well be a topic to ask about, so there doubt only needs confirming."""
+    is_a_label = not (tool.parameters or tool.effect) and tool.description.lower() == in_words(tool.name)
+    return not is_a_label and _acts(tool) and min(doubts(tool, text)) > 0.5
 
 
 def is_doubted(tool: Tool, text: str) -> bool:
