@@ -89,9 +89,12 @@ def _built_in_decisions(
 
 
 def _needs_a_second_reading(decisions: list[Decision], answer: ParsedAnswer) -> bool:
-    """Not if every figure was read, and agrees."""
-    holding = {(decision.start, decision.end) for decision in decisions if decision.holds}
-    return not holding.issuperset(_figure_spans(answer))
+    """Not if every figure agrees, or is no claim and the keyword rules, which are quick, have nothing against it."""
+    by_span = {(decision.start, decision.end): decision for decision in decisions}
+    unsettled = {span for span in _figure_spans(answer) if span not in by_span or not by_span[span].holds}
+    if any(span not in by_span or by_span[span].status != "exempt" for span in unsettled):
+        return True
+    return bool(unsettled) and any(d.is_flagged and (d.start, d.end) in unsettled for d in decide_by_rules(answer))
 
 
 def _with_a_second_reading(readings: Readings, answer: ParsedAnswer, evaluate: Evaluator) -> list[Decision]:

@@ -26,6 +26,8 @@ def correction(placed: PlacedFigure, miss: Computed, answer: ParsedAnswer, evalu
     figure, number = placed.figure, miss.number
     if number is None or miss.value.caveat or len(set(miss.value.items)) != 1:
         return None
+    if placed.other_end:  # A range is said loosely, and one end cannot be moved without the other in view.
+        return None
     keeps_the_sign = figure.signed or number >= 0
     if figure.hedge not in (None, "about") or not keeps_the_sign or not _rows_are_named(placed, miss, answer, evaluate):
         return None

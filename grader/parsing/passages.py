@@ -48,6 +48,15 @@ class PlacedFigure:
         return self.passage.key(self.last).endswith(("ed", "ing"))
 
     @property
+    def other_end(self) -> "PlacedFigure | None":
+        """Of the range that it is one end of. "To" makes a range only after a hedge: "about 350 to 365"."""
+        for first, last in ((self, self.following), (self.previous, self)):
+            link = first.figure.link if first and last else None
+            if first and (link in ("between", "dash") or (link == "to" and first.figure.hedge == "about")):
+                return last if first is self else first
+        return None
+
+    @property
     def linked_from(self) -> str | None:
         """How the figure before is joined to this one."""
         return self.previous.figure.link if self.previous else None

@@ -6,7 +6,7 @@
     pass | answer     or: `fail number`, `review entity`, `flag unit` (either severity), `no_evidence`
 
 In an answer, `[[...]]` is what the finding must cover, and `[[...=>right]]` gives its right value too.
-`\\n` breaks the line.
+`\\n` breaks the line. A line `= formula` after it says what its last claim must be read as.
 """
 
 import json
@@ -24,6 +24,7 @@ class Case:
     marked: str
     results: list[dict] = field(repr=False)
     question: str | None = None
+    formula: str | None = None
 
     @property
     def answer(self):
@@ -33,7 +34,8 @@ class Case:
 def read_cases():
     for path in sorted((Path(__file__).parent / "cases").glob("*.txt")):
         results, question, scene = [], None, ""
-        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
+        lines = path.read_text("utf-8").splitlines()
+        for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
             head, _, rest = line.partition(" ")
             if head == "@":
                 results, question, scene = [{"columns": [], "rows": []}], None, rest
@@ -43,10 +45,11 @@ def read_cases():
                 question = rest
             elif head.endswith(":") or head == "|":
                 _add(results[-1], head, rest)
-            elif line and head != "#":
+            elif line and head not in "#=":
                 expected, _, answer = line.partition(" | ")
                 name = f"{path.stem}:{number}:{scene}"
-                yield Case(name, expected.split(), answer.replace("\\n", "\n"), results, question)
+                formula = following[2:] if following.startswith("= ") else None
+                yield Case(name, expected.split(), answer.replace("\\n", "\n"), results, question, formula)
 
 
 def _add(result, head, rest):

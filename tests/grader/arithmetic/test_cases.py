@@ -18,6 +18,7 @@ def test_case(case):
     verdict, *kind = case.expected
     assert not report.skipped
     assert report.verdict in (("fail", "review") if verdict == "flag" else (verdict,)), str(report)
+    assert case.formula is None or report.claims[-1].receipt.expression == case.formula
     if verdict == "pass":
         assert report.counts["unchecked"] == 0 or kind == ["unchecked"], str(report)
         assert not kind or report.counts[kind[0]], str(report)

@@ -43,6 +43,8 @@ UNSAFE = [
     (DEPOTS, "Elm shipped 700 crates.", "T0.crates[1]", None),
     (DEPOTS, "Birch shipped nearly 1,000 crates.", "T0.crates[1]", None),
     (DEPOTS, "Alder shipped triple what Birch did.", "T0.crates[0] / T0.crates[1]", None),
+    (DEPOTS, "Each shipped 800–1,300 crates.", ("least(T0.crates)", "greatest(T0.crates)"), None),
+    (table("player goals", ("Ames", 54), ("Bell", 30)), "Ames is 6 short of 60.", None, None),
     (DEPOTS, "Elm shipped 700 crates in total.", None, None),
     (DEPOTS, "Alder has 30 damaged crates.", None, None),
     (
@@ -68,7 +70,8 @@ UNSAFE = [
 
 @pytest.mark.parametrize(("results", "answer", "formula", "mended"), UNSAFE, ids=[case[1] for case in UNSAFE])
 def test_a_figure_is_left_alone_or_comes_out_right(results, answer, formula, mended):
-    for judge in ["none", "local", *([scripted(reply(formula))] if formula else [])]:
+    formulas = [formula] if isinstance(formula, str) else formula
+    for judge in ["none", "local", *([scripted(reply(*formulas))] if formulas else [])]:
         report = Grader(judge).grade(answer, results)
         assert not report.skipped
         assert report.corrected() in (answer, mended), str(report)

@@ -165,6 +165,12 @@ def test_what_a_formula_means_for_a_figure(answer, formulas, expected):
     assert [flag[:2] for flag in flags(report)] == ([expected] if expected else [])
 
 
+def test_a_hedge_before_a_range_covers_both_of_its_ends():
+    rows = {"columns": ["depot", "crates"], "rows": [["Alder", 353], ["Birch", 364]]}
+    ends = reply("least(T0.crates)", "greatest(T0.crates)")
+    assert grade("They shipped about 350 to 365 each.", ends, results=rows)[0].verdict == "pass"
+
+
 def test_a_claim_about_the_whole_from_cut_rows_is_for_review():
     cut = DEPOTS | {"truncated": True}
     assert flags(grade("2,650 in all.", reply("total(T0.crates)"), results=cut)[0]) == [
