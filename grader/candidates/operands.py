@@ -23,6 +23,7 @@ MAX_GROUPS = 48
 """Sets of several rows, for one result."""
 _FEW_VALUES = 8
 _TESTED_COLUMNS = 4
+_MAX_ROWS_TO_GUESS_TESTS = 2000
 
 Origin: TypeAlias = Literal[
     "row", "whole", "listed", "named", "overlap", "union", "range", "rest", "first", "last", "quoted", "up_to", "since",
@@ -259,6 +260,8 @@ class _RowSets:
                     if min(column.numbers, default=size) <= size <= max(column.numbers, default=Decimal(0)):
                         origin: Origin = "above" if figure.is_lower_bound else "below"
                         yield origin, apply(operator, reference(column), limit), [column], written.words
+        if len(self._table.rows) > _MAX_ROWS_TO_GUESS_TESTS:
+            return
         for column in columns[:_TESTED_COLUMNS]:
             if min(column.numbers, default=1) <= 0:
                 signs: dict[str, Origin] = {">": "above", "<": "below", "==": "equal"}

@@ -78,7 +78,7 @@ def _of_a_figure(formula: Formula, probability: float, value: Value, placed: Pla
 
 def _is_inside_its_range(placed: PlacedFigure, number: Decimal) -> bool:
     """The ends of "between 27 and 30" may be rounded outward."""
-    figure, other = placed.figure, placed.other_end and placed.other_end.figure
+    figure, other = placed.figure, placed.other_end.figure if placed.other_end else None
     is_inside = other is not None and min(figure.value, other.value) <= number <= max(figure.value, other.value)
     return is_inside and abs(number - figure.value) < min(round_step(figure), max(figure.step, abs(figure.value) / 10))
 

@@ -91,6 +91,6 @@ def as_item(cell: Any) -> Item:
 
 
 def as_number(item: Item) -> Decimal | None:
-    if isinstance(item, bool):
-        return Decimal(item)
-    return number(item) if isinstance(item, str) else item
+    if item is None or type(item) is Decimal:
+        return item
+    return Decimal(item) if isinstance(item, bool) else number(item)

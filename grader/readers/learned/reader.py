@@ -11,7 +11,7 @@ import numpy as np
 from groundrule import specs
 from groundrule.calibration import temperature_for
 from groundrule.deadline import checkpoint
-from groundrule.grader.candidates.grid import Grid, Values
+from groundrule.grader.candidates.grid import Grid, Values, template_traits
 from groundrule.grader.candidates.shortlist import shortlist, statement_formulas
 from groundrule.grader.candidates.units import FACTORS
 from groundrule.grader.candidates.windows import Window, windows
@@ -47,6 +47,7 @@ TEMPERATURE = 1.2
 """Above 1, as the networks are too sure of themselves on tables that they have not seen."""
 _SUSPICIOUS = 0.03
 _STATEMENT_FORMULAS = 8
+_WORTH_A_LONG_PASS, _ROWS_FOR_CERTAINTY = 0.2, 200_000
 _FACTORS = np.array([*map(float, FACTORS), np.nan])
 
 
@@ -95,9 +96,13 @@ def _statements(window: Window, tags: Values, least: float) -> list[int]:
 def _readings(grid: Grid, anchors: list[int], ranked: Ranked, tags: Values) -> Iterator[Reading]:
     is_a_figure = np.array([grid.window.words[anchor].figure is not None for anchor in anchors])[ranked.claims]
     values = np.full(len(ranked.claims), np.nan)
-    values[is_a_figure] = grid.values(ranked.picks[is_a_figure])
+    # A candidate that reads every cell of a long result must be likely enough to be worth the time.
+    least = min(_WORTH_A_LONG_PASS, sum(len(table.rows) for table in grid.members) / _ROWS_FOR_CERTAINTY)
+    is_computed = is_a_figure & (ranked.probabilities > least * template_traits()["reads_cells"][ranked.picks[:, 0]])
+    values[is_computed] = grid.values(ranked.picks[is_computed])
     declared = declared_factors(grid, anchors)[ranked.claims, ranked.picks[:, 1]]
-    factors = np.where(ranked.factors == len(FACTORS), declared, _FACTORS[ranked.factors]) * ranked.signs
+    factors: Values = np.where(ranked.factors == len(FACTORS), declared, _FACTORS[ranked.factors])
+    factors *= ranked.signs
     for a, anchor in enumerate(anchors):
         word, own = grid.window.words[anchor], np.flatnonzero(ranked.claims == a)
         no_claim, cannot_tell, _ = ranked.ways_out[a].tolist()
