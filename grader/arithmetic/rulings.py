@@ -14,7 +14,7 @@ from groundrule.text.figures import Figure
 
 MAX_RECEIPT_CELLS = 50
 _PROBABILITIES = {"wrong": 0.97, "review": 0.85, "loose": 0.02}
-"""About how often such a ruling is an error in a short answer. In a longer one, it is only a signal."""
+"""About how often such a ruling is an error in a short answer. Where the network leads, it is only a signal."""
 
 
 @dataclass(eq=False)

@@ -28,6 +28,8 @@ def _steps(answer: ParsedAnswer) -> Generator[Ask, Answers | None, Outcome]:
     if readings is None:
         # A hosted judge's thresholds were fitted to its own readings.
         return _built_in(answer, evaluate, _shipped() if reader else case.thresholds)
+    if not readings.claims and not case.judge_writes:  # It reads the prose itself, so only the claims are left.
+        return _outcome(case, _built_in_decisions(answer, evaluate, _shipped())[0], [])
     hosted = [decide(reading, answer, evaluate, case.thresholds) for reading in readings.claims]
     if _needs_a_second_reading(hosted, answer):
         hosted = _with_a_second_reading(readings, answer, evaluate)

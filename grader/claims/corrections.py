@@ -18,6 +18,7 @@ from groundrule.text.words import FUNCTION_WORDS, identifier_words, stem
 _SENTENCES_BACK = 2
 _TELLING = 0.02
 _FAR = 5
+_FEW_LABELS = 2
 _MAX_NEIGHBOURS = 20
 
 
@@ -46,6 +47,8 @@ def is_plainly_said(placed: PlacedFigure, miss: Computed, answer: ParsedAnswer) 
     own = {word for column in columns for word in column.words}
     if (set(said.values()) - own) & listed("negative_words") or _may_be_in_another_scale(figure, miss):
         return False
+    if _may_be_of_its_own_row(figure, miss):
+        return False
     known = {
         word[:5] for table in answer.tables for word in identifier_words(f"{table.result.sql} {table.result.name}")
     }
@@ -65,6 +68,15 @@ def is_plainly_said(placed: PlacedFigure, miss: Computed, answer: ParsedAnswer) 
     nouns = {stem(word) for column in columns for word in column.table.nouns}
     is_miscounted = counts_rows and (not noun or stem(said[noun[0]]) not in nouns or _is_far(figure, miss))
     return not (is_narrowed or _follows_from_the_others(placed) or is_miscounted or (names and names_no_row))
+
+
+def _may_be_of_its_own_row(figure: Figure, miss: Computed) -> bool:
+    """It stands in the column, and the rows have names too long or too many for us to be sure which was meant."""
+    return any(
+        (len(column.table.labels) > _FEW_LABELS or not all(label.holds_short_names for label in column.table.labels))
+        and figure.value in column.values
+        for column, _ in miss.value.sources
+    )
 
 
 def _follows_from_the_others(placed: PlacedFigure) -> bool:

@@ -144,7 +144,8 @@ def _deferred(
         is_fuller = first.holds and second.holds and not (second.receipt and second.receipt.expression)
         probability = min(first.probability, _OVERRULED)
         return replace(second, probability=probability, receipt=first.receipt if is_fuller else second.receipt)
-    if second.status == "wrong" and first.holds and _agreeing(computed) >= _DISPUTES:
+    # Agreeing in size does not dispute a wrong direction.
+    if second.status == "wrong" and second.kind != "comparison" and first.holds and _agreeing(computed) >= _DISPUTES:
         second = replace(second, status="review", probability=_IN_DISPUTE)
     if second.probability <= thresholds["claim_review"]:
         return replace(second, status="unchecked", reason="it is in doubt, but by less than the threshold")

@@ -153,7 +153,9 @@ def _rows_pick_out(asked: Asked, bound: Bound, term: Term, size: Decimal, query:
     outside = [
         row
         for row in rows
-        if isinstance(row[position], int | float | Decimal) and row[position] == row[position]
+        if isinstance(row[position], int | float | Decimal)
+        and not isinstance(row[position], bool)
+        and row[position] == row[position]
         if not _passes(bound.operator, size, Decimal(str(row[position])))
     ]
     if outside and not any_listed(asked.answer_words, "sets_rows_aside") and not asked.wants_yes_or_no:

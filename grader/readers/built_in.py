@@ -12,14 +12,18 @@ from groundrule.grader.readers.learned.trees import probability_wrong
 
 SHORT_ANSWER_WORDS = 22
 """On fresh answers this short, nine in ten of the rules' findings are errors. On longer ones, fewer than half are."""
+MOST_COLUMNS_LEARNED = 12
+"""Few of the network's training results are wider, and among more columns it is seldom sure of anything."""
 
 
 def read_twice(answer: ParsedAnswer) -> tuple[list[tuple[Reading, Decision | None]], Readings]:
     """Each claim that either reader found, with the network's reading and the rules' decision."""
     readings = answer.case.once(read_by_network)
     claims = _paired(readings.claims, decide_by_rules(answer), answer)
-    defers = is_short(answer)
-    return [(replace(reading, defers=defers), second) for reading, second in claims], readings
+    is_wide = sum(len(table.columns) for table in answer.filled) > MOST_COLUMNS_LEARNED
+    defers = is_wide or is_short(answer)
+    claims_read = [(replace(reading, defers=defers), second) for reading, second in claims]
+    return claims_read, replace(readings, inventions=[]) if is_wide else readings
 
 
 def is_short(answer: ParsedAnswer) -> bool:

@@ -49,7 +49,7 @@ def read_by_choices(answer: ParsedAnswer, evaluate: Evaluator) -> Generator[Ask,
     masked, claims = MaskedAnswer(answer), list(islice(_claims(answer, evaluate), MAX_CLAIMS + 1))
     asked = claims[:MAX_CLAIMS]
     if not asked:
-        return None
+        return Readings()
     state = {
         "claims_question": (answer.case.question or "")[:_MAX_QUESTION_CHARACTERS],
         "claims_queries": [(table.result.sql or "")[:_MAX_SQL_CHARACTERS] for table in answer.tables],
@@ -61,7 +61,7 @@ def read_by_choices(answer: ParsedAnswer, evaluate: Evaluator) -> Generator[Ask,
     )
     read = [reading for n, each in enumerate(asked) if answers and (reading := _reading(n, each, answers))]
     notes = [f"The judge read the first {MAX_CLAIMS} claims, and the built-in reader the rest."] * (claims != asked)
-    return Readings(read, notes=notes) if read else None
+    return Readings(read, notes=notes) if answers else None
 
 
 def _claims(answer: ParsedAnswer, evaluate: Evaluator) -> Iterator[_Asked]:

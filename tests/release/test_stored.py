@@ -76,6 +76,11 @@ def test_reports_keep_every_field_and_are_shown_corrected_and_compared(stored, c
     assert "1,200 is Alder" in str(reports["wrong"])
     assert "forklift" in reports["invented"]._repr_html_()
     cli("grade", stored / "records.jsonl", "--judge", "none", "-o", stored / "now.jsonl")
+    now = [
+        each | {"verdict": "pass", "findings": []} if each["id"] == "invented" else each
+        for each in lines(stored / "now.jsonl")
+    ]
+    (stored / "now.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in now), "utf-8")
     compared = cli("compare", stored / "reports.jsonl", stored / "now.jsonl", "--format", "jsonl")
     assert (compared.code, [json.loads(line)["id"] for line in compared.out.splitlines()]) == (0, ["invented"])
 

@@ -45,6 +45,12 @@ UNSAFE = [
     (DEPOTS, "Alder shipped triple what Birch did.", "T0.crates[0] / T0.crates[1]", None),
     (DEPOTS, "Each shipped 800–1,300 crates.", ("least(T0.crates)", "greatest(T0.crates)"), None),
     (table("player goals", ("Ames", 54), ("Bell", 30)), "Ames is 6 short of 60.", None, None),
+    (
+        table("race venue meet seconds", ("Sprint", "Leeds", "Open", 56.44), ("Sprint (2)", "Leeds", "Open", 56.06)),
+        "In the Sprint she improved to 56.06.",
+        None,
+        None,
+    ),
     (DEPOTS, "Elm shipped 700 crates in total.", None, None),
     (DEPOTS, "Alder has 30 damaged crates.", None, None),
     (

@@ -252,3 +252,10 @@ def test_a_pass_whose_sql_could_not_be_read_looks_unlike_a_full_one():
 def test_a_missing_period_needs_a_column_that_could_carry_it(kind, verdict):
     rules = {"tables": {"sites": {"types": {"covers": "INTEGER", "served": kind}}}}
     assert grade("How many covers last month?", "SELECT sum(covers) FROM sites", rules=rules).verdict == verdict
+
+
+def test_a_column_of_tests_is_not_taken_for_the_measure_that_a_bound_is_on():
+    sql = "SELECT depot, crates > 100 AS crates FROM shipments WHERE crates > 100"
+    results = {"sql": sql, "columns": ["depot", "crates"], "rows": [["Alder", True], ["Birch", True]]}
+    report = Grader("none").grade("Alder.", results, question="Which depots have over 500 crates?")
+    assert report.verdict != "error" and not report.skipped
