@@ -1,6 +1,6 @@
 """Whether a wrong figure may be replaced. That puts words in the app's mouth, so it asks more than failing it does."""
 
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations, count, islice, takewhile
 
 from groundrule.grader.claims.blame import in_writers_format
@@ -18,6 +18,8 @@ from groundrule.text.words import FUNCTION_WORDS, identifier_words, stem
 _SENTENCES_BACK = 2
 _TELLING = 0.02
 _FAR = 5
+_FAIR_ROUNDING = Decimal("0.05")
+"""Within this, the right value takes the writer's precision. Past it, it gets a digit more."""
 _FEW_LABELS = 2
 _MAX_NEIGHBOURS = 20
 
@@ -32,6 +34,8 @@ def correction(placed: PlacedFigure, miss: Computed, answer: ParsedAnswer, evalu
     keeps_the_sign = figure.signed or number >= 0
     if figure.hedge not in (None, "about") or not keeps_the_sign or not _rows_are_named(placed, miss, answer, evaluate):
         return None
+    rounded = (number / figure.step).to_integral_value(ROUND_HALF_UP) * figure.step
+    number = rounded if abs(rounded - number) <= abs(number) * _FAIR_ROUNDING else number
     right = in_writers_format(figure, number.to_integral_value() if figure.spelled and number > 20 else number, answer)
     # Digits in the place of "doubled" or "a third" would break the sentence.
     keeps_the_form = not figure.spelled or not any(map(str.isdigit, right))

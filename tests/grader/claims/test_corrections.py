@@ -101,6 +101,7 @@ def test_a_plain_slip_is_corrected_with_no_key(answer, mended):
     [
         ("Alder lost $900.", "-T0.profit[0]", "Alder lost $800."),
         ("Alder's profit was −$900.", "T0.profit[0]", "Alder's profit was −$800."),
+        ("Birch has about 9% of the staff.", "100 * T0.staff[1] / total(T0.staff)", "Birch has about 6% of the staff."),
         ("Alder has thirty-six staff.", "T0.staff[0]", "Alder has thirty-one staff."),
     ],
 )
