@@ -15,8 +15,9 @@ from groundrule.grader.arithmetic.comparisons.truncation import check_truncation
 from groundrule.grader.arithmetic.comparisons.workings import check_workings
 from groundrule.grader.arithmetic.figures.verify import FigureChecker
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.check import Case
 from groundrule.grader.claims.decision import Decision
-from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.answer import ParsedAnswer, parse_answer
 from groundrule.grader.parsing.passages import Passage
 
 COMPARISONS: tuple[Callable[[ParsedAnswer, Passage, Settled], Iterator[Ruling]], ...] = (
@@ -34,7 +35,8 @@ COMPARISONS: tuple[Callable[[ParsedAnswer, Passage, Settled], Iterator[Ruling]],
 )
 
 
-def decide_by_rules(answer: ParsedAnswer) -> list[Decision]:
+def decide_by_rules(case: Case) -> list[Decision]:
+    answer = case.once(parse_answer)
     settled = FigureChecker(answer).run().rulings
     decisions = [ruling.decision(placed.figure) for placed, ruling in settled.items()]
     for passage in answer.passages:

@@ -63,7 +63,7 @@ def _built_in_decisions(
     answer: ParsedAnswer, evaluate: Evaluator, thresholds: Mapping[str, float]
 ) -> tuple[list[Decision], list[Finding]]:
     if not answer.filled:  # With no rows there is nothing to point at, and little to misread.
-        return decide_by_rules(answer), []
+        return answer.case.once(decide_by_rules), []
     claims, readings = read_twice(answer)
     decisions = [decide(reading, answer, evaluate, thresholds, second) for reading, second in claims]
     # Where one figure of a sentence was not understood, neither may the others have been.
@@ -96,7 +96,9 @@ def _needs_a_second_reading(decisions: list[Decision], answer: ParsedAnswer) -> 
     unsettled = {span for span in _figure_spans(answer) if span not in by_span or not by_span[span].holds}
     if any(span not in by_span or by_span[span].status != "exempt" for span in unsettled):
         return True
-    return bool(unsettled) and any(d.is_flagged and (d.start, d.end) in unsettled for d in decide_by_rules(answer))
+    return bool(unsettled) and any(
+        d.is_flagged and (d.start, d.end) in unsettled for d in answer.case.once(decide_by_rules)
+    )
 
 
 def _with_a_second_reading(readings: Readings, answer: ParsedAnswer, evaluate: Evaluator) -> list[Decision]:

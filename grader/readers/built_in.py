@@ -19,7 +19,7 @@ MOST_COLUMNS_LEARNED = 12
 def read_twice(answer: ParsedAnswer) -> tuple[list[tuple[Reading, Decision | None]], Readings]:
     """Each claim that either reader found, with the network's reading and the rules' decision."""
     readings = answer.case.once(read_by_network)
-    claims = _paired(readings.claims, decide_by_rules(answer), answer)
+    claims = _paired(readings.claims, answer.case.once(decide_by_rules), answer)
     is_wide = sum(len(table.columns) for table in answer.filled) > MOST_COLUMNS_LEARNED
     defers = is_wide or is_short(answer)
     claims_read = [(replace(reading, defers=defers), second) for reading, second in claims]
