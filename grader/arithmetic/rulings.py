@@ -1,47 +1,28 @@
-"""What was decided about one claim, and how that becomes a part of the report."""
+"""What the keyword rules made of one claim, and how that becomes a decision."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 
 from groundrule.grader.arithmetic.figures.quantities import Quantity
 from groundrule.grader.arithmetic.formulas import formula_of
 from groundrule.grader.candidates.units import converted
-from groundrule.grader.claims.decision import Decision
-from groundrule.grader.claims.receipts import exact
-from groundrule.grader.report import Cell, Kind, Receipt, Status
+from groundrule.grader.claims.decision import Decision, Standing
+from groundrule.grader.claims.receipts import MAX_RECEIPT_CELLS, exact
+from groundrule.grader.report import Cell, Receipt
 from groundrule.text.figures import Figure
 
-MAX_RECEIPT_CELLS = 50
 _PROBABILITIES = {"wrong": 0.97, "review": 0.85, "loose": 0.02}
 """About how often such a ruling is an error in a short answer. Where the network leads, it is only a signal."""
 
 
 @dataclass(eq=False)
-class Ruling:
-    start: int
-    end: int
-    status: Status
+class Ruling(Standing):
     quantity: Quantity | None = None
     factor: Decimal = Decimal(1)
     """Turns the quantity into the unit that the answer used."""
-    reason: str | None = None
-    candidates: list[str] = field(default_factory=list)
-    kind: Kind = "number"
-    message: str = ""
-    right: str | None = None
-    marked: tuple[int, int] | None = None
-    """The finding's span, where the fault may lie in a word beside the claim: a name or a unit."""
     direction_at: int | None = None
     """The position of the word, such as "rose", whose truth this ruling has already settled."""
-
-    @property
-    def holds(self) -> bool:
-        return self.status in ("verified", "loose")
-
-    @property
-    def is_flagged(self) -> bool:
-        return self.status in ("wrong", "review")
 
     def decision(self, figure: Figure | None = None) -> Decision:
         receipt = _receipt(self.quantity, self.factor) if self.quantity else None
@@ -55,11 +36,11 @@ class Ruling:
             self.status,
             _PROBABILITIES.get(self.status, 0.0),
             receipt,
-            self.reason,
-            self.candidates,
-            self.kind,
-            self.message,
-            self.marked,
+            reason=self.reason,
+            candidates=self.candidates,
+            kind=self.kind,
+            message=self.message,
+            marked=self.marked,
             formula=formula,
         )
 

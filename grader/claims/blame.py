@@ -35,7 +35,7 @@ from groundrule.text.units import UNITS
 
 _MAX_RIVALS = 200
 _MAX_MARKED_TOKENS = 24
-_SCALE_SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
+SCALE_SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "near")
 
 
@@ -94,7 +94,7 @@ def blame(reading: Reading, miss: Computed, answer: ParsedAnswer, evaluate: Eval
             "unit",
             f"{truth}; {written} has the right digits in the wrong unit",
             (figure.start, figure.unit_end),
-            rivals=len(_SCALE_SLIPS) * 2,
+            rivals=len(SCALE_SLIPS) * 2,
         )
     return Blame("number", f"{truth}, not {written}", None, True)
 
@@ -215,7 +215,7 @@ def _other_column(figure: Figure, miss: Computed, evaluate: Evaluator) -> Column
 def _is_in_another_unit(figure: Figure, miss: Computed) -> bool:
     unit = figure.unit
     alike = {unit.size / other.size for other in UNITS.values() if other.dimension == unit.dimension} if unit else ()
-    slips = (*_SCALE_SLIPS, *alike) if chance(figure) < 0.05 else ()
+    slips = (*SCALE_SLIPS, *alike) if chance(figure) < 0.05 else ()
     return any(miss.number and fit_of(figure, miss.formula, miss.number * slip) == Fit.EXACT for slip in slips)
 
 
@@ -230,9 +230,13 @@ def _clause(placed: PlacedFigure) -> tuple[int, int]:
     return passage.tokens[min(placed.first, *words)].start, passage.tokens[max(placed.last, *words)].end
 
 
+def _single_rows(miss: Computed) -> list[tuple[Table, int]]:
+    return [(column.table, rows[0]) for column, rows in miss.value.sources if len(rows) == 1]
+
+
 def _from_the_name(placed: PlacedFigure, miss: Computed) -> tuple[int, int] | None:
     """Either the name or the figure is wrong, so the mark covers both, if they stand near each other."""
-    read = [(column.table, rows[0]) for column, rows in miss.value.sources if len(rows) == 1]
+    read = _single_rows(miss)
     names = [
         mention
         for mention in placed.passage.mentions
@@ -248,7 +252,7 @@ def _from_the_name(placed: PlacedFigure, miss: Computed) -> tuple[int, int] | No
 
 def _with_names(statement: Statement, miss: Computed, answer: ParsedAnswer) -> tuple[int, int]:
     """Its clause, and the names that it compares: "Birch is the largest" may have the wrong word or the wrong name."""
-    read = [(column.table, rows[0]) for column, rows in miss.value.sources if len(rows) == 1]
+    read = _single_rows(miss)
     start, end = statement.start, statement.end
     for passage in answer.passages_in(start, end):
         inside = [

@@ -1,29 +1,25 @@
 """What was decided about one claim, and how that stands in the report."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from groundrule.grader.formulas.tree import Formula
 from groundrule.grader.report import Claim, Finding, Kind, Receipt, Status
 
 
 @dataclass(eq=False)
-class Decision:
+class Standing:
+    """A claim's status and the account of it, whichever reader gave them."""
+
     start: int
     end: int
     status: Status
-    probability: float
-    """That the claim is wrong, or is not borne out."""
-    receipt: Receipt | None = None
+    _: KW_ONLY
     reason: str | None = None
     candidates: list[str] = field(default_factory=list)
     kind: Kind = "number"
     message: str = ""
     marked: tuple[int, int] | None = None
     """The finding's span, where the fault may lie in a word beside the claim: a name or a unit."""
-    right: str | None = None
-    """Only where it is safe to put in the figure's place."""
-    formula: Formula | None = None
-    """From the keyword rules, where the formula language can say what they worked out."""
 
     @property
     def holds(self) -> bool:
@@ -32,6 +28,17 @@ class Decision:
     @property
     def is_flagged(self) -> bool:
         return self.status in ("wrong", "review")
+
+
+@dataclass(eq=False)
+class Decision(Standing):
+    probability: float
+    """That the claim is wrong, or is not borne out."""
+    receipt: Receipt | None = None
+    right: str | None = None
+    """Only where it is safe to put in the figure's place."""
+    formula: Formula | None = None
+    """From the keyword rules, where the formula language can say what they worked out."""
 
     def claim(self, answer: str) -> Claim:
         return Claim(

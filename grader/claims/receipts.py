@@ -9,7 +9,7 @@ from groundrule.grader.formulas.tree import PRECEDENCE, Apply, ColumnRef, Figure
 from groundrule.grader.formulas.words import in_words, name_rows
 from groundrule.grader.report import Cell, Receipt
 
-MAX_CELLS = 50
+MAX_RECEIPT_CELLS = 50
 _SHOWN_PLACES = 10
 _SHORT_NAMES = {"total": "sum", "least": "min", "greatest": "max", "*": "×", "negative": "-", "not": "not "}
 
@@ -30,7 +30,7 @@ def receipt_of(computed: Computed, evaluate: Evaluator) -> Receipt:
         expression=str(computed.formula),
         words=in_words(computed.formula, evaluate),
         value=None if computed.number is None else exact(computed.number),
-        cells=list(islice(cells, MAX_CELLS)),
+        cells=list(islice(cells, MAX_RECEIPT_CELLS)),
         cell_count=sum(map(len, read.values())),
     )
 

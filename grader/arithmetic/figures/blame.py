@@ -8,13 +8,13 @@ from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity, measured, of_column
 from groundrule.grader.arithmetic.figures.readings import Reading
 from groundrule.grader.arithmetic.rulings import Ruling
+from groundrule.grader.claims.blame import SCALE_SLIPS
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.tables.table import Rows
 from groundrule.text.rewriting import rewrite
 
 _MAX_RIVALS = 500
 _MAX_MARKED_TOKENS = 16
-_SLIPS = tuple(Decimal(10) ** power for power in (2, -2, 3, -3, 6, -6))
 
 
 def accuse(scene: ParsedAnswer, target: Target, reading: Reading | None, sure: bool) -> Ruling:
@@ -26,7 +26,6 @@ def accuse(scene: ParsedAnswer, target: Target, reading: Reading | None, sure: b
         return ruling
     ruling.quantity, ruling.factor = reading.quantity, reading.factor
     right = in_writers_format(scene, target, reading)
-    ruling.right = right if sure else None
     truth = f"{reading.quantity.words} is {right}"
     opening = truth[0].upper() + truth[1:] if sure else f"As read here, {truth}"
     ruling.message = f"{opening}, not {written}."
@@ -42,8 +41,6 @@ def accuse(scene: ParsedAnswer, target: Target, reading: Reading | None, sure: b
         ruling.message = f"{opening}; {written} is {owner[0].rows.label}'s."
     elif figure.is_bound:
         ruling.marked = _from_the_name(target, reading) or (figure.lead, figure.end)
-    if figure.is_bound:
-        ruling.right = None
     return ruling
 
 
@@ -88,7 +85,7 @@ def _other_column(target: Target, reading: Reading) -> str | None:
 
 def in_another_unit(target: Target, reading: Reading) -> bool:
     figure = target.stated.figure
-    slips = _SLIPS if len(figure.value.normalize().as_tuple().digits) > 1 else ()
+    slips = SCALE_SLIPS if len(figure.value.normalize().as_tuple().digits) > 1 else ()
     factors = (
         ()
         if figure.is_bound or abs(figure.value) < 10 * figure.step

@@ -187,7 +187,7 @@ def _of_another_row_named(search: Search, reading: Reading, rulings: Mapping[Pla
     if any(ruling and ruling.status == "wrong" for ruling in others):
         return None
     reason = "it is the figure of a row that the sentence names"
-    return Ruling(stated.figure.start, stated.figure.end, "loose", rival, factor, reason)
+    return Ruling(stated.figure.start, stated.figure.end, "loose", rival, factor, reason=reason)
 
 
 def _likeliest(search: Search) -> Reading | None:

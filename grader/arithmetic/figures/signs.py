@@ -36,8 +36,6 @@ def check_sign(scene: ParsedAnswer, target: Target, reading: Reading, ruling: Ru
         if phrasing.direction_at is not None and not figure.signed:
             word = stated.passage.tokens[phrasing.direction_at]
             ruling.marked = (min(word.start, figure.start), max(word.end, figure.end))
-        else:
-            ruling.right = _signed(scene, target, reading)
     elif (
         quantity.form == "amount"
         and not quantity.operands
@@ -45,8 +43,7 @@ def check_sign(scene: ParsedAnswer, target: Target, reading: Reading, ruling: Ru
         and _has_the_wrong_sign(target, reading, actual)
     ):
         ruling.status = "wrong" if figure.signed and reading.slack == 0 else "review"
-        ruling.right = _signed(scene, target, reading)
-        ruling.message = f"The rows have {ruling.right}, not {written}."
+        ruling.message = f"The rows have {_signed(scene, target, reading)}, not {written}."
     elif figure.kind == "percent" and quantity.form == "gap" and phrasing.direction and stated.before != "of":
         ruling.status, ruling.kind = "review", "unit"
         ruling.message = f"{written} is the gap in percentage points, not a change in percent."
