@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from groundrule.text.figures import Figure, marks
 from groundrule.text.number_words import CARDINALS, ORDINALS
 
-_DIGITS = re.compile(r"[.,]?[0-9](?:[0-9.,'’ \xa0\u202f\u2009]*[0-9])?")
+DIGIT_RUN = re.compile(r"[.,]?[0-9](?:[0-9.,'’ \xa0\u202f\u2009]*[0-9])?")
 _SIGN = re.compile(r"[-+−–]")
 _CARDINAL_WORDS = {value: word for word, value in CARDINALS.items()}
 _ORDINAL_WORDS = {value: word for word, value in ORDINALS.items()}
@@ -17,7 +17,7 @@ def rewrite(written: str, figure: Figure, value: Decimal, locale: str = "en_US")
     """`written` is the figure's own span, and `value` is in the figure's unit."""
     if figure.spelled:
         return _in_words(written, figure, value, locale)
-    runs = list(_DIGITS.finditer(written))
+    runs = list(DIGIT_RUN.finditer(written))
     if len(runs) > 1:
         return _as_duration(written, runs, value, locale)
     digits = runs[0]

@@ -6,13 +6,13 @@ from typing import Any
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence.cells import fields_of
+from groundrule.grader.evidence.messages import TEXT_TYPES
 from groundrule.grader.evidence.printed.cells import is_figure
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import failed
 from groundrule.grader.evidence.wrapped import Found, NoTableError, Wrapped
 
 _OPENS_JSON = re.compile(r'\[\s*[\[{]|\{\s*"')
-_TEXT = ("text", "input_text", "output_text")
 _MEDIA = ("image", "audio", "resource", "resource_link", "input_image", "input_file")
 _BLOCK_KEYS = {"type", "text", "annotations", "meta", "_meta", "id", "cache_control", "citations", "providerOptions"}
 _MEDIA_KEYS = ("mimeType", "mime_type", "resource", "uri", "source", "image_url", "file_data")
@@ -44,7 +44,7 @@ def content_blocks(blocks: Sequence[Any], where: str) -> Found:
 def content_block(block: Mapping[Any, Any], where: str) -> Found:
     """One block alone. Those with a `value` are the Vercel AI SDK's."""
     kind = block.get("type")
-    if kind in _TEXT and _is_block(block):
+    if kind in TEXT_TYPES and _is_block(block):
         return Wrapped([block["text"]], "text")
     if kind in ("error-text", "error-json", "execution-denied"):
         return failed(str(block.get("value") or block.get("reason") or "The tool failed."))
@@ -59,7 +59,7 @@ def are_blocks(items: Sequence[Any]) -> bool:
 
 
 def _is_block(block: Mapping[Any, Any]) -> bool:
-    if block.get("type") in _TEXT:
+    if block.get("type") in TEXT_TYPES:
         return isinstance(block.get("text"), str) and block.keys() <= _BLOCK_KEYS
     if block.get("type") == "json":
         return isinstance(block.get("json"), list | Mapping)
@@ -67,7 +67,7 @@ def _is_block(block: Mapping[Any, Any]) -> bool:
 
 
 def _texts(blocks: Sequence[Any]) -> list[str]:
-    return [block["text"] for block in map(fields_of, blocks) if block["type"] in _TEXT]
+    return [block["text"] for block in map(fields_of, blocks) if block["type"] in TEXT_TYPES]
 
 
 def _wrapped(blocks: Sequence[Any], where: str, structured: Any = None) -> Found:

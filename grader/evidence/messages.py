@@ -50,7 +50,7 @@ _ROLES = {
 }
 _CALL_TYPES = ("function_call", "custom_tool_call", "tool_use", "mcp_tool_use", "mcp_call")
 _OUTPUT_TYPES = ("function_call_output", "custom_tool_call_output", "tool_result", "mcp_tool_result", "mcp_call")
-_TEXT_TYPES = ("text", "input_text", "output_text")
+TEXT_TYPES = ("text", "input_text", "output_text")
 
 
 def is_message(value: Any) -> bool:
@@ -148,4 +148,4 @@ def _text(content: Any) -> str:
     if isinstance(content, str):
         return content
     blocks = ({"type": "text", "text": b} if isinstance(b, str) else _as_mapping(b) for b in _listed(content))
-    return "\n".join(b["text"] for b in blocks if b.get("type") in _TEXT_TYPES and isinstance(b.get("text"), str))
+    return "\n".join(b["text"] for b in blocks if b.get("type") in TEXT_TYPES and isinstance(b.get("text"), str))

@@ -188,7 +188,7 @@ class _ChatReader:
 
 def _parts(answer: ParsedAnswer) -> list[_Part]:
     """Cut between sentences, and never inside a table's row."""
-    parts, number = [_Part(0, len(answer.text))], 0
+    parts = [_Part(0, len(answer.text))]
     for passage in answer.passages:
         sentence, part = passage.sentence, parts[-1]
         is_cell = sentence.kind in ("cell", "header")
@@ -198,8 +198,7 @@ def _parts(answer: ParsedAnswer) -> list[_Part]:
             part.end = start
             parts.append(_Part(start, len(answer.text)))
         for placed in passage.figures:
-            number += 1
-            parts[-1].figures[number] = placed
+            parts[-1].figures[answer.figure_numbers[placed]] = placed
     return parts
 
 

@@ -7,8 +7,8 @@ from rapidfuzz import fuzz
 
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.text.figures import Figure
+from groundrule.text.rewriting import DIGIT_RUN
 
-_DIGITS = re.compile(r"[.,]?[0-9](?:[0-9.,'’ \xa0\u202f\u2009]*[0-9])?")
 _LIST_MARKER = re.compile(r"^[ \t]*[0-9]{1,3}[.)](?=\s)|([0-9])", re.MULTILINE)
 _SCALE_WORDS = {10**3: " thousand", 10**6: " million", 10**9: " billion", 10**12: " trillion"}
 _KIND_WORDS = {"percent": " percent", "points": " percentage points", "multiple": "x", "ordinal": "th"}
@@ -22,7 +22,7 @@ class MaskedAnswer:
         source = _LIST_MARKER.sub(lambda m: "#" if m[1] and answer.text[m.start()] == " " else m[0], answer.case.answer)
         pieces: list[str] = []
         self._in_source, self._in_mask = [0], [0]
-        for number, placed in enumerate(answer.figures, 1):
+        for placed, number in answer.figure_numbers.items():
             figure = placed.figure
             between = source[self._in_source[-1] : figure.start]
             pieces += [between, blank(figure, answer.text[figure.start : figure.end], f"#{number}")]
@@ -59,7 +59,7 @@ class MaskedAnswer:
 
 def blank(figure: Figure, written: str, name: str) -> str:
     """ "$[#1]K" for "$87.6K", "±[#2]%" for "−6.5%", and "[#3]x" for "doubled"."""
-    runs = list(_DIGITS.finditer(written))
+    runs = list(DIGIT_RUN.finditer(written))
     if figure.kind == "fraction":
         return f"[{name} fraction]"
     if figure.spelled or not runs:
