@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from groundrule.dispatcher.embedded.scoring import Evidence, softmax
+from groundrule.dispatcher.embedded.scoring import Evidence
+from groundrule.logistic import softmax
 
 Weights = dict[str, float]
 

@@ -31,12 +31,13 @@ from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
 from groundrule.dispatcher.embedded.index import ToolIndex
 from groundrule.dispatcher.embedded.reading import Reading
 from groundrule.dispatcher.embedded.route import has_arguments, with_fits, worth_filling
-from groundrule.dispatcher.embedded.scoring import Evidence, sigmoid, signs_of_a_whole, softmax
+from groundrule.dispatcher.embedded.scoring import Evidence, signs_of_a_whole
 from groundrule.dispatcher.embedded.trees import Trees, as_table
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Tool
 from groundrule.dispatcher.vocabulary import CUES
 from groundrule.judge import LocalJudge
+from groundrule.logistic import sigmoid, softmax
 
 SPECS = Path(__file__).parent.parent / "specs"
 FOLDS = 2

@@ -7,6 +7,7 @@ from groundrule.cache.alignment import Alignment, align
 from groundrule.cache.features import entailment_signs, meaning_signs, name_chances, wording_signs
 from groundrule.cache.reading import Reading, may_be_a_name
 from groundrule.judge import NONE, LocalModels
+from groundrule.logistic import linear
 from groundrule.specs import wording
 
 # Entailment takes nearly all of a lookup's time, so it is run on few entries.
@@ -20,7 +21,7 @@ def chances(models: LocalModels, asked: Reading, stored: Mapping[str, Reading]) 
     """Probabilities by option. Some entry fits as surely as the best one does, and the entries share that."""
     hint = wording("cache").questions["pick"]["hint"]
     odds = {
-        name: math.exp(hint["bias"] + sum(hint["weights"][sign] * value for sign, value in signs.items()))
+        name: math.exp(hint["bias"] + linear(hint["weights"], signs))
         for name, signs in contenders(models, asked, stored)
     }
     best = max(odds.values(), default=0.0)

@@ -11,7 +11,6 @@ from typing import Any, Self, TypeVar, Unpack, cast
 from groundrule.cache import decorator
 from groundrule.cache.deadline import HurriedJudge
 from groundrule.cache.finder import Finder, Found, Narrowed
-from groundrule.cache.flights import Flights
 from groundrule.cache.ledger import Ledger
 from groundrule.cache.request import Context, Request, entry_id, partition_of, storable
 from groundrule.cache.results import EntryInfo, Hit, Lookup, Stats
@@ -20,6 +19,7 @@ from groundrule.cache.tags import ANY_TABLE
 from groundrule.cache.writer import Keeping, Writer, seconds_of
 from groundrule.calibration import CalibrationLike, thresholds_for
 from groundrule.errors import InputError, UsageError
+from groundrule.flights import Flights
 from groundrule.judge import JudgeLike, local_models, resolve_judge
 from groundrule.judge.steps import arun, run
 from groundrule.settings import Settings

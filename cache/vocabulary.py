@@ -4,7 +4,7 @@ import re
 
 from groundrule.specs import words
 from groundrule.text.units import UNITS
-from groundrule.text.words import singular, stem, tokenize
+from groundrule.text.words import NEGATIONS, singular, stem, tokenize
 
 _LISTS = words("cache")
 
@@ -28,6 +28,7 @@ def key_of(word: str) -> str:
 
 PHRASES: dict[tuple[str, ...], tuple[str, ...]] = {
     **{_keys(phrase): () for phrase in _LISTS["filler"].split(", ")},
+    **{(word,): ("not",) for word in NEGATIONS},
     **{_keys(phrase): (concept,) for concept, phrases in _LISTS["same"].items() for phrase in phrases.split(", ")},
     **{_keys(phrase): tuple(map(key_of, meaning.split())) for phrase, meaning in _LISTS["rewrites"].items()},
 }

@@ -5,12 +5,13 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 
 from groundrule import specs
-from groundrule.text.words import FUNCTION_WORDS, abbreviates, stem, word_keys
+from groundrule.text.words import FUNCTION_WORDS, NEGATIONS, abbreviates, stem, word_keys
 
 _LISTS = specs.words("dispatcher")
 FILLER: frozenset[str] = FUNCTION_WORDS | frozenset(_LISTS["filler"].split())
 """Words that ask, and say nothing of what is asked for."""
 CUES = {name: frozenset(words.split()) for name, words in _LISTS["cues"].items()}
+CUES["negation"] |= NEGATIONS
 
 _SHORTEST_SLIP = 5
 

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from functools import lru_cache
 
 from groundrule import specs
+from groundrule.text.words import any_of
 
 _LISTS = specs.words("dates")
 MONTHS: dict[str, int] = {name: number for number, names in enumerate(_LISTS["months"], 1) for name in names.split()}
@@ -42,11 +43,7 @@ class WrittenDate:
         return {part: value for part in PARTS if (value := getattr(self, part)) is not None}
 
 
-def _any_of(names: dict[str, int]) -> str:
-    return "|".join(sorted(names, key=len, reverse=True))
-
-
-_MONTH = rf"(?:{_any_of(MONTHS)})"
+_MONTH = rf"(?:{any_of(MONTHS)})"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)?"
 _YEAR = r"(?:1\d|20)\d\d"
@@ -57,7 +54,7 @@ _OF_YEAR = (
     rf"(?:(?P<fiscal>{_FISCAL})(?P<fiscal_year>\d{{4}}|\d\d)|(?P<year>{_YEAR})|['’](?P<short_year>\d\d))"
     rf"{_NOT_AN_AMOUNT}"
 )
-_ORDINAL = rf"(?P<ordinal>{_any_of(_ORDINALS)})"
+_ORDINAL = rf"(?P<ordinal>{any_of(_ORDINALS)})"
 _CLOCK = r"(?:[T\ ](?P<hour>[012]\d):\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?"
 _THROUGH = r"(?:\ ?[-–]\ ?|\ (?:and|to|through|&)\ )"
 
@@ -79,7 +76,7 @@ _WORDED_FORMS = (
     rf"(?P<name>{_MONTH})\.?\ (?:the\ )?(?P<day>{_DAY}){_TH}{_NOT_AN_AMOUNT}"
     rf"(?:{_THROUGH}(?P<last_day>{_DAY}){_TH}{_NOT_AN_AMOUNT}(?!\ {_MONTH}\b))?(?:{_OF_YEAR})?",
     rf"(?P<name>{_MONTH})\b(?:\.?{_OF_YEAR})?",
-    rf"(?P<weekday>{_any_of(WEEKDAYS)})s?\b",
+    rf"(?P<weekday>{any_of(WEEKDAYS)})s?\b",
     rf"(?:Q(?P<quarter>[1-4])|H(?P<half>[12]))\b(?:{_OF_YEAR})?",
     rf"{_ORDINAL}[-\ ](?P<fiscal_word>fiscal\ )?quarter\b(?:{_OF_YEAR})?",
     rf"(?:week\ |wk\ ?|W)(?P<week>[0-5]?\d){_NOT_AN_AMOUNT}(?:{_OF_YEAR})?",

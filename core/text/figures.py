@@ -13,6 +13,7 @@ from groundrule.errors import UsageError
 from groundrule.text.dates import find_dates
 from groundrule.text.number_words import NUMBER_WORD_OPENERS, read_number_words
 from groundrule.text.units import UNITS, Unit
+from groundrule.text.words import any_of
 
 Kind: TypeAlias = Literal["plain", "money", "percent", "points", "multiple", "fraction", "ordinal"]
 Hedge: TypeAlias = Literal["about", "nearly", "just_over", "over", "at_least", "under", "at_most"]
@@ -64,23 +65,19 @@ class Figure:
         return self.hedge in ("over", "at_least")
 
 
-def _any_of(phrases: Iterable[str]) -> str:
-    return "|".join(re.escape(phrase) for phrase in sorted(phrases, key=len, reverse=True))
-
-
-_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₽₺]|(?:{_any_of(_LISTS['currency_codes'])})\s?)"
-_SCALE_WORD = _any_of(word for word in _SCALES if len(word) > 1)
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥₹₩₽₺]|(?:{any_of(_LISTS['currency_codes'])})\s?)"
+_SCALE_WORD = any_of(word for word in _SCALES if len(word) > 1)
 _SUFFIX = re.compile(
     rf"(?:(?P<letter>[kKMBmb])\b(?!/s)|[ \xa0-]?(?P<scale>(?ai:{_SCALE_WORD}))\b)?"
     rf"(?:(?P<ordinal>st|nd|rd|th)\b"
-    rf"|[ \xa0-]?(?P<points>(?ai:{_any_of(_LISTS['points'])}|(?P<basis>{_any_of(_LISTS['basis_points'])})))\b"
+    rf"|[ \xa0-]?(?P<points>(?ai:{any_of(_LISTS['points'])}|(?P<basis>{any_of(_LISTS['basis_points'])})))\b"
     rf"|[ \xa0\u202f]?(?P<percent>%|(?ai:per ?cent\b|pct\b))"
-    rf"|(?P<multiple>[xX]\b| ?×(?! ?[\d$])|-?fold\b| times\b(?= (?:{_any_of(_LISTS['after_times'])})\b|(?: \w+)'s))"
-    rf"|[ \xa0]?(?P<currency>[€£](?!\d)|(?:{_any_of(_LISTS['currency_codes'] + _LISTS['currency_words'])})\b))?"
+    rf"|(?P<multiple>[xX]\b| ?×(?! ?[\d$])|-?fold\b| times\b(?= (?:{any_of(_LISTS['after_times'])})\b|(?: \w+)'s))"
+    rf"|[ \xa0]?(?P<currency>[€£](?!\d)|(?:{any_of(_LISTS['currency_codes'] + _LISTS['currency_words'])})\b))?"
 )
-_UNIT = re.compile(rf"[ \xa0-]?(?:(?:more|fewer|extra) )?(?P<unit>(?ai:{_any_of(UNITS)}))(?![^\W\d])")
-_HEDGE = re.compile(rf"(?:(?<!\w)|(?=\W))({_any_of(_HEDGES)})(?: (?:a|an|the))?\s*$", re.IGNORECASE)
-_HEDGE_AFTER = re.compile(rf"(?:(?: [a-z]+)? (?=or |and ))?({_any_of(_HEDGES_AFTER)})(?![\w$])(?! than)")
+_UNIT = re.compile(rf"[ \xa0-]?(?:(?:more|fewer|extra) )?(?P<unit>(?ai:{any_of(UNITS)}))(?![^\W\d])")
+_HEDGE = re.compile(rf"(?:(?<!\w)|(?=\W))({any_of(_HEDGES)})(?: (?:a|an|the))?\s*$", re.IGNORECASE)
+_HEDGE_AFTER = re.compile(rf"(?:(?: [a-z]+)? (?=or |and ))?({any_of(_HEDGES_AFTER)})(?![\w$])(?! than)")
 _HEDGE_ENDINGS = tuple({phrase.split()[-1] for phrase in _HEDGES} | {" a", " an", " the"})
 _AFTER_ID = re.compile(r"(?:[^\W\d]-|\b[nN]o\. ?|#)$")
 _NO_ID_PREFIXES = ("top-", "bottom-", "sub-", "under-", "over-", "-of-", "-for-", "-to-", "-in-")

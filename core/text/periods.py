@@ -1,10 +1,11 @@
 """Periods as people ask about them: "last month", "since May", "Q3 last year", "the past 90 days"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from groundrule import specs
@@ -14,6 +15,7 @@ from groundrule.text.calendar_units import DAYS_IN, MONTHS_IN
 from groundrule.text.dates import WrittenDate, find_dates
 from groundrule.text.number_words import CARDINALS
 from groundrule.text.period_meanings import DayRange, Meaning
+from groundrule.text.words import any_of
 
 __all__ = ["DayRange", "Period", "find_periods"]
 
@@ -53,8 +55,7 @@ class _Phrase(NamedTuple):
     meaning: Meaning
 
 
-def _any_of(phrases: Iterable[str]) -> str:
-    return "|".join(re.escape(phrase).replace(r"\ ", "[ -]") for phrase in sorted(phrases, key=len, reverse=True))
+_any_of = partial(any_of, space="[ -]")
 
 
 def _pattern(source: str) -> re.Pattern[str]:

@@ -13,13 +13,13 @@ from groundrule.text.dates import MONTHS
 from groundrule.text.figures import Figure, find_figures
 from groundrule.text.periods import Period, find_periods
 from groundrule.text.units import UNITS, Unit
-from groundrule.text.words import fold, tokenize
+from groundrule.text.words import any_of, fold, tokenize
 
 Kind: TypeAlias = Literal["number", "range", "pair", "date", "time", "code", "word", "mark"]
 
 _SHORTHAND: dict[str, str] = specs.words("spans")["shorthand"]
 _MONTH_NAMES = {number: name.title() for name, number in reversed(MONTHS.items())}
-_UNIT_WORD = "|".join(re.escape(word) for word in UNITS if len(word) > 2)
+_UNIT_WORD = any_of(word for word in UNITS if len(word) > 2)
 _CLOCK = re.compile(
     r"(?<![\w:.])(?:(?P<hour>[01]?\d|2[0-3])(?::(?P<minute>[0-5]\d))?"
     r"(?: ?(?P<half>[ap])\.?m\b|(?<=:\d\d)(?![\d:]))|noon\b)",

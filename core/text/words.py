@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from groundrule.deadline import checkpoint
 
 _LISTS = specs.words("english")
 FUNCTION_WORDS: frozenset[str] = frozenset(_LISTS["function_words"].split())
+NEGATIONS: frozenset[str] = frozenset(_LISTS["negations"].split())
+"""The plain ones. A part adds the words that negate only in its own kind of text."""
 _IRREGULAR: dict[str, str] = {form: base for base, forms in _LISTS["irregular"].items() for form in forms.split()}
 
 _WORD = r"[^\W_]+(?:(?<=\d)[.,]\d[^\W_]*)*(?:['’](?![sS]\b)[^\W\d_]+)?"
@@ -37,6 +40,15 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
         Token(match[0], fold(match[0]), match.start(), match.end(), match.lastindex is not None)
         for match in _TOKENS.finditer(text, start, len(text) if end is None else end)
     ]
+
+
+def any_of(phrases: Iterable[str], space: str = r"\ ") -> str:
+    """A regular expression for any of the phrases, the longest first, with `space` for each space."""
+    return "|".join(re.escape(phrase).replace(r"\ ", space) for phrase in sorted(phrases, key=len, reverse=True))
+
+
+def is_negation(key: str) -> bool:
+    return key in NEGATIONS or key.endswith("n't")
 
 
 def word_keys(text: str) -> list[str]:

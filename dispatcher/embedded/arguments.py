@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from groundrule.dispatcher import wording
-from groundrule.dispatcher.embedded.scoring import sigmoid, sureness
+from groundrule.dispatcher.embedded.scoring import sureness
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import OPEN, Parameter, Tool
 from groundrule.judge import LocalModels
+from groundrule.logistic import sigmoid
 
 if TYPE_CHECKING:
     from groundrule.dispatcher.embedded.assignment import Assignment

@@ -13,11 +13,12 @@ from groundrule.dispatcher.embedded import trees
 from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
 from groundrule.dispatcher.embedded.examples import taught_by_examples
 from groundrule.dispatcher.embedded.reading import TYPES, Reading
-from groundrule.dispatcher.embedded.scoring import Evidence, sigmoid
+from groundrule.dispatcher.embedded.scoring import Evidence
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Tool
 from groundrule.dispatcher.vocabulary import CUES
 from groundrule.judge import LocalModels
+from groundrule.logistic import sigmoid
 
 HOPELESS = -5.5
 MAX_CONTENDERS = 60

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from groundrule.dispatcher import mood
-from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence, hypothesis, score, softmax
+from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence, hypothesis, score
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Tool, in_words
 from groundrule.dispatcher.vocabulary import CUES, likeness
 from groundrule.dispatcher.wording import lower_first
 from groundrule.judge import LocalModels
+from groundrule.logistic import softmax
 
 if TYPE_CHECKING:
     from groundrule.dispatcher.embedded.index import ToolIndex

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from groundrule import specs
 from groundrule.dispatcher.wording import WORDING
+from groundrule.logistic import linear
 
 Evidence: TypeAlias = dict[str, float]
 
@@ -15,18 +16,7 @@ _WHOLE: dict[str, float] = specs.load("routing/whole")
 
 def score(head: str, evidence: Mapping[str, float]) -> float:
     """The log odds of an option against "none of them", which always scores 0."""
-    return sum(weight * evidence.get(name, 0.0) for name, weight in LOCAL["weights"][head].items())
-
-
-def softmax(scores: Mapping[str, float]) -> dict[str, float]:
-    top = max(scores.values())
-    weights = {label: math.exp(value - top) for label, value in scores.items()}
-    total = sum(weights.values())
-    return {label: weight / total for label, weight in weights.items()}
-
-
-def sigmoid(value: float) -> float:
-    return (1 + math.tanh(value / 2)) / 2
+    return linear(LOCAL["weights"][head], evidence)
 
 
 def hypothesis(template: str, **parts: str) -> str:
@@ -35,7 +25,7 @@ def hypothesis(template: str, **parts: str) -> str:
 
 def sureness(route: float, fit: Mapping[str, float]) -> float:
     """The log odds that a whole call is right."""
-    return sum(_WHOLE[name] * sign for name, sign in signs_of_a_whole(route, fit).items())
+    return linear(_WHOLE, signs_of_a_whole(route, fit))
 
 
 def signs_of_a_whole(route: float, fit: Mapping[str, float]) -> Evidence:

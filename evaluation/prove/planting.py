@@ -13,6 +13,7 @@ from groundrule.grader.report import Claim
 from groundrule.text.dates import WrittenDate, find_dates
 from groundrule.text.figures import Figure
 from groundrule.text.rewriting import rewrite
+from groundrule.text.words import any_of
 
 _TRIES = 20
 _HEDGE_SLACK = Decimal("0.2")
@@ -170,19 +171,15 @@ def _both_ways(pairs: Iterable[str]) -> dict[str, str]:
     return {one: other for pair in halves for one, other in (pair, reversed(pair))}
 
 
-def _any_of(phrases: Iterable[str]) -> str:
-    return "|".join(sorted(phrases, key=len, reverse=True))
-
-
 _ANYWHERE, _BEFORE_A_FIGURE = _both_ways(_WORDS["opposites"]) | _WORDS["one_way"], _both_ways(_WORDS["before_a_figure"])
 _OPPOSITES = _ANYWHERE | _BEFORE_A_FIGURE
 _DIRECTION = re.compile(
-    rf"\b(?:{_any_of(_WORDS['no_direction'])}|{_any_of(_ANYWHERE)}"
-    rf"|(?:{_any_of(_BEFORE_A_FIGURE)})(?= +(?:by|from|on|about|nearly|[$€£]?\d)))\b",
+    rf"\b(?:{any_of(_WORDS['no_direction'])}|{any_of(_ANYWHERE)}"
+    rf"|(?:{any_of(_BEFORE_A_FIGURE)})(?= +(?:by|from|on|about|nearly|[$€£]?\d)))\b",
     re.IGNORECASE | re.ASCII,
 )
 _OTHER_PERIODS = _both_ways(_WORDS["other_periods"])
-_RELATIVE = re.compile(rf"\b(?:{_any_of(_OTHER_PERIODS)})\b", re.IGNORECASE | re.ASCII)
+_RELATIVE = re.compile(rf"\b(?:{any_of(_OTHER_PERIODS)})\b", re.IGNORECASE | re.ASCII)
 _PARTS = (
     ("year", re.compile(r"\d{4}"), 1000, 2099),
     ("half", re.compile(r"(?<=[Hh])[12]"), 1, 2),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from groundrule import specs
-from groundrule.text.words import identifier_words, singular
+from groundrule.text.words import identifier_words, is_negation, singular
 
 LISTS = specs.words("grain")
 
@@ -16,6 +16,10 @@ def listed(name: str) -> frozenset[str]:
 
 def has(words: Iterable[str], name: str) -> bool:
     return not listed(name).isdisjoint(words)
+
+
+def says_none(words: Iterable[str]) -> bool:
+    return any(is_negation(word) or word in ("zero", "0") for word in words)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import re
 
 from groundrule import specs
+from groundrule.text.words import any_of
 
 
 def _phrases(*lists: str) -> set[str]:
@@ -10,12 +11,9 @@ def _phrases(*lists: str) -> set[str]:
 
 
 def _pattern(*lists: str) -> re.Pattern[str]:
-    """Longest first. "May" with a capital is the month."""
-    phrases = _phrases(*lists)
-    spellings = (
-        re.escape(phrase).replace("\\ ", " +").replace("'", "['’]") for phrase in sorted(phrases, key=len)[::-1]
-    )
-    return re.compile(rf"(?<![\w-])(?!(?-i:May)\b)(?:{'|'.join(spellings)})(?![\w-]|['’]t)", re.IGNORECASE)
+    """ "May" with a capital is the month."""
+    spellings = any_of(_phrases(*lists), space=" +").replace("'", "['’]")
+    return re.compile(rf"(?<![\w-])(?!(?-i:May)\b)(?:{spellings})(?![\w-]|['’]t)", re.IGNORECASE)
 
 
 GIVES_A_CAUSE = _pattern("gives_a_cause")

@@ -15,6 +15,7 @@ from groundrule.grader.prose import cues
 from groundrule.grader.prose.clauses import Clause
 from groundrule.grader.prose.statements import Statement
 from groundrule.judge import NONE, Choice, LocalModels
+from groundrule.logistic import linear, sigmoid
 
 _WORDING = specs.wording("grader/prose").questions["kind"]
 _HINT = _WORDING["hint"]
@@ -106,11 +107,11 @@ def _worldliness(text: str, models: LocalModels) -> float:
 
 
 def _read(suspect: Suspect, models: LocalModels) -> Mapping[str, float]:
-    logit = _HINT["bias"] + sum(_HINT["signs"][name] * value for name, value in suspect.signs(models).items())
+    logit = _HINT["bias"] + linear(_HINT["signs"], suspect.signs(models))
     if abs(logit) < _OUT_OF_REACH:
-        scores = {text: models.entail(suspect.text, text) for text in _HINT["hypotheses"]}
-        logit += sum(weight * (scores[text] - _HINT["usual_score"]) for text, weight in _HINT["hypotheses"].items())
-    beyond_the_data = 1 / (1 + math.exp(-logit))
+        scores = {text: models.entail(suspect.text, text) - _HINT["usual_score"] for text in _HINT["hypotheses"]}
+        logit += linear(_HINT["hypotheses"], scores)
+    beyond_the_data = sigmoid(logit)
     kind = suspect.cued_kind() or (_uncued_kind(suspect, models) if logit > 0 else "event")
     return {kind: beyond_the_data, NONE: 1 - beyond_the_data}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from groundrule.grader.check import Case
-from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
+from groundrule.grader.query.vocabulary import LISTS, any_listed, any_negation
 from groundrule.text.figures import Figure, find_figures
 from groundrule.text.periods import Period, find_periods
 from groundrule.text.words import FUNCTION_WORDS, Token, tokenize, word_keys
@@ -41,7 +41,7 @@ class Asked:
     def negates(self) -> bool:
         """Whether it may be after what is absent, so that the SQL could rightly ask for the opposite."""
         keys = _NEGATED_BOUND.sub(" ", self._line).split()
-        return not listed("negations").isdisjoint(keys) or self.says(LISTS["exclusions"]) is not None
+        return any_negation(keys) or self.says(LISTS["exclusions"]) is not None
 
     @cached_property
     def compounds(self) -> set[str]:

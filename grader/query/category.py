@@ -30,7 +30,7 @@ from groundrule.grader.query.missing import (
     only_counts,
 )
 from groundrule.grader.query.queries import Query
-from groundrule.grader.query.vocabulary import LISTS, any_listed, words_in
+from groundrule.grader.query.vocabulary import LISTS, any_listed, any_negation, words_in
 
 ByQuery = dict[int, list[Label]]
 
@@ -66,7 +66,7 @@ def _examine(
     if any(kinship(mention.words, (word,)) == "same" for word in query.stored_words):
         return Fit.UNKNOWN
     excluded = asked.follows(mention.start, LISTS["exclusions"], skipping=1)
-    negated = excluded or any_listed(asked.before(mention.start, 4), "negations")
+    negated = excluded or any_negation(asked.before(mention.start, 4))
     for label in strays:
         if is_rival(mention, label):
             return _rivalry(asked, mention, label, query, negated)

@@ -24,6 +24,7 @@ from groundrule.grader.query.vocabulary import any_listed, words_in
 from groundrule.grader.query.windows import Window, grain_of_rows, spell_days, windows_of
 from groundrule.text.dates import MONTHS, as_date
 from groundrule.text.periods import DayRange, Period, find_periods
+from groundrule.text.words import is_negation
 
 _YEAR = re.compile(r"(?<![\d.])(?:19[5-9]|20[0-4])\d(?![\d.])")
 _DATE_TYPE = re.compile("date|timestamp", re.IGNORECASE)
@@ -60,7 +61,7 @@ def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
         return Fit.FITS
     if fits_with_the_others(asked, period, windows) or fits_in_parts(asked, period, windows):
         return Fit.FITS
-    if any_listed(asked.before(period.start, 2), "denials"):
+    if any(map(is_negation, asked.before(period.start, 2))):
         return Fit.UNKNOWN
     asks = f"The question asks about “{said}” ({spell_days(between(*readings[0]))})"
     doubt = _wrong(asked, asks, readings, windows, query) if windows else _missing(asked, asks, period, query)

@@ -1,6 +1,5 @@
 """Putting a doubt to the judge, and reading its reply."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ from groundrule.calibration import temperature_for, tempered
 from groundrule.grader.query.doubts import Doubt, Referral
 from groundrule.grader.report import Severity
 from groundrule.judge import NONE, Choice, ChoiceAnswer, LocalModels
+from groundrule.logistic import sigmoid
 
 
 def question_for(referral: Referral) -> Choice:
@@ -32,7 +32,7 @@ def _same_or_different(local: Mapping[str, Any], referral: Referral, models: Loc
     scores = models.entail(one, other), models.entail(other, one)
     # A word may stand for a wider or a narrower value. A capital makes it the name of a value, and no other will do.
     is_a_name = not words.islower()
-    same = 1 / (1 + math.exp(-local["slope"] * ((min if is_a_name else max)(scores) - local["bar"])))
+    same = sigmoid(local["slope"] * ((min if is_a_name else max)(scores) - local["bar"]))
     of_a_kind = is_a_name or (nearness >= local["nearness"] and max(scores) < local["apart"])
     return {"same": same, "different": 1 - same, NONE: 0.0} if of_a_kind or same > 0.5 else None
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from groundrule import specs
-from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, singular, stem
+from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, is_negation, singular, stem
 
 LISTS = specs.words("query")
 
@@ -17,6 +17,11 @@ def listed(name: str, entry: str | None = None) -> frozenset[str]:
 def any_listed(words: Iterable[str], name: str, entry: str | None = None) -> bool:
     known = listed(name, entry)
     return any(word in known or singular(word) in known for word in words)
+
+
+def any_negation(words: Iterable[str]) -> bool:
+    """Or a word that asks after what is absent, such as "missing"."""
+    return any(is_negation(word) or word in listed("absences") for word in words)
 
 
 def words_in(names: Iterable[str]) -> set[str]:

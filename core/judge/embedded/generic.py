@@ -1,10 +1,10 @@
 """How the embedded judge reads a question that has no hint: the state is the premise, each option a hypothesis."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 from groundrule.judge.questions import NONE, Choice, LocalModels, Noul, Score, State
 from groundrule.judge.wire import plain
+from groundrule.logistic import sigmoid, softmax
 
 # Entailment is the slow model, so embeddings choose which options it reads.
 _SHORTLIST = 5
@@ -23,26 +23,19 @@ def read_choice(models: LocalModels, state: State, question: Choice) -> Mapping[
     scores = {name: models.entail(premise, hypotheses[name]) for name in names}
     if NONE in question.options:  # The model cannot read "none of these", so that option has a fixed score.
         scores[NONE] = 0.0
-    return dict(zip(scores, softmax(list(scores.values())), strict=True))
+    return softmax(scores)
 
 
 def read_noul(models: LocalModels, state: State, question: Noul) -> float:
     premise = _premise(state)
     yes = models.entail(premise, question.true or question.instructions)
     no = models.entail(premise, question.false) if question.false else 0.0
-    return softmax([yes, no])[0]
+    return sigmoid(yes - no)
 
 
 def read_score(models: LocalModels, state: State, question: Score) -> Sequence[float]:
     premise = _premise(state)
-    return softmax([models.entail(premise, level) for level in question.levels])
-
-
-def softmax(scores: Sequence[float]) -> list[float]:
-    top = max(scores)
-    weights = [math.exp(score - top) for score in scores]
-    total = sum(weights)
-    return [weight / total for weight in weights]
+    return list(softmax({n: models.entail(premise, level) for n, level in enumerate(question.levels)}).values())
 
 
 def _premise(state: State) -> str:

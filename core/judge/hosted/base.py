@@ -12,10 +12,10 @@ from typing import Any
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_before_delay
 
 from groundrule.errors import JudgeError
+from groundrule.flights import Flights
 from groundrule.judge import wire
 from groundrule.judge.hosted import redaction
 from groundrule.judge.hosted.failures import Breaker, Transient, classify, without_secrets
-from groundrule.judge.hosted.flights import Flights
 from groundrule.judge.hosted.splitting import ask_in_parts
 from groundrule.judge.litellm_loader import load_litellm
 from groundrule.judge.questions import Answers, Family, Form, Question, State, Usage
@@ -80,14 +80,14 @@ class HostedJudge(ABC):
         load_litellm()
 
     def ask(self, state: State, questions: Mapping[str, Question]) -> Answers:
-        ticket = self._board(state, questions)
+        ticket = self._submit(state, questions)
         try:
             return _as_seen_by(ticket, ticket.flight.result(self._deadline), questions)
         except TimeoutError:
             raise self._give_up(ticket) from None
 
     async def aask(self, state: State, questions: Mapping[str, Question]) -> Answers:
-        ticket = await asyncio.to_thread(self._board, state, questions)
+        ticket = await asyncio.to_thread(self._submit, state, questions)
         try:
             answers = await asyncio.wait_for(asyncio.wrap_future(ticket.flight), self._deadline)
         except TimeoutError:
@@ -98,12 +98,12 @@ class HostedJudge(ABC):
     def _request(self, state: State, questions: Mapping[str, Question], timeout: float) -> Answers:
         """One request, with its answers checked. It may raise the client library's own errors."""
 
-    def _board(self, state: State, questions: Mapping[str, Question]) -> _Ticket:
+    def _submit(self, state: State, questions: Mapping[str, Question]) -> _Ticket:
         self.warm()  # Before the clock starts: an import is not the judge being slow.
         started = time.monotonic()
         state, questions = self._redacted(wire.plain(state), questions)
         key = wire.fingerprint(state, questions)
-        flight, pays = self._flights.join(key, lambda: self._call(state, questions, started + self._deadline))
+        flight, pays = self._flights.start(key, lambda: self._call(state, questions, started + self._deadline))
         return _Ticket(key, flight, pays, started)
 
     def _redacted(self, state: State, questions: Mapping[str, Question]) -> tuple[State, Mapping[str, Question]]:

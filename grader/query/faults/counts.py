@@ -50,7 +50,8 @@ def _wants_distinct(select: Select, counted: Counted | None) -> bool:
 
 
 def _of_a_quantity(select: Select, call: exp.Expr, own: Field) -> Iterator[Fault]:
-    if naming.has(naming.words_of(select.joined.name_of(own))[-1:], "quantities") and not select.says("nothing"):
+    is_a_quantity = naming.has(naming.words_of(select.joined.name_of(own))[-1:], "quantities")
+    if is_a_quantity and not naming.says_none(select.asked.keys):
         message = f"{select.quote(call)} counts the rows that have a quantity, and does not add the quantities up."
         yield Fault(message, "Use sum() for the units, or count(*) for the rows.", "review")
 

@@ -71,8 +71,8 @@ def _wants_the_unmatched(select: Select) -> bool:
     keys = select.asked.keys
     return any(
         key in naming.listed("includes")
-        and naming.has(keys[at + 1 : at + 8], "nothing")
-        and not naming.has(keys[:at][-1:], "nothing")
+        and naming.says_none(keys[at + 1 : at + 8])
+        and not naming.says_none(keys[:at][-1:])
         for at, key in enumerate(keys)
     ) or bool(select.asked.says(naming.LISTS["zero_if_none"]))
 

@@ -4,12 +4,12 @@ The network is surer of itself on answers unlike those that it learned from than
 such answers, and they weigh the keyword rules' reading too.
 """
 
-import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from groundrule import specs
+from groundrule.logistic import sigmoid
 
 
 def probability_wrong(signals: Mapping[str, float]) -> float:
@@ -20,7 +20,7 @@ def probability_wrong(signals: Mapping[str, float]) -> float:
         while type(node) is list:
             node = node[2] if signals.get(node[0], 0) <= node[1] else node[3]
         log_odds += node
-    return 1 / (1 + math.exp(-log_odds))
+    return sigmoid(log_odds)
 
 
 @cache
