@@ -88,8 +88,7 @@ def test_a_true_figure_passes_and_a_spoiled_one_is_flagged(database, monthly, se
         spoiled = (value * Decimal(world.random.choice(["0.87", "1.13"])) + 1).quantize(value)
         report = world.grade(sentence, x=f"{spoiled:,}")
         assert report.findings or spoiled == value, str(report)
-        if report.verdict == "fail" and value > 1:  # A smaller value is corrected with a digit more.
-            assert report.corrected() == true.answer
+        assert report.verdict != "fail" or report.corrected() == true.answer, str(report)
 
 
 @pytest.mark.parametrize("monthly", [False, True])
