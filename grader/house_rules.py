@@ -20,7 +20,7 @@ from pydantic import (
 
 from groundrule.errors import UsageError, describe_invalid
 from groundrule.files import read_document
-from groundrule.grader.grain.dbt import MAX_MANIFEST_BYTES, tables_in
+from groundrule.grader.dbt import MAX_MANIFEST_BYTES, tables_in
 
 
 def _not_a_flag(value: Any) -> Any:

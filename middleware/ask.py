@@ -14,9 +14,9 @@ from groundrule import specs
 from groundrule.calendar import Calendar
 from groundrule.errors import InputError
 from groundrule.grader import Result
+from groundrule.grader.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.evidence import dump_result, read_results
 from groundrule.grader.grader import MAX_QUESTION_CHARACTERS
-from groundrule.grader.recording.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.render import printable, render_terminal
 from groundrule.grader.render.wording import counted
 from groundrule.middleware.turn import Draft, Reply, Turn

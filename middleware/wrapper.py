@@ -2,9 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from uuid import uuid4
 
 from groundrule.errors import InputError, UsageError
@@ -12,17 +12,20 @@ from groundrule.grader.recording import Capture, capture
 from groundrule.middleware.grading import evidence_of
 from groundrule.middleware.turn import Draft, Reply, Turn
 
-if TYPE_CHECKING:
-    from groundrule.middleware.pipeline import Pipeline
-
 _FROM_THE_CALLER = ("scope", "history", "asked_at")
 """Every wrapped function takes these. The app is given those that it has a parameter for."""
 _FROM_THE_PIPELINE = ("call", "feedback")
 _RECEIVERS = ("self", "cls")
 
 
+class _Runner(Protocol):
+    def run(self, app: Callable[[Turn], Draft], turn: Turn) -> Reply: ...
+
+    async def arun(self, app: Callable[[Turn], Awaitable[Draft]], turn: Turn) -> Reply: ...
+
+
 def wrap(
-    pipeline: "Pipeline", function: Callable[..., Any], ignore: Collection[str], name: str | None
+    pipeline: _Runner, function: Callable[..., Any], ignore: Collection[str], name: str | None
 ) -> Callable[..., Any]:
     app = _App(function, ignore, name)
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from groundrule.errors import InputError
+from groundrule.grader.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.evidence import Result, read_results
 from groundrule.grader.evidence.table import NO_ROWS_STORED
-from groundrule.grader.recording.databases import PROBE_SECONDS, DuckDB
 from groundrule.grader.report import Report
 
 if TYPE_CHECKING:

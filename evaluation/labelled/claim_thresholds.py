@@ -1,17 +1,8 @@
 """Fitting the thresholds of `decide()` from one grading, since each claim has told its probability of being wrong."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
-
-from groundrule.grader.render.marks import marks_of
-from groundrule.grader.report import Finding, Report
-
-if TYPE_CHECKING:
-    from groundrule.evaluation.labelled.grading import Answered
-
-ALWAYS = float("inf")
 
 
 @dataclass(frozen=True)
@@ -23,20 +14,6 @@ class Reach:
     flagged: float
     caught: float
     failed: float
-
-
-def reach_of(case: "Answered", report: Report, thresholds: Mapping[str, float]) -> Reach:
-    """A finding that no probability stands behind, such as one about the query, is there at any threshold."""
-    chances: dict[Finding, float] = dict.fromkeys(report.findings, ALWAYS)
-    for mark in marks_of(report):
-        chance = mark.claim.probability_wrong if mark.claim else None
-        if chance is None or (mark.findings and chance < thresholds["claim_review"]):
-            continue
-        unraised = Finding(kind="number", severity="review", message="", start=mark.start, end=mark.end)
-        chances |= dict.fromkeys(mark.findings or [unraised], chance)
-    on_target = [p for each, p in chances.items() if not case.errors or any(e.is_found_by(each) for e in case.errors)]
-    failing = [p if p >= thresholds["claim_fail"] else ALWAYS for each, p in chances.items() if each.severity == "fail"]
-    return Reach(case.ok, case.weight, *(max(each, default=0.0) for each in (chances.values(), on_target, failing)))
 
 
 def best_threshold(

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from os import PathLike
 from typing import Any, Literal, Self, get_args
 
@@ -10,7 +11,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from groundrule.calibration import CalibrationLike
 from groundrule.errors import InputError
-from groundrule.evaluation.labelled.claim_thresholds import reach_of
+from groundrule.evaluation.labelled.claim_thresholds import Reach
 from groundrule.evaluation.labelled.judges import Metered, Standing
 from groundrule.evaluation.labelled.reading import Line, name_of, read_lines
 from groundrule.evaluation.labelled.task import Case, Outcome, Task, mark
@@ -19,6 +20,7 @@ from groundrule.grader import Grader, Result
 from groundrule.grader.evidence import dump_result, read_results
 from groundrule.grader.house_rules import HouseRulesLike, load_house_rules
 from groundrule.grader.records import Record, read_record
+from groundrule.grader.render.marks import marks_of
 from groundrule.grader.report import Finding, Kind, Report
 from groundrule.judge import Choice, Judge, Noul, Question, Score
 from groundrule.judge.scripted import ScriptedJudge
@@ -121,7 +123,7 @@ class GradingTask(Task[Answered]):
             if failure:
                 return Outcome(failure=failure)
             scored = self._scored(case, report.verdict, report.findings)
-            return replace(scored, was_judged=report.judge is not None, reach=reach_of(case, report, thresholds))
+            return replace(scored, was_judged=report.judge is not None, reach=_reach_of(case, report, thresholds))
 
         return run
 
@@ -221,6 +223,20 @@ class GradingTask(Task[Answered]):
 
 def grade_case(grader: Grader, case: Answered) -> Report:
     return grader.grade(case.record.answer, case.results, question=case.record.question, asked_at=case.record.asked_at)
+
+
+def _reach_of(case: Answered, report: Report, thresholds: Mapping[str, float]) -> Reach:
+    """A finding that no probability stands behind, such as one about the query, is there at any threshold."""
+    chances: dict[Finding, float] = dict.fromkeys(report.findings, inf)
+    for span in marks_of(report):
+        chance = span.claim.probability_wrong if span.claim else None
+        if chance is None or (span.findings and chance < thresholds["claim_review"]):
+            continue
+        unraised = Finding(kind="number", severity="review", message="", start=span.start, end=span.end)
+        chances |= dict.fromkeys(span.findings or [unraised], chance)
+    on_target = [p for each, p in chances.items() if not case.errors or any(e.is_found_by(each) for e in case.errors)]
+    failing = [p if p >= thresholds["claim_fail"] else inf for each, p in chances.items() if each.severity == "fail"]
+    return Reach(case.ok, case.weight, *(max(each, default=0.0) for each in (chances.values(), on_target, failing)))
 
 
 def _span_marks(

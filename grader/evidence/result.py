@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from groundrule.grader.recording.databases import Database
+from groundrule.grader.databases import Database
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Result:
     """The caller, or the tool that ran the query, left rows out."""
     rerun: bool = False
     """The rows were fetched again after the answer was written, so they can raise doubt but never fail it."""
-    database: "Database | None" = field(default=None, compare=False, repr=False)
+    database: Database | None = field(default=None, compare=False, repr=False)
     """Where the rows came from, while that is at hand to ask about keys. It is never stored."""
     earlier: bool = False
     """The rows were fetched in an earlier turn of the conversation."""

@@ -3,14 +3,10 @@
 sqlglot is slow to import and many results have no SQL, so the modules that need it are imported on first use.
 """
 
-from typing import Literal
-
 from groundrule.grader.evidence import Result
+from groundrule.grader.grain.measure_kinds import Additivity
 
 __all__ = ["Additivity", "additivity", "has_rollup", "is_cut"]
-
-Additivity = Literal["sum", "level", "distinct", "mean", "ratio", "extreme", "unknown"]
-"""Only a `sum` is known to add up over rows. A `level` is a snapshot or a running total; `unknown` is a raw column."""
 
 
 def additivity(result: Result, dialect: str | None) -> dict[str, Additivity]:

@@ -6,8 +6,8 @@ from functools import lru_cache
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
-from groundrule.grader.grain import Additivity
 from groundrule.grader.grain.lineage import Step, definitions, derived, outputs, root_scope
+from groundrule.grader.grain.measure_kinds import Additivity
 
 _AGGREGATES: tuple[tuple[tuple[type[exp.Expr], ...], Additivity], ...] = (
     ((exp.Count, exp.CountIf), "sum"),

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from groundrule.grader.databases import ProbeError
 from groundrule.grader.grain.joins import MAX_SOURCES, TooManySourcesError
 from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.doubts import Doubt
 from groundrule.grader.query.faults import RULES, Fault, Select, selects_of
 from groundrule.grader.query.faults.probes import Probe
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query, as_number
-from groundrule.grader.recording.databases import ProbeError
 from groundrule.text.figures import find_figures
 
 MAX_FAULTS = 8

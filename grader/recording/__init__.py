@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from groundrule.errors import UsageError
-from groundrule.grader.recording.databases import PROBE_SECONDS, database_behind
+from groundrule.grader.databases import PROBE_SECONDS, database_behind
 from groundrule.grader.recording.log import Capture, capture
 from groundrule.grader.recording.proxies import Recorder
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from groundrule.errors import InputError
+from groundrule.grader.databases import Database
 from groundrule.grader.evidence.cells import plain_cell
 from groundrule.grader.evidence.limits import MAX_RESULTS, row_limit
 from groundrule.grader.evidence.reading import Recording
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import read_each
 from groundrule.grader.evidence.table import build_result, failed
-from groundrule.grader.recording.databases import Database
 
 
 class Capture(Recording):

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from groundrule.grader.databases import Database
 from groundrule.grader.evidence.reading import Recording
 from groundrule.grader.evidence.result import Result
-from groundrule.grader.recording.databases import Database
 from groundrule.grader.recording.log import Capture, Query, capture, open_captures
 
 # DuckDB's ways to fetch a whole result at once.

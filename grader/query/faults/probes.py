@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import SqlglotError
 
+from groundrule.grader.databases import Database, ProbeError
 from groundrule.grader.evidence import Result
 from groundrule.grader.evidence.cells import plain_rows
 from groundrule.grader.grain import naming
 from groundrule.grader.query.queries import as_number
 from groundrule.grader.query.sql.parameters import bound_values
-from groundrule.grader.recording.databases import Database, ProbeError
 
 MAX_PROBE_ROWS = 10_000
 

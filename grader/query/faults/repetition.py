@@ -5,12 +5,12 @@ from typing import Literal, TypeAlias
 
 from sqlglot import exp
 
+from groundrule.grader.databases import ProbeError
 from groundrule.grader.grain.cardinality import Repeat, is_key
 from groundrule.grader.grain.joins import Source
 from groundrule.grader.query.doubts import Referral
 from groundrule.grader.query.faults.fault import Fault, Select, whole_call
 from groundrule.grader.query.faults.probes import Probe, Twin, comparable, spelled
-from groundrule.grader.recording.databases import ProbeError
 from groundrule.grader.report import Severity
 
 Kind: TypeAlias = Literal["sum", "mean", "count"]

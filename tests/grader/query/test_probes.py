@@ -12,7 +12,7 @@ import psycopg
 import pytest
 
 from groundrule import UsageError, record
-from groundrule.grader.recording.databases import ProbeError
+from groundrule.grader.databases import ProbeError
 from tests.grader.query.support import grade
 
 TABLES = [
