@@ -3,14 +3,10 @@
 import json
 import sys
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-JudgeName = Annotated[str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')]
-Rules = Annotated[Path | None, typer.Option(help="A file of house rules for the grader.")]
-CalibrationFile = Annotated[Path | None, typer.Option(help="A file saved by `groundrule calibrate`.")]
 FieldMap = Annotated[
     list[str] | None, typer.Option(metavar="OURS=YOURS", help="Where a field is in your records: answer=reply.text")
 ]
@@ -20,7 +16,6 @@ Most = Annotated[list[str] | None, typer.Option("--max", metavar="NAME=NUMBER", 
 Misses = Annotated[int, typer.Option(min=0, help="How many misses to list in text. JSON has them all.")]
 Seed = Annotated[int, typer.Option(min=0, help="For everything that is drawn at random.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Cases at once: 8 for a hosted judge, or else 1.")]
-Form = Annotated[Literal["text", "json"], typer.Option("--format")]
 
 
 def show(outcome: Any, form: str, misses: int = 0, **more: Any) -> None:

@@ -1,24 +1,24 @@
 """`groundrule ask`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
+
+from groundrule.cli._options import Form, JudgeName, Rules
 
 
 def command(
     question: Annotated[str, typer.Argument(help="A question about the data.")],
     db: Annotated[Path, typer.Option(help="A DuckDB, CSV or Parquet file. It is only read.")],
     model: Annotated[str | None, typer.Option(help="Any litellm chat model. Left out, GROUNDRULE_MODEL.")] = None,
-    judge: Annotated[
-        str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')
-    ] = None,
-    rules: Annotated[Path | None, typer.Option(help="A file of house rules.")] = None,
+    judge: JudgeName = None,
+    rules: Rules = None,
     on_fail: Annotated[str, typer.Option(help="report, correct, retry or block; several, with commas.")] = "report",
     record_log: Annotated[
         Path | None, typer.Option(help="Add the answer and its rows to this JSON Lines file.")
     ] = None,
-    output: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    output: Form = "text",
 ) -> None:
     """Answer a question from a file of data, and check the answer.
 

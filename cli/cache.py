@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from groundrule.cli._options import CalibrationFile, Form, JudgeName
 from groundrule.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ command = typer.Typer(no_args_is_help=True, help="List, explain, evict and count
 Store = Annotated[str, typer.Argument(help="The cache's SQLite file or redis:// URL.")]
 Scope = Annotated[str | None, typer.Option(help="Only this scope's entries.")]
 Tag = Annotated[str | None, typer.Option(help="Only entries with this tag, such as a table's name.")]
-Format = Annotated[Literal["text", "json"], typer.Option("--format")]
 
 
 @command.command("list")
@@ -25,7 +25,7 @@ def list_entries(
     scope: Scope = None,
     tag: Tag = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")] = 50,
-    output: Format = "text",
+    output: Form = "text",
 ) -> None:
     """Show the entries, newest first."""
     with _open(store) as cache:
@@ -43,10 +43,10 @@ def explain(
     scope: Annotated[str, typer.Option(help="The scope to look in.")] = "",
     data_version: Annotated[str | None, typer.Option(help="The version of the data, if entries carry one.")] = None,
     key: Annotated[str | None, typer.Option(help="The exact key, as JSON, if entries carry one.")] = None,
-    judge: Annotated[str | None, typer.Option(help='"none", "local" or a hosted model.')] = None,
+    judge: JudgeName = None,
     gate: Annotated[float | None, typer.Option(help="What 1 - P(none) must reach.")] = None,
-    calibration: Annotated[Path | None, typer.Option(help="A file saved by `groundrule calibrate`.")] = None,
-    output: Format = "text",
+    calibration: CalibrationFile = None,
+    output: Form = "text",
 ) -> None:
     """Show what a lookup would do, and why. Exits 1 for a miss, and 2 if the store or the judge failed."""
     try:
@@ -91,7 +91,7 @@ def report(
 
 
 @command.command()
-def stats(store: Store, output: Format = "text") -> None:
+def stats(store: Store, output: Form = "text") -> None:
     """Show the hits, the misses by reason and the time saved, over every process that shares the store."""
     with _open(store) as cache:
         counted = cache.stats()

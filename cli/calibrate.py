@@ -7,6 +7,7 @@ import typer
 
 from groundrule.cli import _labelled as labelled
 from groundrule.cli import _measuring as shared
+from groundrule.cli._options import Form, JudgeName, Rules
 
 _TARGET = "In percent. By default true_flagged=5 for grading, wrong_route=5 for routing, false_hit=1 for the cache."
 
@@ -14,15 +15,15 @@ _TARGET = "In percent. By default true_flagged=5 for grading, wrong_route=5 for 
 def command(
     job: labelled.Job,
     file: labelled.Cases,
-    judge: shared.JudgeName = None,
+    judge: JudgeName = None,
     most: Annotated[str | None, typer.Option("--max", metavar="NAME=NUMBER", help=_TARGET)] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the calibration here.")] = None,
     held_out: Annotated[float, typer.Option(help="The share of cases to report on, and not fit on.")] = 0.5,
     record: labelled.Record = None,
     replay: labelled.Replay = None,
-    form: shared.Form = "text",
+    form: Form = "text",
     misses: shared.Misses = 10,
-    rules: shared.Rules = None,
+    rules: Rules = None,
     field: shared.FieldMap = None,
     table: shared.TableName = None,
     tools: labelled.Tools = None,

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from groundrule.cli._options import JudgeName
+
 
 def command(
-    judge: Annotated[
-        str | None, typer.Option(help='"none", "local", a decision model, or "chat:" and a model.')
-    ] = None,
+    judge: JudgeName = None,
     receipts: Annotated[bool, typer.Option("--receipts", help="Show each figure's formula.")] = False,
 ) -> None:
     """Build a small database, run its queries, and grade a few stored answers, some true and some wrong."""

@@ -9,13 +9,14 @@ import typer
 
 from groundrule.cli import _labelled as labelled
 from groundrule.cli import _measuring as shared
+from groundrule.cli._options import CalibrationFile, Form, JudgeName, Rules
 
 
 def command(
     job: labelled.Job,
     file: labelled.Cases,
-    judge: shared.JudgeName = None,
-    calibration: shared.CalibrationFile = None,
+    judge: JudgeName = None,
+    calibration: CalibrationFile = None,
     least: shared.Least = None,
     most: shared.Most = None,
     oracle: Annotated[bool, typer.Option("--oracle", help="Also show what perfect readings would reach.")] = False,
@@ -24,9 +25,9 @@ def command(
     record: labelled.Record = None,
     replay: labelled.Replay = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Also save the run as JSON.")] = None,
-    form: shared.Form = "text",
+    form: Form = "text",
     misses: shared.Misses = 10,
-    rules: shared.Rules = None,
+    rules: Rules = None,
     field: shared.FieldMap = None,
     table: shared.TableName = None,
     tools: labelled.Tools = None,

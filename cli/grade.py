@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from groundrule.cli._options import JUDGE_HELP
 from groundrule.errors import UsageError
 
 
@@ -31,9 +32,7 @@ def command(
     ] = None,
     table: Annotated[str | None, _option("Input", "The table that holds the records, in a DuckDB file.")] = None,
     db: Annotated[Path | None, _option("Input", "Re-run here the SQL of records that stored no rows.")] = None,
-    judge: Annotated[
-        str | None, _option("Grading", '"none", "local", a decision model, or "chat:" and a model.')
-    ] = None,
+    judge: Annotated[str | None, _option("Grading", JUDGE_HELP)] = None,
     escalate: Annotated[
         str | None,
         _option("Grading", "A second judge, for the answers that the first leaves in doubt.", metavar="JUDGE"),

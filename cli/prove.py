@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from groundrule.cli import _measuring as shared
+from groundrule.cli._options import CalibrationFile, Form, JudgeName, Rules
 
 
 def command(
     files: Annotated[list[str], typer.Argument(help="Stored answers, as `groundrule grade` takes them.")],
-    judge: shared.JudgeName = None,
-    rules: shared.Rules = None,
-    calibration: shared.CalibrationFile = None,
+    judge: JudgeName = None,
+    rules: Rules = None,
+    calibration: CalibrationFile = None,
     field: shared.FieldMap = None,
     table: shared.TableName = None,
     per_answer: Annotated[int, typer.Option(min=1, help="The most errors of each kind to plant in an answer.")] = 5,
@@ -22,7 +23,7 @@ def command(
     misses: shared.Misses = 10,
     seed: shared.Seed = 0,
     workers: shared.Workers = None,
-    form: shared.Form = "text",
+    form: Form = "text",
 ) -> None:
     """Plant errors in your own answers, and see how many are caught. Needs no labels."""
     from groundrule.evaluation.batch import read_records

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from groundrule.cli._options import CalibrationFile, Form
 from groundrule.cli._tools import TOOLS_HELP, load_dispatcher
 
 
@@ -15,8 +16,8 @@ def command(
     spec: Annotated[Path | None, typer.Option(help="A spec that overrides the functions' wording.")] = None,
     judge: Annotated[str | None, typer.Option(help='"local", a decision model, or "chat:" and a chat model.')] = None,
     floor: Annotated[float | None, typer.Option(help="The least probability at which a function is chosen.")] = None,
-    calibration: Annotated[Path | None, typer.Option(help="A file saved by `groundrule calibrate`.")] = None,
-    output: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    calibration: CalibrationFile = None,
+    output: Form = "text",
 ) -> None:
     """Show the call that a request leads to, with its probabilities. Nothing is run. Exits 1 if it abstains."""
     call = load_dispatcher(tools, spec, judge, floor=floor, calibration=calibration)(request)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from groundrule.cli._options import Rules
 from groundrule.cli._tools import TOOLS_HELP, load_dispatcher
 
 _REMEDIES = "report, annotate, correct, retry or block; several, with commas, are tried in order."
@@ -22,7 +23,7 @@ def command(
     db: Annotated[Path | None, typer.Option(help="A DuckDB, CSV or Parquet file to answer questions from.")] = None,
     tools: Annotated[str | None, typer.Option(help=TOOLS_HELP)] = None,
     spec: Annotated[Path | None, typer.Option(help="A spec that overrides the tools' wording.")] = None,
-    rules: Annotated[Path | None, typer.Option(help="A file of house rules.")] = None,
+    rules: Rules = None,
     calibration: Annotated[Path | None, typer.Option(help="The grader's, from `groundrule calibrate`.")] = None,
     store: Annotated[str | None, typer.Option(help="The cache's SQLite file or redis:// URL; else memory.")] = None,
     ttl: Annotated[float, typer.Option(min=0, help="Seconds that a cached answer lasts.")] = 3600,

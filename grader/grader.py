@@ -3,11 +3,12 @@
 import copy
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 from typing import Any
 
 from groundrule import specs
+from groundrule.calendar import read_moment
 from groundrule.calibration import CalibrationLike, thresholds_for
 from groundrule.errors import InputError
 from groundrule.grader.check import Case, Check, Outcome
@@ -136,7 +137,7 @@ class Grader:
             answer=answer,
             results=read_results(results, self.settings.dialect),
             question=question,
-            today=self.settings.calendar.day_of(_moment(asked_at)) if asked_at else None,
+            today=self.settings.calendar.day_of(read_moment(asked_at)) if asked_at else None,
             settings=self.settings,
             rules=self._rules,
             judge=self.judge,
@@ -164,15 +165,6 @@ def _require_text(field: str, value: object, limit: int) -> None:
         raise InputError(f"`{field}` must be text, not {type(value).__name__}.")
     if len(value) > limit:
         raise InputError(f"`{field}` has {len(value):,} characters; the limit is {limit:,}.")
-
-
-def _moment(asked_at: date | str) -> date:
-    if isinstance(asked_at, date):
-        return asked_at
-    try:
-        return datetime.fromisoformat(asked_at.strip())
-    except (AttributeError, ValueError):
-        raise InputError(f"`asked_at` must be an ISO date or time such as 2031-06-02, not {asked_at!r:.60}.") from None
 
 
 def _verdict(case: Case, outcome: Outcome) -> Verdict:

@@ -2,10 +2,11 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from cachetools import FIFOCache
 
 from groundrule.grader import Result
 from groundrule.grader.evidence import read_results, read_transcript
@@ -28,18 +29,14 @@ class Earlier:
     """Newest first."""
 
 
-@dataclass
-class _Entry:
-    by_question: dict[bytes, list[Result]] = field(default_factory=dict)
-    cells: int = 0
+_RowsByQuestion: TypeAlias = dict[bytes, list[Result]]
 
 
 class Memory:
     """Recent turns' rows, since most histories hold only words. A turn is found by its scope, question and answer."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[bytes, _Entry] = OrderedDict()
-        self._cells = 0
+        self._entries = FIFOCache[bytes, _RowsByQuestion](MAX_REMEMBERED_CELLS, getsizeof=_size)
         self._lock = threading.Lock()
 
     def remember(self, turn: Turn, reply: Reply) -> None:
@@ -76,20 +73,15 @@ class Memory:
         said = dict.fromkeys(_digests(turn, reversed(texts)))
         with self._lock:
             entries = [self._entries[key] for key in said if key in self._entries]
-            found = [kept for entry in entries for question, kept in entry.by_question.items() if question in said]
+            found = [kept for entry in entries for question, kept in entry.items() if question in said]
         return [result for results in found for result in results]
 
     def _put(self, key: bytes, question: bytes, results: list[Result], *, is_shared: bool) -> None:
-        entry = self._entries.pop(key, None) or _Entry()
+        entry = self._entries.pop(key, {})
         # The same words over other rows may be another caller's turn, and we could not tell whose is meant.
-        is_contested = entry.by_question.pop(question, results) != results and not is_shared
-        entry.by_question[question] = [] if is_contested else results
-        entry.by_question = dict(list(entry.by_question.items())[-_QUESTIONS_AN_ANSWER:])
-        cells = sum(_CELLS_AN_ENTRY + _cells_of(each) for each in entry.by_question.values())
-        self._cells, entry.cells = self._cells + cells - entry.cells, cells
-        self._entries[key] = entry
-        while self._cells > MAX_REMEMBERED_CELLS:
-            self._cells -= self._entries.popitem(last=False)[1].cells
+        is_contested = entry.pop(question, results) != results and not is_shared
+        entry[question] = [] if is_contested else results
+        self._entries[key] = dict(list(entry.items())[-_QUESTIONS_AN_ANSWER:])
 
 
 def texts_in(value: Any, depth: int = 4) -> Iterator[str]:
@@ -111,6 +103,10 @@ def texts_in(value: Any, depth: int = 4) -> Iterator[str]:
 def _digests(turn: Turn, texts: Iterable[str]) -> list[bytes]:
     caller = hashlib.sha256(ascii([turn.scope, turn.asker]).encode()).digest()
     return [hashlib.sha256(caller + ascii(text.strip()).encode()).digest() for text in texts]
+
+
+def _size(entry: _RowsByQuestion) -> int:
+    return sum(_CELLS_AN_ENTRY + _cells_of(results) for results in entry.values())
 
 
 def _cells_of(results: Sequence[Result]) -> int:

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from groundrule.generators import adrive, drive
+
 T = TypeVar("T")
 
 MAX_WAITING = 1_000
@@ -27,39 +29,23 @@ class Job:
     """Left out, an async caller runs `blocking` on a thread."""
     seconds: float | None = None
 
+    def perform(self) -> Any:
+        return self.blocking() if self.seconds is None else _on_a_thread(self.blocking).result(self.seconds)
+
+    async def aperform(self) -> Any:
+        async with asyncio.timeout(self.seconds):
+            return await (self.awaitable() if self.awaitable else off_the_loop(self.blocking))
+
 
 Jobs: TypeAlias = Generator[Job, Any, T]
 
 
 def run(jobs: Jobs[T]) -> T:
-    try:
-        job = next(jobs)
-        while True:
-            try:
-                value = job.blocking() if job.seconds is None else _on_a_thread(job.blocking).result(job.seconds)
-            except BaseException as error:
-                job = jobs.throw(error)
-            else:
-                job = jobs.send(value)
-    except StopIteration as done:
-        result: T = done.value
-        return result
+    return drive(jobs, Job.perform, BaseException)
 
 
 async def arun(jobs: Jobs[T]) -> T:
-    try:
-        job = next(jobs)
-        while True:
-            try:
-                async with asyncio.timeout(job.seconds):
-                    value = await (job.awaitable() if job.awaitable else off_the_loop(job.blocking))
-            except BaseException as error:
-                job = jobs.throw(error)
-            else:
-                job = jobs.send(value)
-    except StopIteration as done:
-        result: T = done.value
-        return result
+    return await adrive(jobs, Job.aperform, BaseException)
 
 
 def off_the_loop(work: Callable[[], T]) -> Awaitable[T]:

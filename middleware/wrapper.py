@@ -3,10 +3,10 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from datetime import date, datetime
 from typing import Any, Protocol
 from uuid import uuid4
 
+from groundrule.calendar import read_moment
 from groundrule.errors import InputError, UsageError
 from groundrule.grader.recording import Capture, capture
 from groundrule.middleware.grading import evidence_of
@@ -98,7 +98,7 @@ class _App:
         others = {n: value for n, value in bound.arguments.items() if n != self._question and n not in self._unkeyed}
         turn = Turn(question, scope, given.get("history") or (), key=[self._identity, others], asker=others)
         if given.get("asked_at"):
-            turn.asked_at = _moment(given["asked_at"])
+            turn.asked_at = read_moment(given["asked_at"])
         return bound.arguments, turn
 
     def call(self, arguments: Mapping[str, Any], turn: Turn) -> Any:
@@ -122,10 +122,3 @@ class _App:
                 f"its answer was {type(returned).__name__}."
             )
         return Draft(returned, evidence_of(results, queries), extra)
-
-
-def _moment(asked_at: date | str) -> date:
-    try:
-        return asked_at if isinstance(asked_at, date) else datetime.fromisoformat(asked_at)
-    except (TypeError, ValueError):
-        raise InputError(f"`asked_at` must be an ISO date or time such as 2031-06-02, not {asked_at!r:.60}.") from None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from groundrule.errors import JudgeError
+from groundrule.generators import adrive, drive
 from groundrule.judge.questions import Answers, Judge, Question, State
 
 T = TypeVar("T")
@@ -23,33 +24,11 @@ Steps: TypeAlias = Generator[Ask, Answers, T]
 
 
 def run(steps: Steps[T], judge: Judge | None) -> T:
-    try:
-        ask = next(steps)
-        while True:
-            try:
-                answers = _required(judge).ask(ask.state, ask.questions)
-            except JudgeError as error:
-                ask = steps.throw(error)
-            else:
-                ask = steps.send(answers)
-    except StopIteration as done:
-        result: T = done.value
-        return result
+    return drive(steps, lambda ask: _required(judge).ask(ask.state, ask.questions), JudgeError)
 
 
 async def arun(steps: Steps[T], judge: Judge | None) -> T:
-    try:
-        ask = next(steps)
-        while True:
-            try:
-                answers = await _required(judge).aask(ask.state, ask.questions)
-            except JudgeError as error:
-                ask = steps.throw(error)
-            else:
-                ask = steps.send(answers)
-    except StopIteration as done:
-        result: T = done.value
-        return result
+    return await adrive(steps, lambda ask: _required(judge).aask(ask.state, ask.questions), JudgeError)
 
 
 def _required(judge: Judge | None) -> Judge:

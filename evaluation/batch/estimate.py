@@ -11,14 +11,13 @@ from groundrule.evaluation.batch.job import Job
 from groundrule.grader.render.wording import counted
 from groundrule.judge import Answers, Judge, Question, State, local_models, wire
 from groundrule.judge.hosted.chat import PREFIX as CHAT_PREFIX
+from groundrule.judge.hosted.client import DOLLARS_AN_INPUT_TOKEN
+from groundrule.judge.hosted.splitting import BYTES_A_TOKEN, TOKENS_A_QUESTION
 from groundrule.judge.litellm_loader import load_litellm
 from groundrule.judge.questions import Form
 
-_BYTES_A_TOKEN = 3.7
-_TOKENS_AROUND_A_QUESTION = 20
 _TOKENS_A_CHAT_ANSWER = 30
 _TOKENS_A_FORM = 200
-_JEV_DOLLARS_AN_INPUT_TOKEN = 0.042 / 1_000_000
 
 
 @dataclass
@@ -71,7 +70,7 @@ class _CountingJudge:
         # A chat model gets a request for each form, and one for all other questions.
         self._estimate.calls += forms + (len(questions) > forms)
         self._estimate.questions += len(questions)
-        self._estimate.input_tokens += round(size / _BYTES_A_TOKEN) + _TOKENS_AROUND_A_QUESTION * len(questions)
+        self._estimate.input_tokens += round(size / BYTES_A_TOKEN) + TOKENS_A_QUESTION * len(questions)
         if self.family == "chat":
             self._estimate.output_tokens += _TOKENS_A_FORM * forms + _TOKENS_A_CHAT_ANSWER * (len(questions) - forms)
         return self._real.ask(state, questions) if self._real else Answers({}, self.name)
@@ -110,7 +109,7 @@ def estimate_run(entries: Iterable[Entry], job: Job, checkpoint: Checkpoint | No
 
 def _cost(judge: Judge, estimate: Estimate) -> float | None:
     if judge.family == "jev" and "jev" in judge.name:
-        return estimate.input_tokens * _JEV_DOLLARS_AN_INPUT_TOKEN
+        return estimate.input_tokens * DOLLARS_AN_INPUT_TOKEN
     # The table that ships with litellm. Its price functions would call a self-hosted model's server.
     model, prices = judge.name.removeprefix(CHAT_PREFIX), load_litellm().model_cost
     price = prices.get(model) or prices.get(model.partition("/")[2]) or {}

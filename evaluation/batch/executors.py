@@ -14,8 +14,8 @@ from groundrule.evaluation.batch.checkpoint import Checkpoint
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.job import Graded, Job
 from groundrule.evaluation.batch.running import grade_entries
+from groundrule.evaluation.overlap import HOSTED_AT_ONCE
 
-HOSTED_CALLS_AT_ONCE = 8
 RECORDS_BEFORE_PROCESSES = 300
 """A small file is done before a process could have started."""
 
@@ -33,7 +33,7 @@ def grade_everywhere(
 ) -> Generator[Graded, None, None]:
     """`grade_entries`, on the executor that suits the judge. Rules need processes; judges release the interpreter."""
     entries, is_hosted = iter(entries), any(judge.family != "local" for judge in job.judges)
-    count = workers or (HOSTED_CALLS_AT_ONCE if is_hosted else _cores())
+    count = workers or (HOSTED_AT_ONCE if is_hosted else _cores())
     rate = rate if is_hosted else None
     if scheduler:
         with _dask(scheduler) as (executor, threads):

@@ -7,10 +7,9 @@ from typing import Any
 from groundrule.errors import InputError
 from groundrule.grader.evidence.containers import names_and_rows
 from groundrule.grader.evidence.data_text import json_or_python, tidied
-from groundrule.grader.evidence.limits import MAX_CELLS, MAX_RESULTS, require_within
+from groundrule.grader.evidence.limits import MAX_RESULTS, require_within
 from groundrule.grader.evidence.mcp import are_blocks
 from groundrule.grader.evidence.messages import is_message
-from groundrule.grader.evidence.plain import read_plain
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import is_whole_result, read_each
 from groundrule.grader.evidence.table import collected, name_columns
@@ -28,23 +27,6 @@ class Recording(ABC):
 
 def read_results(results: Any, dialect: str = "duckdb") -> list[Result]:
     """One result or a list of them, as a list of `Result`. Raises `InputError` naming the field and the cause."""
-    return _if_all_plain(results) or _read_any(results, dialect)
-
-
-def _if_all_plain(results: Any) -> list[Result] | None:
-    items = results if type(results) is list else (results,)
-    if len(items) > MAX_RESULTS:
-        return None
-    read, cells = [], 0
-    for item in items:
-        result = read_plain(item)
-        if result is None or (cells := cells + len(result.columns) * len(result.rows)) > MAX_CELLS:
-            return None
-        read.append(result)
-    return read
-
-
-def _read_any(results: Any, dialect: str) -> list[Result]:
     if isinstance(results, Recording | Transcript):
         results = results.results
     elif isinstance(results, str):

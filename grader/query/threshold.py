@@ -1,6 +1,5 @@
 """Does the query apply the minimum or maximum that was asked for?"""
 
-import operator
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -11,12 +10,11 @@ from groundrule.grader.query.bounds import Bound, find_bounds
 from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query
 from groundrule.grader.query.sql.days import EARLIEST, LATEST, UnreadablePeriodError, ends, is_about_time
-from groundrule.grader.query.sql.plan import Term, Test
+from groundrule.grader.query.sql.plan import COMPARE, Term, Test
 from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, words_in
 from groundrule.grader.query.windows import windows_of
 from groundrule.text.units import UNITS
 
-COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SECONDS_A_DAY = 86_400
 
 

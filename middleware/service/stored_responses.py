@@ -2,9 +2,9 @@
 
 import json
 import threading
-import time
-from collections import OrderedDict
 from typing import Any
+
+from cachetools import TTLCache
 
 MAX_BYTES = 64 * 2**20
 MAX_SECONDS = 3600
@@ -15,24 +15,21 @@ class StoredResponses:
     """In this process's memory. An entry is a whole conversation, so that it is found whole or not at all."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[tuple[str | None, str], tuple[float, str]] = OrderedDict()
-        self._bytes = 0
+        self._entries = TTLCache[tuple[str | None, str], str](MAX_BYTES, MAX_SECONDS, getsizeof=_size)
         self._lock = threading.Lock()
 
     def put(self, owner: str | None, name: str, items: list[dict[str, Any]]) -> None:
         """`name` is new, and cannot be guessed."""
-        text = json.dumps(items)
-        with self._lock:
-            self._entries[owner, name] = time.monotonic() + MAX_SECONDS, text
-            self._bytes += len(text) + _BYTES_AN_ENTRY
-            self._trim()
+        if _size(text := json.dumps(items)) <= MAX_BYTES:
+            with self._lock:
+                self._entries[owner, name] = text
 
     def get(self, owner: str | None, name: str) -> list[dict[str, Any]] | None:
         with self._lock:
-            self._trim()
-            entry = self._entries.get((owner, name))
-        return json.loads(entry[1]) if entry else None
+            self._entries.expire()
+            text = self._entries.get((owner, name))
+        return json.loads(text) if text else None
 
-    def _trim(self) -> None:
-        while self._entries and (self._bytes > MAX_BYTES or next(iter(self._entries.values()))[0] < time.monotonic()):
-            self._bytes -= len(self._entries.popitem(last=False)[1][1]) + _BYTES_AN_ENTRY
+
+def _size(text: str) -> int:
+    return len(text) + _BYTES_AN_ENTRY

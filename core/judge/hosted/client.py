@@ -12,7 +12,7 @@ from groundrule.judge.hosted.base import HostedJudge, usage_of
 from groundrule.judge.questions import Answers, Question, State
 
 # The client reports tokens alone. This is TypeSafe's list price; output is free.
-_DOLLARS_AN_INPUT_TOKEN = 0.042 / 1_000_000
+DOLLARS_AN_INPUT_TOKEN = 0.042 / 1_000_000
 
 _callers_loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("callers_loop")
 
@@ -51,7 +51,7 @@ class ClientJudge(HostedJudge):
         model = wire.field(response, "model") or self._model
         counts = wire.field(response, "usage")
         input_tokens = wire.field(counts, "input_tokens") or 0
-        cost = input_tokens * _DOLLARS_AN_INPUT_TOKEN if model.startswith("jev-") else 0
+        cost = input_tokens * DOLLARS_AN_INPUT_TOKEN if model.startswith("jev-") else 0
         usage = usage_of(input_tokens, wire.field(counts, "output_tokens"), cost)
         return Answers(wire.read_answers(questions, wire.field(response, "answers")), model, usage)
 

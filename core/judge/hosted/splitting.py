@@ -14,8 +14,8 @@ from groundrule.judge.wire import write_questions
 MAX_OPTIONS = 255
 MAX_TOKENS = 64_000
 MAX_TOKENS_WITH_ONE_QUESTION = 32_000
-_BYTES_A_TOKEN = 3.7
-_TOKENS_A_QUESTION = 20
+BYTES_A_TOKEN = 3.7
+TOKENS_A_QUESTION = 20
 _FINALISTS_A_HEAT = 3
 
 Send: TypeAlias = Callable[[Mapping[str, Question]], Answers]
@@ -102,8 +102,8 @@ def merged(parts: list[Answers]) -> Answers:
 
 
 def _question_tokens(question: Question) -> int:
-    return _tokens(write_questions({"": question})) + _TOKENS_A_QUESTION
+    return _tokens(write_questions({"": question})) + TOKENS_A_QUESTION
 
 
 def _tokens(value: Any) -> int:
-    return math.ceil(len(json.dumps(value, ensure_ascii=False).encode()) / _BYTES_A_TOKEN)
+    return math.ceil(len(json.dumps(value, ensure_ascii=False).encode()) / BYTES_A_TOKEN)

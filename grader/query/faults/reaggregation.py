@@ -53,18 +53,18 @@ def _of_groups(select: Select, call: exp.Expr, found: Field) -> Iterator[Fault]:
     inner, kind = select.joined.of(scope), Measures().of(made, scope)
     if kind == "distinct" and is_sum:
         yield from _of_distinct_counts(select, call, made, inner)
-    elif kind in _PLURALS and not _is_a_share(made, inner):
+    elif kind in _PLURALS and not _is_a_share(made):
         what = f"{_PLURALS[kind]}, one for each group of `{found.source.name}`"
         if is_sum and not (kind == "mean" and select.says("means") and select.says("sums")):
             yield Fault(f"{select.quote(call)} adds up {what}, and they do not add up.", _WEIGH, "review")
         elif not is_sum and not _is_asked_of_groups(select, kind, inner):
             message = f"{select.quote(call)} averages {what}, so a small group weighs as much as a large one."
             is_direct = isinstance(_unscaled(made), exp.Avg) and found.source.frame is select.joined.frame
-            prove = partial(_weighted, call, _unscaled(made), inner, found) if is_direct else None
+            prove = partial(_weighted, call, _unscaled(made), inner) if is_direct else None
             yield Fault(message, _WEIGH, "review", "review", prove)
 
 
-def _is_a_share(made: exp.Expr, inner: Joined) -> bool:
+def _is_a_share(made: exp.Expr) -> bool:
     """Parts of one whole do add up."""
     divisors = [division.expression for division in made.find_all(exp.Div)]
     return bool(divisors) and all(each.find(exp.Window, exp.Select) or not each.find(exp.AggFunc) for each in divisors)
@@ -99,7 +99,7 @@ def _is_asked_of_groups(select: Select, kind: str, inner: Joined) -> bool:
     return bool(before & (naming.listed("means") | {"per", "typical"})) or (kind == "ratio" and bool(before - {"all"}))
 
 
-def _weighted(call: exp.Expr, mean: exp.Expr, inner: Joined, found: Field, probe: Probe) -> str | None:
+def _weighted(call: exp.Expr, mean: exp.Expr, inner: Joined, probe: Probe) -> str | None:
     def mend(twin: Twin) -> None:
         size = exp.Count(this=twin(mean).this.copy()).as_("group_size")
         twin(inner.scope.expression).select(size, copy=False)

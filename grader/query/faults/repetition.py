@@ -76,9 +76,7 @@ def _prove(select: Select, call: exp.Expr, kind: Kind, source: Source, probe: Pr
     if comparable(once) == comparable(repeated):
         return None
     times = f"Each {_one(source)} is counted {counted / rows:.3g} times{'' if counted % rows == 0 else ' on average'}."
-    figure = {"sum": "sum", "mean": "mean", "count": "count"}[kind] + (
-        " over all groups" if own.args.get("group") else ""
-    )
+    figure = f"{kind} over all groups" if own.args.get("group") else kind
     return f"{times} Counted once each, the {figure} is {spelled(once)}, not {spelled(repeated)}."
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from groundrule.grader.query.sql import moments
 from groundrule.grader.query.sql.moments import PARTS, UNREADABLE, Function
-from groundrule.grader.query.sql.plan import Clock, Condition, Slice, Term, Test
+from groundrule.grader.query.sql.plan import COMPARE, Clock, Condition, Slice, Term, Test
 from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
 from groundrule.text.calendar_units import end_of
 
@@ -24,7 +24,7 @@ EARLIEST, LATEST = date(1900, 1, 1), date(2099, 12, 31)
 _COUNT = (LATEST - EARLIEST).days + 1
 EVERY_DAY: Days = (1 << _COUNT) - 1
 
-_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "in": operator.eq}
+_COMPARE = {**COMPARE, "in": operator.eq}
 _ISO_DAY = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 _QUARTER = Function(lambda value: f"Q{PARTS['quarter'].apply(value)}", "yearly")
 _SPELLINGS = (

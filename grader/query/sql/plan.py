@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from operator import ge, gt, le, lt
 from typing import Any, Literal, TypeAlias
 
 Shape: TypeAlias = Literal["ordered", "yearly", "monthly", "intraweek", "irregular"]
@@ -11,6 +12,7 @@ Place: TypeAlias = Literal["filter", "branch", "absence"]
 Operator: TypeAlias = Literal[
     "in", "not in", "like", "not like", "<", "<=", ">", ">=", "null", "not null", "join", "unknown"
 ]
+COMPARE = {"<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 @dataclass(frozen=True, slots=True)

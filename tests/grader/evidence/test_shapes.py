@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import count
-from types import MappingProxyType, SimpleNamespace
+from types import SimpleNamespace
 from uuid import UUID
 
 import duckdb
@@ -21,7 +21,6 @@ from hypothesis import strategies as st
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence import dump_result, read_results
-from groundrule.grader.evidence.plain import read_plain
 
 COLUMNS = ["depot", "crates"]
 ROWS = [("Alder", 1200), ("Birch", 800)]
@@ -115,31 +114,6 @@ def test_every_shape_gives_the_same_rows(shape):
 
 def test_plain_rows_are_not_copied():
     assert one({"columns": COLUMNS, "rows": ROWS}).rows is ROWS
-
-
-@pytest.mark.parametrize(
-    ("key", "values"),
-    {
-        "columns": [COLUMNS, ["a", "a"], ["a", ""], ["a", 1], ["a", None], ["a"], [], "ab", None],
-        "rows": [[], DICTS, [["Alder", np.int64(1)]], [["Alder", [1]]], [["Alder"]], ["ab"], "", None],
-        "name": ["loads", "", 7, None],
-        "sql": [SQL, "", 7, None],
-        "descriptions": [{"crates": "full ones"}, {"crates": ""}, {"crates": None}, {"crates": 7}, {7: "x"}, [], None],
-        "truncated": [True, False, 1, None],
-        "error": ["timeout"],
-    }.items(),
-)
-def test_the_short_way_for_the_plain_form_changes_nothing(key, values):
-    def outcome(value):
-        try:
-            return repr(read_results([value]))
-        except InputError as error:
-            return str(error)
-
-    clean = {"columns": COLUMNS, "rows": ROWS}
-    assert read_plain(clean)
-    for value in values:
-        assert outcome(clean | {key: value}) == outcome(MappingProxyType(clean | {key: value}))
 
 
 @pytest.mark.parametrize("row", [{"name": "loads", "rows": 7, "columns": 2}, {"query": "shoes", "result": "won"}])
