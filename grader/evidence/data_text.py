@@ -18,11 +18,11 @@ from groundrule.grader.evidence.limits import (
     require_shallow,
     require_within,
 )
-from groundrule.grader.evidence.printed.notices import CUT
+from groundrule.grader.evidence.printed.notices import CUT, failure, no_rows
 from groundrule.grader.evidence.printed.ruled import seems_to_hold_rows
 from groundrule.grader.evidence.python_text import parse_python
 from groundrule.grader.evidence.table import failed
-from groundrule.grader.evidence.wrapped import Found, Wrapped
+from groundrule.grader.evidence.wrapped import Found, Shape, Wrapped
 
 _OPENS_DATA = re.compile(r"""(?:\[\s*[\[{("']|\{\s*["'])""")
 _LEAD_IN = re.compile(rf"(?:[^\n:|\[{{]{{1,200}}(?::\s|\.\n)\s*+){{0,3}} *(?={_OPENS_DATA.pattern})")
@@ -135,3 +135,6 @@ def _require_a_tree(text: str, where: str) -> None:
             scalars.add(event.anchor)
         elif isinstance(event, yaml.AliasEvent) and event.anchor not in scalars:
             raise LimitError(f"`{where}` is YAML that repeats a list or an object by an alias. Pass it as JSON.")
+
+
+SHAPES: tuple[Shape, ...] = (no_rows, json_or_python, failure, fenced, yaml_rows, among_prose)

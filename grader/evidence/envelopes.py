@@ -15,7 +15,7 @@ from groundrule.grader.evidence.printed.notices import failure, no_rows
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.stored import restore_types
 from groundrule.grader.evidence.table import NO_ROWS_STORED, build_result, failed
-from groundrule.grader.evidence.wrapped import Found, Wrapped
+from groundrule.grader.evidence.wrapped import Found, Shape, Wrapped
 
 ROW_KEYS: tuple[str, ...] = ("rows", "records", "results", "result", "data", "items", "output", "result_for_llm")
 ROW_KEYS += ("values", "result_set", "statement_response")
@@ -251,3 +251,6 @@ def _left_rows_out(mapping: Mapping[Any, Any], count: int) -> bool:
         return True
     total = mapping.get(first_key(mapping, _COUNT_KEYS))
     return (isinstance(total, int) and total > count) or ("totalRows" in mapping and count in _WREN_CAPS)
+
+
+SHAPES: tuple[Shape, ...] = (pandasai, envelope)

@@ -10,7 +10,7 @@ from groundrule.grader.evidence.messages import TEXT_TYPES
 from groundrule.grader.evidence.printed.cells import is_figure
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import failed
-from groundrule.grader.evidence.wrapped import Found, NoTableError, Wrapped
+from groundrule.grader.evidence.wrapped import Found, NoTableError, Shape, Wrapped
 
 _OPENS_JSON = re.compile(r'\[\s*[\[{]|\{\s*"')
 _MEDIA = ("image", "audio", "resource", "resource_link", "input_image", "input_file")
@@ -84,3 +84,6 @@ def _wrapped(blocks: Sequence[Any], where: str, structured: Any = None) -> Found
     if not parts and not otherwise:
         raise NoTableError(f"`{where}` holds only an image or a file.")
     return Wrapped(parts, otherwise=otherwise)
+
+
+SHAPES: tuple[Shape, ...] = (tool_result, content_block)

@@ -7,7 +7,7 @@ from groundrule.errors import InputError
 from groundrule.grader.evidence.headers import are_years
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import build_result
-from groundrule.grader.evidence.wrapped import Found
+from groundrule.grader.evidence.wrapped import Found, Shape
 
 # Larger integers in an index are labels, such as times since 1970.
 _MAX_POSITION_DIGITS = 8
@@ -93,3 +93,6 @@ def _labelled(index: Sequence[Any], table: Result, where: str) -> Result:
     labels = index if name == "index" else map(int, index)
     rows = [[label, *row] for label, row in zip(labels, table.rows, strict=False)]
     return build_result([name, *table.columns], rows, where)
+
+
+SHAPES: tuple[Shape, ...] = (split, with_schema)

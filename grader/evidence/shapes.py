@@ -1,27 +1,20 @@
-"""Results from whichever shape they have. Each shape is recognised by a function here, and all else is refused."""
+"""Results from whichever shape they have. Each shape is recognised by one function, and all else is refused."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from groundrule.errors import InputError
 from groundrule.grader.evidence import containers, data_text, envelopes, mcp, pandas_json, warehouses
 from groundrule.grader.evidence.frames import is_frame, read_frame
 from groundrule.grader.evidence.limits import MAX_RESULTS, require_shallow, require_within
-from groundrule.grader.evidence.printed import aligned, delimited, notices, psql, ruled
+from groundrule.grader.evidence.printed import aligned, delimited, psql, ruled
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import collected, failed
-from groundrule.grader.evidence.wrapped import Found, NoTableError, Wrapped
+from groundrule.grader.evidence.wrapped import NoTableError, Shape, Wrapped
 
-Shape: TypeAlias = Callable[[Any, str], Found]
-
-# In each tuple, the first to recognise a value reads it.
+# In each tuple, the first to recognise a value reads it. A new shape goes in its own module's `SHAPES`.
 TEXT_SHAPES: tuple[Shape, ...] = (
-    notices.no_rows,
-    data_text.json_or_python,
-    notices.failure,
-    data_text.fenced,
-    data_text.yaml_rows,
-    data_text.among_prose,
+    *data_text.SHAPES,
     ruled.ruled_tables,
     psql.expanded_unaligned,
     aligned.pandas_series,
@@ -29,18 +22,7 @@ TEXT_SHAPES: tuple[Shape, ...] = (
     aligned.aligned,
     delimited.one_column,
 )
-WRAPPERS: tuple[Shape, ...] = (
-    mcp.tool_result,
-    mcp.content_block,
-    warehouses.databricks,
-    warehouses.bigquery,
-    warehouses.snowflake,
-    warehouses.cortex_analyst,
-    pandas_json.split,
-    pandas_json.with_schema,
-    envelopes.pandasai,
-    envelopes.envelope,
-)
+WRAPPERS: tuple[Shape, ...] = (*mcp.SHAPES, *warehouses.SHAPES, *pandas_json.SHAPES, *envelopes.SHAPES)
 MAPPING_SHAPES: tuple[Shape, ...] = (
     *WRAPPERS,
     envelopes.text_under_a_key,

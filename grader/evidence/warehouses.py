@@ -11,9 +11,7 @@ from groundrule.grader.evidence.cells import exact_number
 from groundrule.grader.evidence.limits import MAX_CELLS, require_within
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.table import NO_ROWS_STORED, build_result, failed
-from groundrule.grader.evidence.wrapped import Found
-
-_Reader = Callable[[Mapping[Any, Any], str], Found]
+from groundrule.grader.evidence.wrapped import Found, Shape
 
 
 def _number(text: str) -> Any:
@@ -42,10 +40,10 @@ _TYPES: dict[str, Callable[[str], Any]] = {
 }
 
 
-def _reply_of(maker: str) -> Callable[[_Reader], _Reader]:
+def _reply_of(maker: str) -> Callable[[Shape], Shape]:
     """Once a reply is recognised, its reader takes the layout for granted, and any departure is named here."""
 
-    def guard(read: _Reader) -> _Reader:
+    def guard(read: Shape) -> Shape:
         @wraps(read)
         def guarded(reply: Mapping[Any, Any], where: str) -> Found:
             try:
@@ -141,3 +139,6 @@ def _typed(fields: Sequence[tuple[str, Any]], rows: Any, total: Any, more: bool,
     cells = [[_cell(value, kind) for (_, kind), value in zip(fields, row, strict=True)] for row in rows]
     result = build_result([name for name, _ in fields], cells, where)
     return replace(result, truncated=more or int(total or 0) > len(rows))
+
+
+SHAPES: tuple[Shape, ...] = (databricks, bigquery, snowflake, cortex_analyst)

@@ -22,6 +22,7 @@ class Wrapped:
 
 
 Found: TypeAlias = Result | Wrapped | None
+Shape: TypeAlias = Callable[[Any, str], Found]
 
 
 class NoTableError(InputError):
