@@ -27,7 +27,7 @@ MAX_QUERIES = 4
 MAX_SHOWN_ROWS = 200
 MAX_SHOWN_CHARACTERS = 40_000
 
-_SAYS = specs.words("middleware")["ask"]
+_MESSAGES = specs.words("middleware")["ask"]
 _QUERY = re.compile(r"```(?:sql|duckdb)?\s+((?:select|with|from)\b.*?)```|```sql\b(.*?)```", re.IGNORECASE | re.DOTALL)
 _BARE_QUERY = re.compile(r"\s*(?:SELECT\s.+\sFROM\s|WITH\s+\w+\s+AS\s*\()", re.DOTALL)
 
@@ -68,7 +68,7 @@ class DataApp:
                 return Draft(said, results or None, [dump_result(each) for each in results], complete, cost=cost)
             if queries_left:
                 results.append(self._run(sql))
-                shown = _shown(results[-1]) + ("" if queries_left > 1 else f"\n\n{_SAYS['enough']}")
+                shown = _shown(results[-1]) + ("" if queries_left > 1 else f"\n\n{_MESSAGES['enough']}")
                 messages += [{"role": "assistant", "content": said}, {"role": "user", "content": shown}]
         raise UpstreamError(f"The model could not write a query that it would answer from, in {MAX_QUERIES} tries.")
 
@@ -77,7 +77,7 @@ class DataApp:
             f"{table}({', '.join(f'{_quoted(name)} {kind}' for name, kind in columns.items())})"
             for table, columns in self.sandbox.tables.items()
         )
-        system = _SAYS["system"].format(today=self._calendar.day_of(turn.asked_at).isoformat(), schema=schema)
+        system = _MESSAGES["system"].format(today=self._calendar.day_of(turn.asked_at).isoformat(), schema=schema)
         messages = [{"role": "system", "content": system}, {"role": "user", "content": turn.question}]
         if turn.feedback:
             messages += [{"role": "assistant", "content": turn.previous}, {"role": "user", "content": turn.feedback}]
@@ -125,7 +125,7 @@ def _quoted(name: str) -> str:
 
 def _shown(result: Result) -> str:
     if result.error is not None:
-        return str(_SAYS["failed"]).format(error=result.error)
+        return str(_MESSAGES["failed"]).format(error=result.error)
     plain = dump_result(result)
     lines, room = [], MAX_SHOWN_CHARACTERS
     for row in [plain["columns"], *plain["rows"][:MAX_SHOWN_ROWS]]:
@@ -133,8 +133,8 @@ def _shown(result: Result) -> str:
         room -= len(lines[-1])
         if room <= 0:
             break
-    return str(_SAYS["rows"]).format(
-        count=f"{len(result.rows)}{_SAYS['truncated'] if result.truncated else ''}",
-        cut=_SAYS["cut"].format(shown=len(lines) - 1) if len(lines) - 1 < len(result.rows) else "",
+    return str(_MESSAGES["rows"]).format(
+        count=f"{len(result.rows)}{_MESSAGES['truncated'] if result.truncated else ''}",
+        cut=_MESSAGES["cut"].format(shown=len(lines) - 1) if len(lines) - 1 < len(result.rows) else "",
         rows="\n".join(lines),
     )

@@ -11,7 +11,7 @@ from cachetools import FIFOCache
 from groundrule.grader import Result
 from groundrule.grader.evidence import read_results, read_transcript
 from groundrule.grader.evidence.limits import MAX_MESSAGES, require_within
-from groundrule.grader.evidence.messages import Called, Said, events_of, is_message
+from groundrule.grader.evidence.messages import TextEvent, ToolCall, events_of, is_message
 from groundrule.grader.evidence.transcript import is_answer_tool
 from groundrule.middleware.turn import Reply, Turn
 
@@ -23,7 +23,7 @@ _QUESTIONS_AN_ANSWER = 8
 
 
 @dataclass(frozen=True)
-class Earlier:
+class History:
     texts: Sequence[str] = ()
     results: Sequence[Result] = ()
     """Newest first."""
@@ -57,7 +57,7 @@ class Memory:
             for key in keys:
                 self._put(key, question, results, is_shared=bool(turn.scope))
 
-    def earlier(self, turn: Turn, dialect: str) -> Earlier:
+    def earlier(self, turn: Turn, dialect: str) -> History:
         history = [turn.history] if isinstance(turn.history, str) else list(turn.history)
         require_within(len(history), MAX_MESSAGES, "turns", "history")
         texts = list(texts_in(history)) if turn.earlier_texts is None else turn.earlier_texts
@@ -65,7 +65,7 @@ class Memory:
         for item in reversed(history):
             if isinstance(item, Reply | Mapping):
                 results += read_results(item.results if isinstance(item, Reply) else item.get("results"), dialect)
-        return Earlier(texts, results + self._recall(turn, [text for text in texts if text != turn.question]))
+        return History(texts, results + self._recall(turn, [text for text in texts if text != turn.question]))
 
     def _recall(self, turn: Turn, texts: Sequence[str]) -> list[Result]:
         if turn.scope is None:
@@ -90,9 +90,9 @@ def texts_in(value: Any, depth: int = 4) -> Iterator[str]:
         yield str(value)
     elif is_message(value):
         for event in events_of(value, "history"):
-            if isinstance(event, Said):
+            if isinstance(event, TextEvent):
                 yield event.text
-            elif isinstance(event, Called) and is_answer_tool(event.name):
+            elif isinstance(event, ToolCall) and is_answer_tool(event.name):
                 yield event.arguments_text
     elif depth and isinstance(value, Mapping):
         yield from texts_in([item for name, item in value.items() if name != "results"], depth)

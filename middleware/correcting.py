@@ -10,7 +10,7 @@ from groundrule import specs
 from groundrule.grader.report import Claim, Finding, Report
 from groundrule.middleware.turn import Correction
 
-_SAYS = specs.words("middleware")
+_MESSAGES = specs.words("middleware")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
 Spanned = TypeVar("Spanned", Claim, Finding)
@@ -48,7 +48,7 @@ def corrected(report: Report, earlier_texts: Sequence[str]) -> tuple[Report, Rep
     for claim, now in ((claim, moved(claim)) for claim in report.claims):
         if claim.right is not None and claim in replaced:
             was = report.answer[claim.start : claim.end]
-            message = _SAYS["not_checked_again"].format(was=was)
+            message = _MESSAGES["not_checked_again"].format(was=was)
             corrections.append(Correction(was, now.text, now.start, now.end))
             notices.append(Finding(kind="number", severity="review", message=message, start=now.start, end=now.end))
             now = now.model_copy(

@@ -11,7 +11,7 @@ from groundrule.grader.json_answers import is_json
 from groundrule.middleware.correcting import corrected
 from groundrule.middleware.grading import settled
 from groundrule.middleware.jobs import Background, Job, Jobs, off_the_loop
-from groundrule.middleware.policy import Handler, Policy, feedback_on, left_open_by, note_of, note_on, which_one
+from groundrule.middleware.policy import Handler, Policy, ambiguity, feedback_on, left_open_by, note_of, note_on
 from groundrule.middleware.stages import Stage, Stages, logger, tracer, ungraded
 from groundrule.middleware.turn import Draft, Reply, Turn
 
@@ -100,7 +100,7 @@ class Flow:
         return replace(_reply_of(draft), report=report, results=self.stages.graded[-1][0].results)
 
     def _store(self, reply: Reply) -> Jobs[None]:
-        if reply.draft and reply.report and reply.action in ("none", "retried") and not which_one(reply.report):
+        if reply.draft and reply.report and reply.action in ("none", "retried") and not ambiguity(reply.report):
             yield from self.stages.store(reply.draft)
 
     def _apply_policy(self, reply: Reply) -> Jobs[Reply]:
@@ -109,7 +109,7 @@ class Flow:
         report = reply.report
         while True:
             assert report is not None
-            ambiguous = which_one(report)
+            ambiguous = ambiguity(report)
             reply = replace(reply, clarification=ambiguous[0] if ambiguous else None)
             remedy = self._remedy(reply, report, spent)
             if remedy == "retry":
@@ -126,9 +126,9 @@ class Flow:
                 return self._worded(reply, report, remedy)
 
     def _remedy(self, reply: Reply, report: Report, spent: set[str]) -> str | Handler:
-        if self.policy.shuts_out(report):
+        if self.policy.blocks(report):
             return "block"
-        ambiguous = which_one(report)
+        ambiguous = ambiguity(report)
         if ambiguous and left_open_by(self.stages.turn.question, ambiguous[1]) and not _is_json(reply):
             return "clarify"
         if self.attempts > self.policy.retries:

@@ -39,7 +39,7 @@ class Grading:
 
     def job(self, seconds: float) -> Job:
         ends = time.monotonic() + seconds * _JUDGES_SHARE
-        grader = self.grader._with_judges(lambda judge: _Hurried(judge, self.scope, ends))
+        grader = self.grader._with_judges(lambda judge: _DeadlineJudge(judge, self.scope, ends))
 
         def grade() -> Report:
             with within(seconds):
@@ -58,7 +58,7 @@ class Grading:
         return self.results
 
 
-class _Hurried:
+class _DeadlineJudge:
     """One answer's calls share one allowance, whether they are a reading, its repair or a second judge's."""
 
     def __init__(self, judge: Judge, scope: str | None, ends: float) -> None:

@@ -16,7 +16,7 @@ Remedies: TypeAlias = Remedy | Handler | Sequence[Remedy | Handler]
 
 MAX_RETRIES = 5
 _MOST_LISTED = 8
-_SAYS = specs.words("middleware")
+_MESSAGES = specs.words("middleware")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Policy:
             return self.on_fail
         return self.on_review if report.verdict in ("review", "no_evidence") else ("report",)
 
-    def shuts_out(self, report: Report) -> bool:
+    def blocks(self, report: Report) -> bool:
         return self.fail_closed and (report.verdict == "error" or bool(report.skipped))
 
     @property
@@ -58,24 +58,26 @@ def remedies_in(option: str) -> Remedies:
 
 
 def note_on(report: Report) -> str:
-    return f"{_SAYS['notes'][report.verdict]}{_listed(report)}"
+    return f"{_MESSAGES['notes'][report.verdict]}{_listed(report)}"
 
 
 def note_of(corrections: Sequence[Correction]) -> str:
-    lines = dict.fromkeys(_SAYS["replaced"].format(was=each.was, now=each.now) for each in corrections)
-    return str(_SAYS["notes"]["corrected"]) + "".join(f"\n- {line}" for line in lines)
+    lines = dict.fromkeys(_MESSAGES["replaced"].format(was=each.was, now=each.now) for each in corrections)
+    return str(_MESSAGES["notes"]["corrected"]) + "".join(f"\n- {line}" for line in lines)
 
 
 def feedback_on(report: Report) -> str:
-    return str(_SAYS["feedback"]).format(findings=_listed(report, suggest=True) or f"\n{_SAYS['notes']['no_evidence']}")
+    return str(_MESSAGES["feedback"]).format(
+        findings=_listed(report, suggest=True) or f"\n{_MESSAGES['notes']['no_evidence']}"
+    )
 
 
-def which_one(report: Report) -> tuple[str, list[str]] | None:
+def ambiguity(report: Report) -> tuple[str, list[str]] | None:
     """The question to ask about the first name that fits several rows, and those rows."""
     for claim in report.claims:
         if len(claim.candidates) > 1 and claim.status not in ("verified", "exempt"):
             *others, last = claim.candidates[:_MOST_LISTED]
-            return _SAYS["which_one"].format(others=", ".join(others), last=last), claim.candidates
+            return _MESSAGES["which_one"].format(others=", ".join(others), last=last), claim.candidates
     return None
 
 
@@ -96,13 +98,13 @@ def _listed(report: Report, *, suggest: bool = False) -> str:
     findings = sorted(report.findings, key=lambda finding: finding.severity != "fail")
     lines = list(dict.fromkeys(_line(report, finding, suggest) for finding in findings))
     if len(lines) > _MOST_LISTED:
-        lines[_MOST_LISTED:] = [_SAYS["more"].format(count=len(lines) - _MOST_LISTED)]
+        lines[_MOST_LISTED:] = [_MESSAGES["more"].format(count=len(lines) - _MOST_LISTED)]
     return "".join(f"\n- {line}" for line in lines)
 
 
 def _line(report: Report, finding: Finding, suggest: bool) -> str:
     if finding.kind == "query" and "`" in finding.message and not suggest:
-        return str(_SAYS["query"])  # A note is for the app's user, who never saw the SQL that the message quotes.
+        return str(_MESSAGES["query"])  # A note is for the app's user, who never saw the SQL that the message quotes.
     quoted = "" if finding.start is None else f"“{report.answer[finding.start : finding.end]:.80}”: "
-    right = _SAYS["right"].format(right=finding.right) if suggest and finding.right else ""
+    right = _MESSAGES["right"].format(right=finding.right) if suggest and finding.right else ""
     return " ".join(f"{quoted}{finding.message} {right}".split())

@@ -18,7 +18,7 @@ from groundrule.errors import InputError
 from groundrule.grader import Grader, Report
 from groundrule.grader.records import Record
 from groundrule.middleware import logs
-from groundrule.middleware.conversation import Earlier, Memory
+from groundrule.middleware.conversation import History, Memory
 from groundrule.middleware.grading import Grading
 from groundrule.middleware.jobs import Job, Jobs
 from groundrule.middleware.turn import Draft, Reply, Turn
@@ -55,7 +55,7 @@ class Stages:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     call: Call | None = None
     lookup: Lookup | None = None
-    earlier: Earlier | None = None
+    earlier: History | None = None
     """None until the history has been read, and if it could not be."""
     graded: list[tuple[Grading, Report]] = field(default_factory=list)
     stored: str | None = None
@@ -132,7 +132,7 @@ class Stages:
     def recall(self) -> Jobs[None]:
         turn, memory, dialect = self.turn, self.parts.memory, self.parts.grader.settings.dialect
         if not (turn.history or turn.earlier_texts):
-            self.earlier = Earlier()
+            self.earlier = History()
         elif self.earlier is None:
             with self.guarded("recall"):
                 self.earlier = yield Job(lambda: memory.earlier(turn, dialect), seconds=self.parts.deadline * _CACHE)

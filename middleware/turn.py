@@ -104,26 +104,26 @@ class Reply:
 
     def to_dict(self, *, reports: bool = True) -> dict[str, Any]:
         """Ready for `json.dumps`, without the answer. A report quotes the answer, so a blocked one has none here."""
-        told: dict[str, Any] = {"id": self.id, "verdict": self.verdict, "action": self.action}
+        payload: dict[str, Any] = {"id": self.id, "verdict": self.verdict, "action": self.action}
         if self.report and self.report.skipped:
-            told["skipped"] = len(self.report.skipped)
+            payload["skipped"] = len(self.report.skipped)
         if self.clarification:
-            told["clarification"] = self.clarification
+            payload["clarification"] = self.clarification
         if self.corrections:
-            told["corrections"] = list(map(asdict, self.corrections))
+            payload["corrections"] = list(map(asdict, self.corrections))
         if self.note:
-            told["note"] = self.note
+            payload["note"] = self.note
         if self.hit:
-            told["cache"] = {"entry": self.hit.id} | self.hit.model_dump(include={"question", "probability", "age"})
+            payload["cache"] = {"entry": self.hit.id} | self.hit.model_dump(include={"question", "probability", "age"})
         if self.call:
             route = self.call.to_dict()
-            told["route"] = {name: route[name] for name in ("name", "kwargs", "status", "confidence")}
+            payload["route"] = {name: route[name] for name in ("name", "kwargs", "status", "confidence")}
         if self.faults:
-            told["faults"] = list(self.faults)
+            payload["faults"] = list(self.faults)
         if reports and self.action != "blocked":
             both = {"report": self.report, "first_report": self.first_report}
-            told |= {name: report.model_dump() for name, report in both.items() if report}
-        return told
+            payload |= {name: report.model_dump() for name, report in both.items() if report}
+        return payload
 
     def headers(self) -> dict[str, str]:
         """For an HTTP response. No value holds a user's text."""

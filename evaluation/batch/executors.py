@@ -14,7 +14,7 @@ from groundrule.evaluation.batch.checkpoint import Checkpoint
 from groundrule.evaluation.batch.entries import Entry
 from groundrule.evaluation.batch.job import Graded, Job
 from groundrule.evaluation.batch.running import grade_entries
-from groundrule.evaluation.overlap import HOSTED_AT_ONCE
+from groundrule.evaluation.parallel import HOSTED_AT_ONCE
 
 RECORDS_BEFORE_PROCESSES = 300
 """A small file is done before a process could have started."""

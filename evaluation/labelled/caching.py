@@ -11,7 +11,7 @@ from pydantic import field_validator
 from groundrule.cache import Lookup, SemanticCache
 from groundrule.calibration import CalibrationLike
 from groundrule.errors import InputError
-from groundrule.evaluation.labelled.judges import Standing
+from groundrule.evaluation.labelled.judges import JudgeProxy
 from groundrule.evaluation.labelled.reading import MAX_CASES, Faults, Line, Words, name_of, read_operations
 from groundrule.evaluation.labelled.similarity import nearest
 from groundrule.evaluation.labelled.task import Case, Outcome, ThresholdTask, mark
@@ -73,7 +73,7 @@ class CacheTask(ThresholdTask[Question]):
     def oracle(self, like: Judge | None, calibration: CalibrationLike) -> Callable[[Question], Outcome]:
         """Replays a right entry whenever one is put to the judge."""
         script = ScriptedJudge({"*": NONE})
-        look_up = self._filled(Standing(script, like), calibration)
+        look_up = self._filled(JudgeProxy(script, like), calibration)
 
         def run(case: Question) -> Outcome:
             script.calls.clear()

@@ -18,7 +18,7 @@ from groundrule.evaluation.labelled.evaluating import begin, digest_of, digests_
 from groundrule.evaluation.labelled.evaluation import Miss
 from groundrule.evaluation.labelled.judges import Judges, Metered
 from groundrule.evaluation.labelled.task import C, Outcome, Task, ThresholdTask
-from groundrule.evaluation.overlap import in_order, workers_for
+from groundrule.evaluation.parallel import in_order, workers_for
 from groundrule.evaluation.shares import Measure, Share
 from groundrule.judge import JudgeLike
 

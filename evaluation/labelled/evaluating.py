@@ -18,7 +18,7 @@ from groundrule.evaluation.labelled import metrics
 from groundrule.evaluation.labelled.evaluation import Drift, Evaluation, Miss
 from groundrule.evaluation.labelled.judges import Judges, Metered
 from groundrule.evaluation.labelled.task import C, Case, Outcome, Task
-from groundrule.evaluation.overlap import in_order, workers_for
+from groundrule.evaluation.parallel import in_order, workers_for
 from groundrule.evaluation.shares import Measure, Share
 from groundrule.judge import Answer, ChoiceAnswer, JudgeLike, NoulAnswer
 from groundrule.judge.questions import FormAnswer
@@ -164,8 +164,8 @@ def _drift(
         if answered and not outcome.failure:
             changed.append(any(each.detail != outcome.detail for each in answered))
     before = first.answers if first else {}
-    heard = (pair for judge, _ in passes if judge for pair in judge.answers.items())
-    shifts = [_shift(before[key], answer) for key, answer in heard if key in before]
+    by_call = (pair for judge, _ in passes if judge for pair in judge.answers.items())
+    shifts = [_shift(before[key], answer) for key, answer in by_call if key in before]
     return Drift(Share.of(changed).measure, fmean(shifts or [0]), max(shifts, default=0.0), failures)
 
 

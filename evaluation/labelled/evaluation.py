@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from groundrule.evaluation.display import line, table
-from groundrule.evaluation.labelled.metrics import Covered
+from groundrule.evaluation.labelled.metrics import CoveragePoint
 from groundrule.evaluation.shares import Measure
 from groundrule.grader.render.wording import counted
 
@@ -44,7 +44,7 @@ class Evaluation:
     beside: Mapping[str, Mapping[str, Measure]]
     """The baselines and the oracle, on the cases that were scored."""
     confusion: Mapping[str, Mapping[str, int]]
-    coverage: Sequence[Covered]
+    coverage: Sequence[CoveragePoint]
     slices: Mapping[str, Mapping[str, Mapping[str, Measure]]]
     drift: Mapping[str, Drift]
     misses: Sequence[Miss]

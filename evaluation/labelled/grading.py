@@ -12,7 +12,7 @@ from pydantic import Field, FiniteFloat, model_validator
 from groundrule.calibration import CalibrationLike
 from groundrule.errors import InputError
 from groundrule.evaluation.labelled.claim_thresholds import Reach
-from groundrule.evaluation.labelled.judges import Metered, Standing
+from groundrule.evaluation.labelled.judges import JudgeProxy, Metered
 from groundrule.evaluation.labelled.reading import Line, name_of, read_lines
 from groundrule.evaluation.labelled.task import Case, Outcome, Task, mark
 from groundrule.evaluation.shares import Share
@@ -33,7 +33,7 @@ _ABOUT_THE_QUERY = ("query", "truncated")
 _SUSPICION = {"pass": 0.0, "review": 0.5, "fail": 1.0, "no_evidence": 1.0}
 
 
-class Marked(Line):
+class LabelledError(Line):
     """An error that the labeller marked."""
 
     kind: str = "unspecified"
@@ -58,12 +58,12 @@ class Review(Line):
     """What the HTML report adds to the labels that it exports."""
 
     format: Literal[1] = 1
-    false_alarms: list[Marked] = []  # noqa: RUF012
+    false_alarms: list[LabelledError] = []  # noqa: RUF012
 
 
 class Labels(Line):
     ok: bool
-    errors: list[Marked] | None = None
+    errors: list[LabelledError] | None = None
     weight: FiniteFloat = Field(default=1.0, gt=0)
     """How many answers it stands for, where flagged ones were likelier to be labelled."""
     review: Review = Review()
@@ -74,15 +74,15 @@ class _Labelled(Line):
 
 
 @dataclass(frozen=True)
-class Answered(Case):
+class GradingCase(Case):
     record: Record
     results: Sequence[Result]
     ok: bool
-    errors: Sequence[Marked]
-    false_alarms: Sequence[Marked] = ()
+    errors: Sequence[LabelledError]
+    false_alarms: Sequence[LabelledError] = ()
 
 
-class GradingTask(Task[Answered]):
+class GradingTask(Task[GradingCase]):
     job, part, benefit = "grading", "grader", "caught"
     measures = (
         *("caught", "caught_failed", "true_flagged", "true_failed", "balanced"),
@@ -112,11 +112,11 @@ class GradingTask(Task[Answered]):
         self.setting = repr(self.rules)
         self._has_spans = any(case.errors for case in self.cases)
 
-    def runner(self, judge: Metered | None, calibration: CalibrationLike) -> Callable[[Answered], Outcome]:
+    def runner(self, judge: Metered | None, calibration: CalibrationLike) -> Callable[[GradingCase], Outcome]:
         grader = self._grader(judge, calibration)
         thresholds = grader._thresholds
 
-        def run(case: Answered) -> Outcome:
+        def run(case: GradingCase) -> Outcome:
             report = grade_case(grader, case)
             # The grader rides out a failed call by its rules, and that is not the judge's score.
             failure = (judge and judge.take_failure()) or report.error
@@ -127,13 +127,13 @@ class GradingTask(Task[Answered]):
 
         return run
 
-    def oracle(self, like: Judge | None, calibration: CalibrationLike) -> Callable[[Answered], Outcome]:
+    def oracle(self, like: Judge | None, calibration: CalibrationLike) -> Callable[[GradingCase], Outcome]:
         """Labels do not say which row a figure means, so it looks for the readings that bring the report nearest."""
 
-        def run(case: Answered) -> Outcome:
+        def run(case: GradingCase) -> Outcome:
             replies: dict[str, Any] = {}
             script = ScriptedJudge(lambda state, name, question: replies.get(name))
-            grader = self._grader(Standing(script, like), calibration)
+            grader = self._grader(JudgeProxy(script, like), calibration)
             best = grade_case(grader, case)
             if best.error:
                 return Outcome(failure=best.error)
@@ -152,7 +152,7 @@ class GradingTask(Task[Answered]):
 
         return run
 
-    def baselines(self, cases: Sequence[Answered], judge: Judge | None) -> dict[str, list[Outcome]]:
+    def baselines(self, cases: Sequence[GradingCase], judge: Judge | None) -> dict[str, list[Outcome]]:
         mostly_true = 2 * sum(case.ok for case in cases) >= len(cases)
         whole = [[] if mostly_true else [_doubt(0, len(case.record.answer))] for case in cases]
         absent = [list(_figures_in_no_cell(case, self.settings.locale)) for case in cases]
@@ -163,7 +163,7 @@ class GradingTask(Task[Answered]):
         by_rules = {"rules alone": list(map(self.runner(None, None), cases))} if judge else {}
         return {"majority": flagging(whole), **by_rules, "similarity alone": flagging(absent)}
 
-    def _read(self, where: str, fields: dict[str, Any]) -> Answered | None:
+    def _read(self, where: str, fields: dict[str, Any]) -> GradingCase | None:
         # A spreadsheet has a column for the verdict, and no nested object.
         flat = next(({"ok": value} for name, value in fields.items() if name.strip().lower() == "ok"), None)
         given = next((value for name, value in fields.items() if name.strip().lower() == "labels"), flat)
@@ -175,7 +175,7 @@ class GradingTask(Task[Answered]):
         if any((error.end or 0) > len(record.answer) for error in errors):
             raise InputError("An error in `labels` ends past the end of the answer.")
         kind = "true" if labels.ok else errors[0].kind if len({error.kind for error in errors}) == 1 else "wrong"
-        return Answered(
+        return GradingCase(
             name=name_of(where, fields),
             shown=[record.question, record.asked_at, record.answer, [dump_result(result) for result in results]],
             label=[labels.ok, [[error.kind, error.start, error.end] for error in errors]],
@@ -191,7 +191,7 @@ class GradingTask(Task[Answered]):
     def _grader(self, judge: Judge | None, calibration: CalibrationLike) -> Grader:
         return Grader(judge or "none", rules=self.rules, settings=self.settings, calibration=calibration)
 
-    def _scored(self, case: Answered, verdict: str, findings: Sequence[Finding]) -> Outcome:
+    def _scored(self, case: GradingCase, verdict: str, findings: Sequence[Finding]) -> Outcome:
         on_target = [each for each in findings if any(error.is_found_by(each) for error in case.errors)]
         counted = on_target if case.errors else findings
         if case.ok:
@@ -213,7 +213,7 @@ class GradingTask(Task[Answered]):
             weight=case.weight,
         )
 
-    def _distance(self, case: Answered, report: Report) -> tuple[bool, int]:
+    def _distance(self, case: GradingCase, report: Report) -> tuple[bool, int]:
         outcome = self._scored(case, report.verdict, report.findings)
         if case.ok:
             return not outcome.right, len(report.findings)
@@ -221,11 +221,11 @@ class GradingTask(Task[Answered]):
         return not outcome.right, sum(share.n - share.hits for share in shares)
 
 
-def grade_case(grader: Grader, case: Answered) -> Report:
+def grade_case(grader: Grader, case: GradingCase) -> Report:
     return grader.grade(case.record.answer, case.results, question=case.record.question, asked_at=case.record.asked_at)
 
 
-def _reach_of(case: Answered, report: Report, thresholds: Mapping[str, float]) -> Reach:
+def _reach_of(case: GradingCase, report: Report, thresholds: Mapping[str, float]) -> Reach:
     """A finding that no probability stands behind, such as one about the query, is there at any threshold."""
     chances: dict[Finding, float] = dict.fromkeys(report.findings, inf)
     for span in marks_of(report):
@@ -240,7 +240,7 @@ def _reach_of(case: Answered, report: Report, thresholds: Mapping[str, float]) -
 
 
 def _span_marks(
-    errors: Sequence[Marked], findings: Sequence[Finding], on_target: Sequence[Finding]
+    errors: Sequence[LabelledError], findings: Sequence[Finding], on_target: Sequence[Finding]
 ) -> dict[str, Share]:
     """A finding answers for one error, and the narrowest go first, so that flagging a paragraph earns little."""
     unused = dict(enumerate(sorted(findings, key=lambda each: (each.end or 0) - (each.start or 0))))
@@ -256,7 +256,7 @@ def _span_marks(
     }
 
 
-def _what_went_wrong(case: Answered, verdict: str, findings: Sequence[Finding]) -> str:
+def _what_went_wrong(case: GradingCase, verdict: str, findings: Sequence[Finding]) -> str:
     answer = case.record.answer
     if case.ok and findings:
         first = findings[0]
@@ -275,7 +275,7 @@ def _sure_replies(question: Question) -> Sequence[Any]:
     return range(len(question.levels)) if isinstance(question, Score) else (True, False) * isinstance(question, Noul)
 
 
-def _figures_in_no_cell(case: Answered, locale: str) -> Iterator[Finding]:
+def _figures_in_no_cell(case: GradingCase, locale: str) -> Iterator[Finding]:
     cells = " ; ".join(str(cell) for result in case.results for row in result.rows for cell in row)
     held = {abs(figure.value) for figure in find_figures(cells, skip=())}
     for figure in find_figures(case.record.answer, locale):

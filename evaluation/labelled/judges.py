@@ -30,7 +30,7 @@ from groundrule.judge.scripted import UnscriptedQuestion
 from groundrule.settings import Settings
 
 
-class Standing:
+class JudgeProxy:
     """Stands in for a judge. It has the same name and family, so the product asks it the same questions."""
 
     def __init__(self, judge: Judge, like: Judge | None = None) -> None:
@@ -50,7 +50,7 @@ class Standing:
         warm(self._judge)
 
 
-class Shuffled(Standing):
+class Shuffled(JudgeProxy):
     def __init__(self, judge: Judge, seed: str) -> None:
         super().__init__(judge)
         self._seed = seed
@@ -75,7 +75,7 @@ class Bill:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Billed(Standing):
+class Billed(JudgeProxy):
     def __init__(self, judge: Judge, bill: Bill) -> None:
         super().__init__(judge)
         self._bill = bill
@@ -89,26 +89,26 @@ class Billed(Standing):
         return answers
 
 
-class Metered(Standing):
+class Metered(JudgeProxy):
     """Keeps what was asked and answered. An identical call is answered from that, so nothing is paid for twice."""
 
     def __init__(self, judge: Judge) -> None:
         super().__init__(judge)
-        self.heard: dict[str, Answers] = {}
+        self.by_call: dict[str, Answers] = {}
         self._failed: dict[str, str] = {}
         self._here = threading.local()
 
     def ask(self, state: State, questions: Mapping[str, Question]) -> Answers:
         key = wire.fingerprint(state, questions)
-        if key not in self.heard and key not in self._failed:
+        if key not in self.by_call and key not in self._failed:
             try:
-                self.heard[key] = super().ask(state, questions)
+                self.by_call[key] = super().ask(state, questions)
             except JudgeError as error:
                 self._failed[key] = str(error)
             except UnscriptedQuestion:
                 self._failed[key] = "The recording does not hold this call."
-        if key in self.heard:
-            return self.heard[key]
+        if key in self.by_call:
+            return self.by_call[key]
         self._here.failure = self._failed[key]
         raise JudgeError(self._failed[key])
 
@@ -119,16 +119,16 @@ class Metered(Standing):
     @property
     def versions(self) -> dict[str, int]:
         """How many calls each exact model answered."""
-        return dict(Counter(answers.model for answers in self.heard.values()))
+        return dict(Counter(answers.model for answers in self.by_call.values()))
 
     @property
     def digest(self) -> str:
         """Of every state and question, whatever their order."""
-        return hashlib.sha256("".join(sorted({*self.heard, *self._failed})).encode()).hexdigest()
+        return hashlib.sha256("".join(sorted({*self.by_call, *self._failed})).encode()).hexdigest()
 
     @property
     def answers(self) -> dict[tuple[str, str], Answer]:
-        return {(key, name): answer for key, each in self.heard.items() for name, answer in each.by_id.items()}
+        return {(key, name): answer for key, each in self.by_call.items() for name, answer in each.by_id.items()}
 
 
 class Judges:
@@ -156,7 +156,7 @@ class Judges:
             warm(judge)
             judge = Billed(judge, self.bill)
             if self._record:
-                judge = Standing(ReplayJudge(_beside(self._record, name), record=judge), like=judge)
+                judge = JudgeProxy(ReplayJudge(_beside(self._record, name), record=judge), like=judge)
         elif self._record:
             raise UsageError('There is nothing to record: the judge is "none".')
         if judge is None:

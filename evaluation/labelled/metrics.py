@@ -18,7 +18,7 @@ _BINS = 10
 _COVERAGE_STEPS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 
 
-class Covered(NamedTuple):
+class CoveragePoint(NamedTuple):
     least: float
     """The probability from which a case is taken."""
     coverage: float
@@ -86,7 +86,7 @@ def confusion_of(outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
     return {truth: dict(row.most_common()) for truth, row in sorted(confusion.items())}
 
 
-def coverage_of(outcomes: Sequence[Outcome]) -> list[Covered]:
+def coverage_of(outcomes: Sequence[Outcome]) -> list[CoveragePoint]:
     """How right the surest cases are. Those that tie are taken together, as a threshold would take them."""
     forecasts = np.array([outcome.forecast for outcome in outcomes if outcome.forecast], dtype=float)
     if not len(forecasts):
@@ -94,7 +94,7 @@ def coverage_of(outcomes: Sequence[Outcome]) -> list[Covered]:
     falling = np.sort(forecasts[:, 0])[::-1]
     cuts = dict.fromkeys(falling[int(np.ceil(step * len(falling))) - 1] for step in _COVERAGE_STEPS)
     taken = ((cut, forecasts[forecasts[:, 0] >= cut, 1]) for cut in cuts)
-    return [Covered(float(cut), 100 * len(so) / len(outcomes), 100 * float(so.mean())) for cut, so in taken]
+    return [CoveragePoint(float(cut), 100 * len(so) / len(outcomes), 100 * float(so.mean())) for cut, so in taken]
 
 
 def _noise_floor(probabilities: NDArray[Any], seed: int) -> Measure:

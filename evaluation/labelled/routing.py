@@ -14,7 +14,7 @@ from groundrule.calibration import CalibrationLike
 from groundrule.dispatcher import Call, Dispatcher
 from groundrule.dispatcher.call import ROUTE, WHOLE
 from groundrule.errors import InputError, JudgeError, UsageError
-from groundrule.evaluation.labelled.judges import Standing
+from groundrule.evaluation.labelled.judges import JudgeProxy
 from groundrule.evaluation.labelled.reading import Faults, Line, Words, name_of, read_operations
 from groundrule.evaluation.labelled.similarity import nearest
 from groundrule.evaluation.labelled.task import Case, Outcome, ThresholdTask, mark
@@ -128,7 +128,7 @@ class RoutingTask(ThresholdTask[Request]):
     def oracle(self, like: Judge | None, calibration: CalibrationLike) -> Callable[[Request], Outcome]:
         here = threading.local()
         script = ScriptedJudge(lambda state, name, question: _true_reply(here.expect, name, question))
-        routed = self.runner(Standing(script, like), calibration)
+        routed = self.runner(JudgeProxy(script, like), calibration)
 
         def run(case: Request) -> Outcome:
             here.expect = case.line.expect

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from groundrule.evaluation.labelled.grading import Answered, GradingTask, grade_case
+from groundrule.evaluation.labelled.grading import GradingCase, GradingTask, grade_case
 from groundrule.grader import Grader
 from groundrule.grader.house_rules import ColumnRule, HouseRules
 from groundrule.grader.render.wording import counted
@@ -90,30 +90,30 @@ def _quoted(text: str) -> str:
     return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in escaped)
 
 
-def _is_false_alarm(case: Answered, start: int | None, end: int | None) -> bool:
+def _is_false_alarm(case: GradingCase, start: int | None, end: int | None) -> bool:
     marked = (each for each in case.false_alarms if each.start is not None and each.end is not None)
     return case.ok or any((each.start or 0) < (end or 0) and (start or 0) < (each.end or 0) for each in marked)
 
 
-def _falsely_doubted(case: Answered, report: Report) -> list[Claim]:
+def _falsely_doubted(case: GradingCase, report: Report) -> list[Claim]:
     doubted = (claim for claim in report.claims if claim.status in ("wrong", "review"))
     return [claim for claim in doubted if _is_false_alarm(case, claim.start, claim.end)]
 
 
-def _tally(case: Answered, report: Report) -> tuple[int, int]:
+def _tally(case: GradingCase, report: Report) -> tuple[int, int]:
     """Its false alarms, and its errors that are found."""
     alarms = sum(_is_false_alarm(case, finding.start, finding.end) for finding in report.findings)
     caught = sum(any(map(error.is_found_by, report.findings)) for error in case.errors)
     return alarms, 0 if case.ok else caught if case.errors else bool(report.findings)
 
 
-def _bears_on(rule: Rule, case: Answered) -> bool:
+def _bears_on(rule: Rule, case: GradingCase) -> bool:
     if rule.setting == "alias":
         return rule.subject.casefold() in f"{case.record.question} {case.record.answer}".casefold()
     return any(rule.subject in (name, name.lower()) for result in case.results for name in result.columns)
 
 
-def _causes(case: Answered, claim: Claim, locale: str) -> Iterator[Rule]:
+def _causes(case: GradingCase, claim: Claim, locale: str) -> Iterator[Rule]:
     """What would make the figure that of some cell, or of the value that it was compared with."""
     answer = case.record.answer
     start = max((end.end() for end in _ENDS_A_SENTENCE.finditer(answer, 0, claim.start)), default=0)
@@ -126,7 +126,9 @@ def _causes(case: Answered, claim: Claim, locale: str) -> Iterator[Rule]:
     for result in case.results:
         rows = result.rows[:_MAX_ROWS]
         known = {cell.casefold() for row in rows for cell in row if isinstance(cell, str)}
-        strangers = [name for name in map(_trimmed, _NAME.findall(sentence)) if name and name.casefold() not in known]
+        unknown_names = [
+            name for name in map(_trimmed, _NAME.findall(sentence)) if name and name.casefold() not in known
+        ]
         for row in rows:
             for column, value in zip(result.columns, map(number, row), strict=True):
                 if not value:
@@ -136,7 +138,7 @@ def _causes(case: Answered, claim: Claim, locale: str) -> Iterator[Rule]:
                     continue
                 labels = [cell for cell in row if isinstance(cell, str) and cell.strip() and number(cell) is None]
                 unnamed = [label for label in labels if label.casefold() not in sentence.casefold()]
-                yield from (Rule("alias", name, label) for name in strangers for label in unnamed)
+                yield from (Rule("alias", name, label) for name in unknown_names for label in unnamed)
                 if (noun := _NOUN.match(answer, figure.unit_end)) and noun[1] not in FUNCTION_WORDS:
                     yield Rule("meaning", column, noun[1])
 

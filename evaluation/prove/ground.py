@@ -21,7 +21,7 @@ Column: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Passage:
     """A sentence, or a whole row of a table."""
 
     start: int
@@ -31,7 +31,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Named:
+class Mention:
     start: int
     end: int
     name: str
@@ -53,13 +53,13 @@ class Ground:
         return [(f, None if self._is_doubted(f.start, f.end) else self._claim_on(f)) for f in figures]
 
     @cached_property
-    def stretches(self) -> list[Stretch]:
+    def passages(self) -> list[Passage]:
         spans: dict[object, tuple[int, int]] = {}
         for sentence in self._document.sentences:
             key = (sentence.block, sentence.line) if sentence.kind == "cell" else sentence
             spans[key] = (spans.get(key, (sentence.start,))[0], sentence.end)
         return [
-            Stretch(start, end, self._claims[bisect_left(self._starts, start) : bisect_left(self._starts, end)])
+            Passage(start, end, self._claims[bisect_left(self._starts, start) : bisect_left(self._starts, end)])
             for start, end in spans.values()
             if not self.text[start:end].endswith("?") and not self._is_doubted(start, end)
         ]
@@ -75,10 +75,10 @@ class Ground:
                         labels[number, column][cell].add((number, position))
         return labels
 
-    def names_in(self, stretch: Stretch) -> list[Named]:
-        tokens = tokenize(self.text, stretch.start, stretch.end)
+    def names_in(self, passage: Passage) -> list[Mention]:
+        tokens = tokenize(self.text, passage.start, passage.end)
         return [
-            Named(tokens[match.first].start, tokens[match.last].end, match.keys[0])
+            Mention(tokens[match.first].start, tokens[match.last].end, match.keys[0])
             for match in self._index.find(tokens)
             if match.fit != "weak" and len(match.keys) == 1
         ]
@@ -86,19 +86,19 @@ class Ground:
     def rows_dated(self, parts: dict[str, int]) -> set[Row]:
         return {row for row, held in self._dates if parts.items() <= held.items()}
 
-    def cites(self, stretch: Stretch, rows: Collection[Row]) -> list[tuple[int, int, Any]]:
+    def cites(self, passage: Passage, rows: Collection[Row]) -> list[tuple[int, int, Any]]:
         """The cells of these rows that the stretch rests on: each one's result, column and value."""
         cited = []
-        for cell in (cell for claim in stretch.claims if claim.receipt for cell in claim.receipt.cells):
+        for cell in (cell for claim in passage.claims if claim.receipt for cell in claim.receipt.cells):
             result = self.results[cell.result]
             if (cell.result, cell.row) in rows and cell.column in result.columns:
                 column = result.columns.index(cell.column)
                 cited.append((cell.result, column, result.rows[cell.row][column]))
         return cited
 
-    def holds_as_well(self, stretch: Stretch, rows: Collection[Row], others: Collection[Row]) -> bool:
+    def holds_as_well(self, passage: Passage, rows: Collection[Row], others: Collection[Row]) -> bool:
         """Whether what it says of some rows is as true of others, so that exchanging them would plant no error."""
-        cited = self.cites(stretch, rows)
+        cited = self.cites(passage, rows)
         return bool(cited) and all(
             any(number == result and self.results[number].rows[row][column] == value for number, row in others)
             for result, column, value in cited

@@ -41,23 +41,23 @@ def random_figures(ground: Ground, random: Random) -> Iterator[Plant]:
 
 
 def swapped_names(ground: Ground, random: Random) -> Iterator[Plant]:
-    for stretch in ground.stretches:
-        named = ground.names_in(stretch) if stretch.claims else []
+    for passage in ground.passages:
+        named = ground.names_in(passage) if passage.claims else []
         said = {mention.name for mention in named}
         for mention in named:
             columns = (column for column in ground.labels.values() if mention.name in column)
-            column = next((each for each in columns if ground.cites(stretch, each[mention.name])), {})
+            column = next((each for each in columns if ground.cites(passage, each[mention.name])), {})
             others = (name for name in random.sample(list(column), min(len(column), _TRIES)) if name not in said)
-            wrong = (name for name in others if not ground.holds_as_well(stretch, column[mention.name], column[name]))
+            wrong = (name for name in others if not ground.holds_as_well(passage, column[mention.name], column[name]))
             if other := next(wrong, None):
                 yield Plant(mention.start, mention.end, other)
 
 
 def flipped_directions(ground: Ground, random: Random) -> Iterator[Plant]:
     """Found from a word list and not from the report, so a comparison that the grader never read counts against it."""
-    for stretch in ground.stretches:
-        named = ground.names_in(stretch)
-        for match in _DIRECTION.finditer(ground.text, stretch.start, stretch.end) if stretch.claims or named else ():
+    for passage in ground.passages:
+        named = ground.names_in(passage)
+        for match in _DIRECTION.finditer(ground.text, passage.start, passage.end) if passage.claims or named else ():
             in_a_name = any(name.start <= match.start() < name.end for name in named)
             if not in_a_name and (opposite := _OPPOSITES.get(match[0].lower())):
                 yield Plant(*match.span(), _cased_like(match[0], opposite))
@@ -67,15 +67,15 @@ def flipped_directions(ground: Ground, random: Random) -> Iterator[Plant]:
 
 
 def shifted_periods(ground: Ground, random: Random) -> Iterator[Plant]:
-    for stretch in (stretch for stretch in ground.stretches if stretch.claims):
-        for match in _RELATIVE.finditer(ground.text, stretch.start, stretch.end):
+    for passage in (passage for passage in ground.passages if passage.claims):
+        for match in _RELATIVE.finditer(ground.text, passage.start, passage.end):
             yield Plant(*match.span(), _cased_like(match[0], _OTHER_PERIODS[match[0].lower()]))
-        for date in find_dates(ground.text, stretch.start, stretch.end):
+        for date in find_dates(ground.text, passage.start, passage.end):
             shifts = [] if date.doubtful else list(_shifts(ground.text, date, random.choice((-1, 1))))
             if shifts:
                 part, value, plant = random.choice(shifts)
                 rows, others = ground.rows_dated(date.parts()), ground.rows_dated(date.parts() | {part: value})
-                if not ground.holds_as_well(stretch, rows, others):
+                if not ground.holds_as_well(passage, rows, others):
                     yield plant
 
 

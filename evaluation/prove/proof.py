@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 
 from groundrule.errors import InputError
 from groundrule.evaluation.display import line, table
-from groundrule.evaluation.overlap import in_order, workers_for
+from groundrule.evaluation.parallel import in_order, workers_for
 from groundrule.evaluation.prove.ground import Ground
 from groundrule.evaluation.prove.planting import PLANTERS, Plant, can_be_changed, could_be
 from groundrule.evaluation.shares import Measure, Share

@@ -119,7 +119,7 @@ def response_object(value: Any, where: str) -> Found:
 
 def is_response(value: Any) -> bool:
     fields = getattr(value, "__dict__", {})
-    return inner_envelope(fields) is not None or any(telltale <= fields.keys() for telltale in _RESPONSE_FIELDS)
+    return inner_envelope(fields) is not None or any(marker <= fields.keys() for marker in _RESPONSE_FIELDS)
 
 
 def looks_like_sql(text: Any) -> bool:

@@ -17,8 +17,8 @@ def read_frame(table: Any, where: str) -> Result | None:
     """None if `table` is none of the kinds that we know."""
     kind = type(table)
     # On the class, because frames and relations answer to any column's name.
-    for telltale, read in _READERS:
-        if hasattr(kind, telltale):
+    for marker, read in _READERS:
+        if hasattr(kind, marker):
             return _guarded(read, table, where)
     if hasattr(table, "fetchmany") and hasattr(table, "description"):
         return _guarded(_cursor, table, where)
@@ -26,7 +26,7 @@ def read_frame(table: Any, where: str) -> Result | None:
 
 
 def is_frame(table: Any) -> bool:
-    return any(hasattr(type(table), telltale) for telltale in (*dict(_READERS), "fetchmany"))
+    return any(hasattr(type(table), marker) for marker in (*dict(_READERS), "fetchmany"))
 
 
 def _guarded(read: Any, table: Any, where: str) -> Result:

@@ -11,7 +11,7 @@ from groundrule.grader.evidence.parts import has_parts, plain_messages
 
 
 @dataclass(frozen=True)
-class Said:
+class TextEvent:
     by_user: bool
     text: str
     beside_results: bool = False
@@ -19,7 +19,7 @@ class Said:
 
 
 @dataclass(frozen=True)
-class Called:
+class ToolCall:
     id: str
     name: str | None
     arguments: Any
@@ -32,7 +32,7 @@ class Called:
 
 
 @dataclass(frozen=True)
-class Returned:
+class ToolResult:
     id: str
     name: str | None
     output: Any
@@ -40,7 +40,7 @@ class Returned:
     where: str
 
 
-Event: TypeAlias = Said | Called | Returned
+Event: TypeAlias = TextEvent | ToolCall | ToolResult
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "HumanMessage"), "user"),
@@ -84,7 +84,7 @@ def events_of(value: Any, where: str) -> Iterator[Event]:
 def _spoken(message: Mapping[str, Any], by_user: bool, where: str) -> Iterator[Event]:
     content = message.get("content")
     tools = [event for block in _listed(content) for event in _tool_events(_as_mapping(block), where)]
-    said = [Said(by_user, text, by_user and bool(tools))] if (text := _text(content)).strip() else []
+    said = [TextEvent(by_user, text, by_user and bool(tools))] if (text := _text(content)).strip() else []
     yield from [*tools, *said] if by_user else [*said, *tools]
     extra = _as_mapping(message.get("additional_kwargs"))
     for call in _listed(message.get("tool_calls") or extra.get("tool_calls")):
@@ -100,7 +100,7 @@ def _tool_events(item: Mapping[str, Any], where: str) -> Iterator[Event]:
         yield _returned(item, where)
 
 
-def _called(call: Mapping[str, Any]) -> Called:
+def _called(call: Mapping[str, Any]) -> ToolCall:
     function = _as_mapping(call.get("function")) or call
     arguments = next((function[key] for key in ("arguments", "args", "input") if key in function), None)
     written = arguments if isinstance(arguments, str) else None
@@ -109,15 +109,15 @@ def _called(call: Mapping[str, Any]) -> Called:
             arguments = load_json(arguments)
         except (ValueError, RecursionError):
             arguments = {"input": arguments}
-    return Called(str(call.get("call_id") or call.get("id") or ""), _name(function), arguments, written)
+    return ToolCall(str(call.get("call_id") or call.get("id") or ""), _name(function), arguments, written)
 
 
-def _returned(item: Mapping[str, Any], where: str) -> Returned:
+def _returned(item: Mapping[str, Any], where: str) -> ToolResult:
     call_id = next((item[key] for key in ("tool_call_id", "call_id", "tool_use_id", "id") if item.get(key)), "")
     output = item.get("output", item.get("content"))
     is_error = bool(item.get("is_error") or item.get("error")) or item.get("status") in ("error", "failed")
     output = (_text(output) or output) if is_error else output
-    return Returned(str(call_id), _name(item), item.get("error") or output, is_error, where)
+    return ToolResult(str(call_id), _name(item), item.get("error") or output, is_error, where)
 
 
 def _as_mapping(value: Any) -> Mapping[str, Any]:

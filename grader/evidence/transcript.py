@@ -9,7 +9,7 @@ from typing import Any
 from groundrule.errors import InputError
 from groundrule.grader.evidence.envelopes import looks_like_sql, sql_in
 from groundrule.grader.evidence.limits import MAX_MESSAGES, MAX_RESULTS, LimitError, require_within
-from groundrule.grader.evidence.messages import Called, Returned, Said, events_of
+from groundrule.grader.evidence.messages import TextEvent, ToolCall, ToolResult, events_of
 from groundrule.grader.evidence.result import Result
 from groundrule.grader.evidence.shapes import read_each
 from groundrule.grader.evidence.table import NO_ROWS_STORED, collected, failed, name_columns
@@ -46,22 +46,22 @@ def read_transcript(
     require_within(len(messages), MAX_MESSAGES, "messages", where)
 
     question = answer = None
-    waiting: dict[str, Called] = {}
-    turns: list[list[tuple[Called | None, Returned]]] = [[]]
+    waiting: dict[str, ToolCall] = {}
+    turns: list[list[tuple[ToolCall | None, ToolResult]]] = [[]]
     for number, message in enumerate(messages):
         for event in events_of(message, f"{where}[{number}]"):
             match event:
-                case Said(beside_results=True) if answer is None:
+                case TextEvent(beside_results=True) if answer is None:
                     pass  # It is no new question, since the last has not been answered.
-                case Said(by_user=True):
+                case TextEvent(by_user=True):
                     question, answer = event.text, None
                     turns.append([])
-                case Said():
+                case TextEvent():
                     answer = event.text
-                case Called():
+                case ToolCall():
                     waiting[event.id] = event
                     answer = event.arguments_text if is_answer_tool(event.name, answer_tools) else None
-                case Returned():
+                case ToolResult():
                     call = waiting.pop(event.id, None) or waiting.pop("", None)
                     # What comes back from a final call is only the framework's acknowledgement.
                     if not is_answer_tool(call.name if call else event.name, answer_tools):
@@ -95,12 +95,12 @@ def _same_rows(one: Result, other: Result) -> bool:
     return one.sql == other.sql and replace(one, earlier=other.earlier) == other
 
 
-def _results_of(turn: list[tuple[Called | None, Returned]], dialect: str, where: str) -> Iterator[Result]:
+def _results_of(turn: list[tuple[ToolCall | None, ToolResult]], dialect: str, where: str) -> Iterator[Result]:
     require_within(len(turn), MAX_RESULTS, "tool results in one turn", where)
     return (name_columns(result, dialect) for call, returned in turn for result in _returned_results(call, returned))
 
 
-def _returned_results(call: Called | None, returned: Returned) -> list[Result]:
+def _returned_results(call: ToolCall | None, returned: ToolResult) -> list[Result]:
     tool = (call and call.name) or returned.name
     if tool and _NOT_A_RESULT.search(tool.lower().replace("-", "_")):
         return []

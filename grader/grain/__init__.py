@@ -28,9 +28,9 @@ def is_cut(result: Result, dialect: str | None) -> bool:
     """Rows may have been left out: by the caller, or by a cap in the SQL that they reach."""
     if result.truncated or not result.sql:
         return result.truncated
-    from groundrule.grader.grain.caps import reaches_cap
+    from groundrule.grader.grain.row_limits import reaches_limit
 
-    return reaches_cap(result, dialect)
+    return reaches_limit(result, dialect)
 
 
 def has_rollup(result: Result, dialect: str | None) -> bool:

@@ -12,16 +12,16 @@ from typing import Literal
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.caps import is_one_row
-from groundrule.grader.grain.joins import Field, Joined, Located, Source
+from groundrule.grader.grain.joins import Field, JoinGraph, ScopedExpr, Source
 from groundrule.grader.grain.lineage import outputs
+from groundrule.grader.grain.row_limits import is_one_row
 
 Evidence = Literal["declared", "named", "none"]
 """Why a source is taken to have many rows for one: its keys, its names, or only that nothing says otherwise."""
 
 
 @dataclass(frozen=True)
-class Repeat:
+class FanOut:
     by: Source
     evidence: Evidence
     is_child: bool
@@ -33,19 +33,19 @@ class Repeat:
     may_be_picked: bool = False
     """A test looks made to leave just one."""
 
-    def reads(self, tests: Sequence[Located]) -> bool:
+    def reads(self, tests: Sequence[ScopedExpr]) -> bool:
         return any(not found or found.source in self.beyond for node, frame in tests for found in frame.fields(node))
 
-    def under(self, tests: Sequence[Located]) -> "Repeat":
+    def under(self, tests: Sequence[ScopedExpr]) -> "FanOut":
         if any(_may_pick_one(test, self.by) for test in tests):
             return replace(self, evidence="none", is_narrowed=True, may_be_picked=True)
         return replace(self, is_narrowed=True) if self.reads(tests) else self
 
 
-class Fixed:
+class Closure:
     """All that some columns and rows decide."""
 
-    def __init__(self, joined: Joined, fields: Iterable[Field] = (), rows: Iterable[Source] = ()) -> None:
+    def __init__(self, joined: JoinGraph, fields: Iterable[Field] = (), rows: Iterable[Source] = ()) -> None:
         self.joined, self.fields, self.rows = joined, set(fields), set(rows)
         self._computed = list(_computed(joined))
         self.add()
@@ -68,7 +68,7 @@ class Fixed:
             self.rows.update(source for source, fixed in columns.items() if is_key(source, fixed))
 
 
-def _computed(joined: Joined) -> Iterator[tuple[Field, frozenset[Field | None]]]:
+def _computed(joined: JoinGraph) -> Iterator[tuple[Field, frozenset[Field | None]]]:
     """Columns that equal a constant or an expression, with what that reads."""
     for test, frame in joined.tests:
         if isinstance(test, exp.EQ):
@@ -79,14 +79,14 @@ def _computed(joined: Joined) -> Iterator[tuple[Field, frozenset[Field | None]]]
             yield found, frame.fields(test.expressions[0])
 
 
-def within_groups(joined: Joined, rows: Iterable[Source] = ()) -> Fixed:
+def within_groups(joined: JoinGraph, rows: Iterable[Source] = ()) -> Closure:
     """What is fixed within one group. People group and filter by a name as if it were a key, so it counts as one."""
     keys = [joined.frame.definition(key) for key in joined.group_keys()]
     whole = [
         frame.fields(key) if key.find(exp.DPipe, exp.Concat, exp.ConcatWs) else {frame.field(key)}
         for key, frame in keys
     ]
-    fixed = Fixed(joined, filter(None, chain.from_iterable(whole)), rows)
+    fixed = Closure(joined, filter(None, chain.from_iterable(whole)), rows)
     fixed.add(*[found.source for found in fixed.fields if _is_label(joined.name_of(found), found.source)])
     return fixed
 
@@ -151,17 +151,17 @@ def _uncovered(source: Source, columns: set[str]) -> list[Field | None] | None:
     if not keys or select.args.get("qualify") or (distinct and distinct.args.get("on")):
         return None
     shown = [steps[0][0] for name, steps in outputs(source.inner) if name in columns and steps]
-    fixed = Fixed(inner, filter(None, map(inner.frame.field, shown)))
+    fixed = Closure(inner, filter(None, map(inner.frame.field, shown)))
     still_open = [
         key for key in keys if key not in shown and not all(each in fixed for each in inner.frame.fields(key))
     ]
     return [inner.frame.field(key) for key in still_open]
 
 
-def repeats(joined: Joined, rows: Sequence[Source]) -> Iterator[Repeat]:
+def repeats(joined: JoinGraph, rows: Sequence[Source]) -> Iterator[FanOut]:
     """The sources that may have many rows for one of `rows`, nearest first. The finest of `rows` comes first."""
-    near, grouped, parents = Fixed(joined, rows=rows), within_groups(joined, rows), [rows[0]]
-    constant, by_group = Fixed(joined), [Located(key, joined.frame) for key in joined.group_keys()]
+    near, grouped, parents = Closure(joined, rows=rows), within_groups(joined, rows), [rows[0]]
+    constant, by_group = Closure(joined), [ScopedExpr(key, joined.frame) for key in joined.group_keys()]
     while left := [source for source in joined.sources if source not in near.rows]:
         source = next((each for each in left if near.columns(each) - constant.columns(each)), left[0])
         if source not in grouped.rows:
@@ -174,14 +174,14 @@ def repeats(joined: Joined, rows: Sequence[Source]) -> Iterator[Repeat]:
             links = near.columns(source) - constant.columns(source) | paired
             evidence = _evidence(source, links, grouped.columns(source) - links)
             is_child = any(_belongs(source, near.columns(source), parent) for parent in parents)
-            repeat = Repeat(source, evidence, is_child, frozenset(left))
+            repeat = FanOut(source, evidence, is_child, frozenset(left))
             yield replace(repeat, is_narrowed=repeat.reads(by_group)).under(joined.tests)
         parents.append(source)
         near.add(source)
         grouped.add(source)
 
 
-def _equal_to(joined: Joined, fields: Iterable[Field]) -> set[Field]:
+def _equal_to(joined: JoinGraph, fields: Iterable[Field]) -> set[Field]:
     same = set(fields)
     while more := [pair for pair in joined.equal if len(same.intersection(pair)) == 1 and pair[0] != pair[1]]:
         same.update(*more)
@@ -274,7 +274,7 @@ def _evidence_of_groups(source: Source, known: set[str]) -> Evidence:
     return "named" if is_sure or not any(naming.has(naming.words_of(name), "labels") for name in names) else "none"
 
 
-def _may_pick_one(test: Located, source: Source) -> bool:
+def _may_pick_one(test: ScopedExpr, source: Source) -> bool:
     """As a test on a row number, a flag such as `is_primary`, a range of validity or a subquery may."""
     node, frame = test
     read = frame.fields(node)

@@ -9,8 +9,8 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, walk_in_scope
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.caps import conjuncts, is_one_row
 from groundrule.grader.grain.lineage import outputs, sources
+from groundrule.grader.grain.row_limits import conjuncts, is_one_row
 from groundrule.grader.grain.schema import Schema
 from groundrule.grader.house_rules import TableRule
 
@@ -51,7 +51,7 @@ class Field(NamedTuple):
     """In lower case."""
 
 
-class Located(NamedTuple):
+class ScopedExpr(NamedTuple):
     """An expression, and the frame in which its names have their meaning."""
 
     node: exp.Expr
@@ -59,28 +59,28 @@ class Located(NamedTuple):
 
 
 @dataclass(eq=False)
-class Joined:
+class JoinGraph:
     """One SELECT's sources, in the order written."""
 
     scope: Scope
     schema: Schema
     sources: list[Source] = field(default_factory=list)
-    tests: list[Located] = field(default_factory=list)
+    tests: list[ScopedExpr] = field(default_factory=list)
     """The conditions that must all hold, but for those in `equal`."""
     equal: list[tuple[Field, Field]] = field(default_factory=list)
     is_followed: bool = True
     """False if a join's columns could not be told."""
     spelled: dict[str, str] = field(default_factory=dict)
     """Each column as written, since `CustomerId` has two words and `customerid` one."""
-    others: "dict[Scope, Joined]" = field(default_factory=dict)
+    others: "dict[Scope, JoinGraph]" = field(default_factory=dict)
     """Of the query's other SELECTs, as far as they have been read."""
 
     def __post_init__(self) -> None:
         self.frame = Frame(self, self.scope)
         self.others[self.scope] = self
 
-    def of(self, scope: Scope) -> "Joined":
-        return self.others.get(scope) or Joined(scope, self.schema, others=self.others)
+    def of(self, scope: Scope) -> "JoinGraph":
+        return self.others.get(scope) or JoinGraph(scope, self.schema, others=self.others)
 
     def name_of(self, found: Field) -> str:
         return self.spelled.get(found.column, found.column)
@@ -115,7 +115,7 @@ def _grouped(node: exp.Expr) -> Iterator[exp.Expr]:
 class Frame:
     """The names of one SELECT. A CTE that is read twice gets two frames."""
 
-    def __init__(self, joined: Joined, scope: Scope, parent: "tuple[Frame, str] | None" = None) -> None:
+    def __init__(self, joined: JoinGraph, scope: Scope, parent: "tuple[Frame, str] | None" = None) -> None:
         self.joined, self.scope, self.parent = joined, scope, parent
         self.members: dict[str, Source | Frame] = {}
         self._shared: dict[str, str | None] = {}
@@ -177,7 +177,7 @@ class Frame:
             if left and right:
                 self.joined.equal.append((left, right))
             else:
-                self.joined.tests.append(Located(test, self))
+                self.joined.tests.append(ScopedExpr(test, self))
 
     def field(self, node: exp.Expr) -> Field | None:
         """The column that `node` is, if it is no more than that."""
@@ -196,23 +196,23 @@ class Frame:
             self._read[id(node)] = frozenset(found)
         return self._read[id(node)]
 
-    def definition(self, node: exp.Expr) -> Located:
+    def definition(self, node: exp.Expr) -> ScopedExpr:
         """What computes a column, through any number of plain subqueries."""
         step = self.step(node) if isinstance(node, exp.Column) else None
-        return step.frame.definition(step.node) if isinstance(step, Located) else Located(node, self)
+        return step.frame.definition(step.node) if isinstance(step, ScopedExpr) else ScopedExpr(node, self)
 
-    def step(self, column: exp.Column) -> Field | Located | None:
+    def step(self, column: exp.Column) -> Field | ScopedExpr | None:
         name = column.name.lower()
         self.joined.spelled.setdefault(name, column.name)
         return self._named(name, column.table.lower() or self._owner(column.name, list(self.members)))
 
-    def _named(self, name: str, alias: str | None) -> Field | Located | None:
+    def _named(self, name: str, alias: str | None) -> Field | ScopedExpr | None:
         member = self.members.get(alias or "")
         if not isinstance(member, Frame):
             return Field(member, name) if member else None
         for output, steps in outputs(member.scope):
             if output == name and steps and steps[0][1] is member.scope:
-                return Located(steps[0][0], member)
+                return ScopedExpr(steps[0][0], member)
         return member._named(name, member._owner(name, member._starred()))
 
     def _starred(self) -> list[str]:
@@ -220,8 +220,8 @@ class Frame:
         return [alias for alias in self.members if stars & {"", alias}]
 
     @staticmethod
-    def _bare(step: Field | Located | None) -> Field | None:
-        return step.frame.field(step.node) if isinstance(step, Located) else step
+    def _bare(step: Field | ScopedExpr | None) -> Field | None:
+        return step.frame.field(step.node) if isinstance(step, ScopedExpr) else step
 
     def _owner(self, column: str, aliases: list[str]) -> str | None:
         """Whose a column is that names no table."""

@@ -4,24 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Doubt, Fit, Judgement, unless_one_fits
+from groundrule.grader.query.filter_values import (
+    FilterValue,
+    distinctive_words,
+    filter_values,
+    is_mentioned,
+    is_sibling,
+    same_thing,
+)
 from groundrule.grader.query.filters import (
     examine_flags,
     examine_numbers,
     examine_numbers_left_out,
     examine_sides,
-    examine_strays,
+    examine_unmentioned,
 )
-from groundrule.grader.query.labels import (
-    Label,
-    is_rival,
-    is_said,
-    labels_of,
-    same_thing,
-    telling_words,
-)
-from groundrule.grader.query.mentions import Mention, find_mentions, kinship
+from groundrule.grader.query.issues import Fit, Issue, Judgement, unless_one_fits
+from groundrule.grader.query.mentions import Mention, find_mentions, relation
 from groundrule.grader.query.missing import (
     describes_the_rows,
     examine_missing,
@@ -30,61 +29,64 @@ from groundrule.grader.query.missing import (
     only_counts,
 )
 from groundrule.grader.query.queries import Query
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.vocabulary import LISTS, any_listed, any_negation, words_in
 
-ByQuery = dict[int, list[Label]]
+ByQuery = dict[int, list[FilterValue]]
 
 MAX_LABELS = 200
 """A query that spells out more values than this is not compared with the question's names."""
 
 
-def check_categories(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
-    labels = {id(query): labels_of(query) for query in queries}
+def check_categories(question: ParsedQuestion, queries: Sequence[Query]) -> Iterator[Issue]:
+    labels = {id(query): filter_values(query) for query in queries}
     if any(len(found) > MAX_LABELS for found in labels.values()):
         return
-    mentions = find_mentions(asked)
-    strays = {key: [label for label in found if not is_said(label, asked, mentions)] for key, found in labels.items()}
-    doubts = [
-        doubt
+    mentions = find_mentions(question)
+    unmentioned = {
+        key: [label for label in found if not is_mentioned(label, question, mentions)] for key, found in labels.items()
+    }
+    issues = [
+        issue
         for mention in mentions
-        for doubt in unless_one_fits(queries, partial(_examine, asked, mention, labels, strays))
+        for issue in unless_one_fits(queries, partial(_examine, question, mention, labels, unmentioned))
     ]
-    yield from doubts
-    if not any(doubt.severity for doubt in doubts):
-        yield from unless_one_fits(queries, lambda query: examine_strays(asked, query, strays[id(query)]))
-    yield from unless_one_fits(queries, lambda query: examine_sides(asked, query, labels[id(query)]))
+    yield from issues
+    if not any(issue.severity for issue in issues):
+        yield from unless_one_fits(queries, lambda query: examine_unmentioned(question, query, unmentioned[id(query)]))
+    yield from unless_one_fits(queries, lambda query: examine_sides(question, query, labels[id(query)]))
     for examine in (examine_numbers, examine_numbers_left_out, examine_flags):
-        yield from unless_one_fits(queries, partial(examine, asked))
+        yield from unless_one_fits(queries, partial(examine, question))
 
 
 def _examine(
-    asked: Asked, mention: Mention, labels_by_query: ByQuery, strays_by_query: ByQuery, query: Query
+    question: ParsedQuestion, mention: Mention, labels_by_query: ByQuery, unmentioned_by_query: ByQuery, query: Query
 ) -> Judgement:
-    labels, strays = labels_by_query[id(query)], strays_by_query[id(query)]
-    if is_found(mention, query, labels) or is_glossed(asked, mention, query, labels):
+    labels, unmentioned = labels_by_query[id(query)], unmentioned_by_query[id(query)]
+    if is_found(mention, query, labels) or is_glossed(question, mention, query, labels):
         return Fit.FITS
-    if any(kinship(mention.words, (word,)) == "same" for word in query.stored_words):
+    if any(relation(mention.words, (word,)) == "same" for word in query.stored_words):
         return Fit.UNKNOWN
-    excluded = asked.follows(mention.start, LISTS["exclusions"], skipping=1)
-    negated = excluded or any_negation(asked.before(mention.start, 4))
-    for label in strays:
-        if is_rival(mention, label):
-            return _rivalry(asked, mention, label, query, negated)
-    if mention.kind == "acronym" and _may_be_spelled_out(mention, query, strays):
+    excluded = question.follows(mention.start, LISTS["exclusions"], skipping=1)
+    negated = excluded or any_negation(question.before(mention.start, 4))
+    for label in unmentioned:
+        if is_sibling(mention, label):
+            return _sibling_kept(question, mention, label, query, negated)
+    if mention.kind == "acronym" and _may_be_spelled_out(mention, query, unmentioned):
         return Fit.UNKNOWN
-    if mention.kind != "kin":
-        others = [label for label in strays if not label.is_routine and label.kept != excluded]
-        if negated and any(label.kept and not label.is_routine for label in strays):
+    if mention.kind != "category":
+        others = [label for label in unmentioned if not label.is_routine and label.kept != excluded]
+        if negated and any(label.kept and not label.is_routine for label in unmentioned):
             return Fit.UNKNOWN
         if others:
-            return _other_name(asked, mention, others, labels)
-    return examine_missing(asked, mention, query, strays, excluded)
+            return _other_name(question, mention, others, labels)
+    return examine_missing(question, mention, query, unmentioned, excluded)
 
 
-def _may_be_spelled_out(acronym: Mention, query: Query, strays: list[Label]) -> bool:
+def _may_be_spelled_out(acronym: Mention, query: Query, unmentioned: list[FilterValue]) -> bool:
     """ "ER" for Emergency, or "AOV" for the column that works it out. A count is no such column, whatever its name."""
     letters = acronym.words[0]
-    if any(label.words[0][0] == letters[0] and len(label.words[0]) > len(letters) for label in strays):
+    if any(label.words[0][0] == letters[0] and len(label.words[0]) > len(letters) for label in unmentioned):
         return True
     in_order = re.compile(".*".join(map(re.escape, letters)))
     names = [*query.plan.tables, *query.plan.columns, *(() if only_counts(query) else query.result.columns)]
@@ -93,21 +95,25 @@ def _may_be_spelled_out(acronym: Mention, query: Query, strays: list[Label]) -> 
     )
 
 
-def _rivalry(asked: Asked, mention: Mention, label: Label, query: Query, negated: bool) -> Judgement:
+def _sibling_kept(
+    question: ParsedQuestion, mention: Mention, label: FilterValue, query: Query, negated: bool
+) -> Judgement:
     # A failure rate may be one less the success rate.
     by_subtraction = label.test.place != "filter" and re.search(r"\b(1|100)(\.0)?\s*-|\)\s*-\s*\w+\(", query.text)
     if negated or not label.kept or by_subtraction or label.test.place == "absence":
         return Fit.UNKNOWN
-    ordinary = mention.kind == "kin" and any_listed(mention.words, "also_ordinary_words")
-    if ordinary and label.is_routine and not describes_the_rows(asked, mention, query):
+    ordinary = mention.kind == "category" and any_listed(mention.words, "also_ordinary_words")
+    if ordinary and label.is_routine and not describes_the_rows(question, mention, query):
         return Fit.UNKNOWN
     message = f"The question asks about “{mention.text}”, but the query keeps {label}."
-    if label.test.place == "filter" and not asked.negates and not asked.is_background(mention.start):
-        return Doubt(message, "fail")
-    return Doubt(message, "review", same_thing([mention.text], label))
+    if label.test.place == "filter" and not question.negates and not question.is_background(mention.start):
+        return Issue(message, "fail")
+    return Issue(message, "review", same_thing([mention.text], label))
 
 
-def _other_name(asked: Asked, mention: Mention, others: list[Label], labels: list[Label]) -> Judgement:
+def _other_name(
+    question: ParsedQuestion, mention: Mention, others: list[FilterValue], labels: list[FilterValue]
+) -> Judgement:
     """A name that the query lacks, beside a value that the question lacks."""
     lone = [label for label in others if sum(other.test is label.test for other in others) == 1]
     # A code may stand for any name, unless the question speaks in codes too, or names the code's neighbour.
@@ -117,12 +123,12 @@ def _other_name(asked: Asked, mention: Mention, others: list[Label], labels: lis
         if label.is_code == (mention.kind == "acronym") or sum(other.test is label.test for other in labels) > 1
         if "currency" not in label.test.term.names
     ]
-    if not spelled_out or asked.is_background(mention.start):
+    if not spelled_out or question.is_background(mention.start):
         return Fit.UNKNOWN
     label = min(spelled_out, key=lambda label: (label.value.islower(), label.test.place != "filter"))
-    glossed = all(word in asked.answer_words for word in (*label.telling, *telling_words(mention.words)))
+    glossed = all(word in question.answer_words for word in (*label.distinctive, *distinctive_words(mention.words)))
     verb = "keeps" if label.kept else "leaves out"
     message = f"The question asks about “{mention.text}”, but the query {verb} {label}."
     # A word in common suggests another spelling, and a value that is only counted takes no name's place.
-    is_rival_name = label.test.place == "filter" and set(label.telling).isdisjoint(mention.words)
-    return Doubt(message, "review" if is_rival_name and not glossed else None, same_thing([mention.text], label))
+    is_sibling_name = label.test.place == "filter" and set(label.distinctive).isdisjoint(mention.words)
+    return Issue(message, "review" if is_sibling_name and not glossed else None, same_thing([mention.text], label))

@@ -7,24 +7,24 @@ from functools import partial
 from groundrule.grader.check import Case, Inquiry, Outcome
 from groundrule.grader.evidence import Result
 from groundrule.grader.query.aggregate import check_aggregates
-from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.category import check_categories
-from groundrule.grader.query.doubts import Doubt
-from groundrule.grader.query.house import check_house_rules
+from groundrule.grader.query.house_rules import check_house_rules
+from groundrule.grader.query.issues import Issue
+from groundrule.grader.query.judging import question_for, settle
+from groundrule.grader.query.partial_periods import check_unfinished
 from groundrule.grader.query.period import check_periods
 from groundrule.grader.query.queries import Query
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.ranking import check_ranking
-from groundrule.grader.query.referrals import question_for, settle
 from groundrule.grader.query.threshold import check_thresholds
-from groundrule.grader.query.unfinished import check_unfinished
 from groundrule.grader.report import Finding
 from groundrule.judge import Answers
 
 MAX_QUESTION_CHARACTERS = 2_000
 MAX_QUERIES = 50
-MAX_REFERRALS = 8
+MAX_JUDGE_QUESTIONS = 8
 
-RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
+RULES: tuple[Callable[[ParsedQuestion, Sequence[Query]], Iterator[Issue]], ...] = (
     check_periods,
     check_categories,
     check_thresholds,
@@ -34,35 +34,35 @@ RULES: tuple[Callable[[Asked, Sequence[Query]], Iterator[Doubt]], ...] = (
 
 
 def check_query(case: Case) -> Inquiry:
-    succeeded, question = [result for result in case.results if result.error is None], case.question or ""
+    succeeded, text = [result for result in case.results if result.error is None], case.question or ""
     # An earlier turn's query may be the one that fits, but it must not put this turn's out of reach.
     succeeded = [each for n, each in enumerate(succeeded) if not each.earlier or (each.sql and n < MAX_QUERIES)]
     if not any(result.sql for result in succeeded):
         return _concluded(Outcome())
-    if len(question) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
+    if len(text) > MAX_QUESTION_CHARACTERS or len(succeeded) > MAX_QUERIES:
         limits = f"a question of {MAX_QUESTION_CHARACTERS:,} characters and {MAX_QUERIES} queries"
         return _concluded(Outcome(skipped=[f"The query was not checked: the limits are {limits}."]))
     from groundrule.grader.query.structure import check_structure  # brings in sqlglot
 
-    asked, gaps = Asked(question, case), Outcome()
+    question, gaps = ParsedQuestion(text, case), Outcome()
     queries = list(_read(succeeded, case, gaps))
     latest = [query for query in queries if not query.result.earlier] or queries
-    doubts = list(check_structure(asked, queries, gaps.skipped))
+    issues = list(check_structure(question, queries, gaps.skipped))
     # One query that fits the question is enough, so one that we cannot read may be the one.
     if len(queries) == len(succeeded):
-        doubts += [
-            replace(doubt, by_keywords=True) for rule in (RULES if question else ()) for doubt in rule(asked, queries)
+        issues += [
+            replace(issue, by_keywords=True) for rule in (RULES if text else ()) for issue in rule(question, queries)
         ]
-        doubts += check_house_rules(asked, latest)
-    elif question and not all(result.sql for result in succeeded):
+        issues += check_house_rules(question, latest)
+    elif text and not all(result.sql for result in succeeded):
         gaps.notes.append("The query was not compared with the question: some of the results came without their SQL.")
-    doubts += check_unfinished(asked, latest)
-    doubts = list({doubt.message: doubt for doubt in doubts}.values())
-    can_ask = case.judge and question and not case.judge_writes
-    referrals = [(f"query.{place}", doubt.referral) for place, doubt in enumerate(doubts) if doubt.referral and can_ask]
-    questions = {name: question_for(referral) for name, referral in referrals[:MAX_REFERRALS]}
-    state = {"query_question": asked.text} if questions else {}
-    return Inquiry(partial(_conclude, asked, doubts, gaps), questions, state)
+    issues += check_unfinished(question, latest)
+    issues = list({issue.message: issue for issue in issues}.values())
+    can_ask = case.judge and text and not case.judge_writes
+    to_ask = [(f"query.{place}", issue.for_judge) for place, issue in enumerate(issues) if issue.for_judge and can_ask]
+    questions = {name: question_for(for_judge) for name, for_judge in to_ask[:MAX_JUDGE_QUESTIONS]}
+    state = {"query_question": question.text} if questions else {}
+    return Inquiry(partial(_conclude, question, issues, gaps), questions, state)
 
 
 def _read(results: Sequence[Result], case: Case, gaps: Outcome) -> Iterator[Query]:
@@ -81,16 +81,16 @@ def _concluded(outcome: Outcome) -> Inquiry:
     return Inquiry(lambda answers: outcome)
 
 
-def _conclude(asked: Asked, doubts: list[Doubt], gaps: Outcome, answers: Answers | None) -> Outcome:
+def _conclude(question: ParsedQuestion, issues: list[Issue], gaps: Outcome, answers: Answers | None) -> Outcome:
     outcome = Outcome(skipped=list(dict.fromkeys(gaps.skipped)), notes=list(gaps.notes))
-    for place, doubt in enumerate(doubts):
+    for place, issue in enumerate(issues):
         answer = answers.choice(f"query.{place}") if answers else None
-        severity, unchecked = settle(doubt, answer, asked.case.thresholds)
+        severity, unchecked = settle(issue, answer, question.case.thresholds)
         if severity:
-            outcome.findings.append(Finding(kind="query", severity=severity, message=doubt.message))
-            outcome.by_keywords += outcome.findings[-1:] * doubt.by_keywords
+            outcome.findings.append(Finding(kind="query", severity=severity, message=issue.message))
+            outcome.by_keywords += outcome.findings[-1:] * issue.by_keywords
         elif unchecked:
-            outcome.notes.append(f"Left unchecked, as the question can be read more than one way: {doubt.message}")
-    if asked.case.today is None and any(period.relative for period in asked.periods):
+            outcome.notes.append(f"Left unchecked, as the question can be read more than one way: {issue.message}")
+    if question.case.today is None and any(period.relative for period in question.periods):
         outcome.notes.append("The question's period was not fully checked, because `asked_at` was not given.")
     return outcome

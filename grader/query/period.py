@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Doubt, Fit, Judgement, Referral, unless_one_fits
+from groundrule.grader.query.date_filters import DateFilter, date_filters, grain_of_rows, spell_days
+from groundrule.grader.query.issues import Fit, Issue, Judgement, JudgeQuestion, unless_one_fits
 from groundrule.grader.query.period_fit import fits_in_parts, fits_reading, fits_with_the_others
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query, quoted
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.sql.days import (
     EARLIEST,
     EVERY_DAY,
@@ -21,7 +22,6 @@ from groundrule.grader.query.sql.days import (
     is_about_time,
 )
 from groundrule.grader.query.vocabulary import any_listed, words_in
-from groundrule.grader.query.windows import Window, grain_of_rows, spell_days, windows_of
 from groundrule.text.dates import MONTHS, as_date
 from groundrule.text.periods import DayRange, Period, find_periods
 from groundrule.text.words import is_negation
@@ -31,55 +31,57 @@ _DATE_TYPE = re.compile("date|timestamp", re.IGNORECASE)
 _PART_OF_A_YEAR = re.compile(r"[qh][1-4]")
 
 
-def check_periods(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
-    for period in asked.periods:
-        if not _fits_together(asked, period, queries):
-            yield from unless_one_fits(queries, partial(_examine, asked, period))
+def check_periods(question: ParsedQuestion, queries: Sequence[Query]) -> Iterator[Issue]:
+    for period in question.periods:
+        if not _fits_together(question, period, queries):
+            yield from unless_one_fits(queries, partial(_examine, question, period))
 
 
-def _fits_together(asked: Asked, period: Period, queries: Sequence[Query]) -> bool:
+def _fits_together(question: ParsedQuestion, period: Period, queries: Sequence[Query]) -> bool:
     """Each query may take one part of the period, or one end of it."""
     try:
         return len(queries) > 1 and fits_in_parts(
-            asked, period, [window for query in queries for window in windows_of(query)]
+            question, period, [window for query in queries for window in date_filters(query)]
         )
     except UnreadablePeriodError:
         return False
 
 
-def _examine(asked: Asked, period: Period, query: Query) -> Judgement:
+def _examine(question: ParsedQuestion, period: Period, query: Query) -> Judgement:
     try:
-        windows = windows_of(query)
+        windows = date_filters(query)
     except UnreadablePeriodError:
         return Fit.UNKNOWN
-    said = asked.text[period.start : period.end]
-    readings = period.readings or _stand_in_readings(asked, period, windows, query)
-    if not readings or _means_something_else(asked, said, readings[0], query):
+    said = question.text[period.start : period.end]
+    readings = period.readings or _stand_in_readings(question, period, windows, query)
+    if not readings or _means_something_else(question, said, readings[0], query):
         return Fit.UNKNOWN
-    looked_at = windows or [Window("", EVERY_DAY)]
-    if any(fits_reading(asked, reading, window, query) for reading in readings for window in looked_at):
+    looked_at = windows or [DateFilter("", EVERY_DAY)]
+    if any(fits_reading(question, reading, window, query) for reading in readings for window in looked_at):
         return Fit.FITS
-    if fits_with_the_others(asked, period, windows) or fits_in_parts(asked, period, windows):
+    if fits_with_the_others(question, period, windows) or fits_in_parts(question, period, windows):
         return Fit.FITS
-    if any(map(is_negation, asked.before(period.start, 2))):
+    if any(map(is_negation, question.before(period.start, 2))):
         return Fit.UNKNOWN
     asks = f"The question asks about “{said}” ({spell_days(between(*readings[0]))})"
-    doubt = _wrong(asked, asks, readings, windows, query) if windows else _missing(asked, asks, period, query)
-    if isinstance(doubt, Fit) or doubt.severity is None:
-        return doubt
-    referral = Referral("limits", "limits", {"words": said}, can_fail=doubt.severity == "fail")
-    if asked.is_background(period.start) or (period.doubtful and not windows):
-        return Doubt(doubt.message, "review" if windows and len(asked.periods) == 1 else None, referral)
-    unset_fiscal_year = "fiscal" in period.key and asked.case.settings.fiscal_year_start == 1
-    if unset_fiscal_year or (period.doubtful and len(asked.periods) > 1):
+    issue = _wrong(question, asks, readings, windows, query) if windows else _missing(question, asks, period, query)
+    if isinstance(issue, Fit) or issue.severity is None:
+        return issue
+    for_judge = JudgeQuestion("limits", "limits", {"words": said}, can_fail=issue.severity == "fail")
+    if question.is_background(period.start) or (period.doubtful and not windows):
+        return Issue(issue.message, "review" if windows and len(question.periods) == 1 else None, for_judge)
+    unset_fiscal_year = "fiscal" in period.key and question.case.settings.fiscal_year_start == 1
+    if unset_fiscal_year or (period.doubtful and len(question.periods) > 1):
         return Fit.UNKNOWN
-    return replace(doubt, severity="review") if period.doubtful or "season" in period.key else doubt
+    return replace(issue, severity="review") if period.doubtful or "season" in period.key else issue
 
 
-def _stand_in_readings(asked: Asked, period: Period, windows: list[Window], query: Query) -> tuple[DayRange, ...]:
+def _stand_in_readings(
+    question: ParsedQuestion, period: Period, windows: list[DateFilter], query: Query
+) -> tuple[DayRange, ...]:
     """With no day of asking, "July" is that of the year queried. A season is one of the two years that it may span."""
-    today, calendar = asked.case.today, asked.case.settings.calendar
-    said = asked.text[period.start : period.end]
+    today, calendar = question.case.today, question.case.settings.calendar
+    said = question.text[period.start : period.end]
     if today is None and windows and re.fullmatch(r"(month|quarter|half)=\d+", period.key):
         queried = ends(windows[0].days)
         found = find_periods(said, queried[1] if queried[1] < LATEST else queried[0], calendar)
@@ -94,12 +96,12 @@ def _stand_in_readings(asked: Asked, period: Period, windows: list[Window], quer
     return tuple(DayRange(date(each, 1, 1), date(each, 12, 31)) for each in years if EARLIEST.year < each < LATEST.year)
 
 
-def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Query) -> bool:
+def _means_something_else(question: ParsedQuestion, said: str, reading: DayRange, query: Query) -> bool:
     """A date to forecast for, a name such as April, a column such as `q3_sales`, or a year we cannot count in."""
-    today = asked.case.today
+    today = question.case.today
     if any(day and not EARLIEST < day < LATEST for day in reading):
         return True
-    if today and (reading.last or LATEST) > today and any_listed(asked.keys, "forecast_words"):
+    if today and (reading.last or LATEST) > today and any_listed(question.keys, "forecast_words"):
         return True
     words = words_in([said]) - {"last", "year", "month", "week", "day", "days", "date", "season"}
     labels = [value for test in query.plan.tests for value in test.values if isinstance(value, str)]
@@ -115,19 +117,21 @@ def _means_something_else(asked: Asked, said: str, reading: DayRange, query: Que
     return is_its_label or (bool(words) and (words <= names or words <= query.stored_words))
 
 
-def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[Window], query: Query) -> Judgement:
+def _wrong(
+    question: ParsedQuestion, asks: str, readings: Sequence[DayRange], windows: list[DateFilter], query: Query
+) -> Judgement:
     wanted = between(*readings[0])
     window = min(windows, key=lambda window: (window.days ^ wanted).bit_count())
     if not window.days:
         return Fit.UNKNOWN
     # What is still to come has no rows, so an open end is no slip.
-    so_far = between(None, asked.case.today) if readings[0].last == asked.case.today else EVERY_DAY
+    so_far = between(None, question.case.today) if readings[0].last == question.case.today else EVERY_DAY
     slip = min((window.days & so_far ^ between(*reading)).bit_count() for reading in readings)
     rolling = len(readings) > 2 and wanted.bit_count() > 6
     start, end = ends(window.days)
     covers = window.days & wanted == wanted
     every_year = (end - start).days > 36_500 and window.days != between(start, end)
-    if (slip <= 1 and rolling) or (covers and every_year and _names_no_year(asked)):
+    if (slip <= 1 and rolling) or (covers and every_year and _names_no_year(question)):
         return Fit.FITS
     message = f"{asks}, but the query covers {spell_days(window.days)}."
     is_within, (first, last) = window.days & wanted == window.days, readings[0]
@@ -135,32 +139,32 @@ def _wrong(asked: Asked, asks: str, readings: Sequence[DayRange], windows: list[
         return Fit.FITS  # Each row says which part of a long span it is for.
     # "By 1954" may be that year alone, and the data may stop short of today.
     if is_within and ((first is None and end == last) or (last is None and window.days == between(first, end))):
-        return Doubt(message, None)
+        return Issue(message, None)
     # A phrase that we read only in part gives a wider or a narrower period, and seldom another one.
-    is_another = not (is_within or covers) and slip > 1 and len(asked.periods) == 1
-    sure = is_another and all(each.alone for each in windows) and not asked.negates
-    return Doubt(message, "fail" if sure else "review")
+    is_another = not (is_within or covers) and slip > 1 and len(question.periods) == 1
+    sure = is_another and all(each.alone for each in windows) and not question.negates
+    return Issue(message, "fail" if sure else "review")
 
 
-def _names_no_year(asked: Asked) -> bool:
-    return any(re.fullmatch(r"(month|quarter|half)=\d+( to \w+=\d+)?", period.key) for period in asked.periods)
+def _names_no_year(question: ParsedQuestion) -> bool:
+    return any(re.fullmatch(r"(month|quarter|half)=\d+( to \w+=\d+)?", period.key) for period in question.periods)
 
 
-def _missing(asked: Asked, asks: str, period: Period, query: Query) -> Judgement:
+def _missing(question: ParsedQuestion, asks: str, period: Period, query: Query) -> Judgement:
     stored = query.stored_words
     windowed = any_listed(stored, "period_words") or any(word.isdigit() for word in stored)
     if query.plan.opaque or windowed or period.key.endswith("day+0") or period.key.startswith(("until", "as of")):
         return Fit.UNKNOWN
-    if _is_labelled_with(period, asked, query):
+    if _is_labelled_with(period, question, query):
         return Fit.UNKNOWN
     if (by_year := _by_another_name(asks, period, query)) is not None:
         return by_year
     # Many a table holds one year alone, and a table of ready figures may be for any period.
     is_short = period.first is not None and period.last is not None and (period.last - period.first).days < 180
     if is_short and _has_dates(query):
-        return Doubt(f"{asks}, but the query does not limit its dates.", "review")
-    referral = Referral("limits", "limits", {"words": asked.text[period.start : period.end]}, can_fail=False)
-    return Doubt(f"{asks}, and the query does not limit its dates: its table may hold no others.", None, referral)
+        return Issue(f"{asks}, but the query does not limit its dates.", "review")
+    for_judge = JudgeQuestion("limits", "limits", {"words": question.text[period.start : period.end]}, can_fail=False)
+    return Issue(f"{asks}, and the query does not limit its dates: its table may hold no others.", None, for_judge)
 
 
 def _has_dates(query: Query) -> bool:
@@ -175,13 +179,13 @@ def _has_dates(query: Query) -> bool:
     return keyed_elsewhere or any(grain_named(name) or _DATE_TYPE.match(kind) for name, kind in columns)
 
 
-def _is_labelled_with(period: Period, asked: Asked, query: Query) -> bool:
+def _is_labelled_with(period: Period, question: ParsedQuestion, query: Query) -> bool:
     """The caller's own name for the result, or description of a column, may say what period it is for."""
     labels = [query.result.name or "", *query.result.descriptions.values()]
     found = (
         other
         for label in labels
-        for other in find_periods(label[:500].replace("_", " "), asked.case.today, asked.case.settings.calendar)
+        for other in find_periods(label[:500].replace("_", " "), question.case.today, question.case.settings.calendar)
     )
     return any(not set(other.readings).isdisjoint(period.readings) for other in found)
 
@@ -193,7 +197,7 @@ def _by_another_name(asks: str, period: Period, query: Query) -> Judgement | Non
     shown = {int(cell) for cell in firsts if _YEAR.fullmatch(str(cell))} if len(firsts) > 1 else set()
     tested = {int(year) for test in tests for value in test.values for year in _YEAR.findall(str(value))}
     wanted = {day.year for reading in period.readings for day in reading if day}
-    if wanted & (tested | shown) or any(test.operator != "in" and test.term.clock for test in tests):
+    if wanted & (tested | shown) or any(test.operator != "in" and test.term.time_expr for test in tests):
         return Fit.UNKNOWN
     kept = f"`{tests[0].term.label}` {quoted(tests[0].values)}" if tests else None
-    return Doubt(f"{asks}, but the query keeps {kept}.", "review") if kept else None
+    return Issue(f"{asks}, but the query keeps {kept}.", "review") if kept else None

@@ -4,8 +4,9 @@ from datetime import date, timedelta
 from functools import reduce
 from operator import or_
 
-from groundrule.grader.query.asked import Asked
+from groundrule.grader.query.date_filters import DateFilter, grain_of_rows
 from groundrule.grader.query.queries import Query
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.sql.days import (
     EARLIEST,
     EVERY_DAY,
@@ -16,17 +17,16 @@ from groundrule.grader.query.sql.days import (
     grain_named,
 )
 from groundrule.grader.query.vocabulary import any_listed
-from groundrule.grader.query.windows import Window, grain_of_rows
 from groundrule.text.calendar_units import ONE_DAY, end_of, start_of
 from groundrule.text.periods import DayRange, Period
 
 
-def fits_reading(asked: Asked, reading: DayRange, window: Window, query: Query) -> bool:
+def fits_reading(question: ParsedQuestion, reading: DayRange, window: DateFilter, query: Query) -> bool:
     wanted, days = between(*reading), window.days
     first, last = reading.first or EARLIEST, reading.last or LATEST
-    if _is_the_period(first, last, asked.case.today, days):
+    if _is_the_period(first, last, question.case.today, days):
         return True
-    if asked.negates and EVERY_DAY ^ wanted in (days, days >> 1, (days << 1) + 1):
+    if question.negates and EVERY_DAY ^ wanted in (days, days >> 1, (days << 1) + 1):
         return True
     # On a timestamp, `BETWEEN '2025-09-01' AND '2025-10-01'` adds one instant to September, not a day.
     if days == wanted | wanted << 1 and any_listed(window.column.split("_"), "moment_columns"):
@@ -35,9 +35,9 @@ def fits_reading(asked: Asked, reading: DayRange, window: Window, query: Query) 
         # The rows that touch the period must hold no more than the period; the answer can pass over the others.
         unit = "day" if grain == "week" or (grain == "month" and (last - first).days > 27) else grain
         touched = between(start_of(first, unit), end_of(start_of(last, unit), unit))
-        if _is_the_period(first, last, asked.case.today, days & touched):
+        if _is_the_period(first, last, question.case.today, days & touched):
             return True
-    return _fits_by_bucket(asked, first, last, window) or _is_a_balance(asked, reading, window)
+    return _fits_by_bucket(question, first, last, window) or _is_a_balance(question, reading, window)
 
 
 def _is_the_period(first: date, last: date, today: date | None, days: Days) -> bool:
@@ -60,7 +60,7 @@ def _fits_while_under_way(first: date, last: date, today: date, days: Days) -> b
     return end >= today or (last >= today and end >= settled)
 
 
-def _fits_by_bucket(asked: Asked, first: date, last: date, window: Window) -> bool:
+def _fits_by_bucket(question: ParsedQuestion, first: date, last: date, window: DateFilter) -> bool:
     """Rows that stand for a whole month or week are dated by one of its days, and a snapshot by its last."""
     if not window.days:
         return False
@@ -70,28 +70,28 @@ def _fits_by_bucket(asked: Asked, first: date, last: date, window: Window) -> bo
         return True
     if grain in ("week", "month", "quarter", "year"):
         near = timedelta({"week": 6, "month": 30, "quarter": 91, "year": 365}[grain] if first.day != 1 else 0)
-        return abs(start - first) <= near and start_of(min(last, asked.case.today or last), grain) <= end <= last
+        return abs(start - first) <= near and start_of(min(last, question.case.today or last), grain) <= end <= last
     return "period" in window.column and start == first and end == start_of(last, "month")
 
 
-def _is_a_balance(asked: Asked, reading: DayRange, window: Window) -> bool:
+def _is_a_balance(question: ParsedQuestion, reading: DayRange, window: DateFilter) -> bool:
     """Who was here in March is everyone who came by its end, and had not left by its start."""
     start, end = ends(window.days) if window.days else (LATEST, EARLIEST)
     first, last = reading.first or EARLIEST, reading.last or LATEST
     up_to_it = start == EARLIEST and (end == last or end + ONE_DAY == first == last)
-    return up_to_it and (not window.alone or first == last or any_listed(asked.keys, "snapshot_words"))
+    return up_to_it and (not window.alone or first == last or any_listed(question.keys, "snapshot_words"))
 
 
-def fits_with_the_others(asked: Asked, period: Period, windows: list[Window]) -> bool:
+def fits_with_the_others(question: ParsedQuestion, period: Period, windows: list[DateFilter]) -> bool:
     """Periods may be summed ("May and June"), or narrow one another ("Q3 against last year", "in 2024 ... in May")."""
-    others = [other for other in asked.periods if other is not period]
+    others = [other for other in question.periods if other is not period]
     if not others:
         return False
     mine = [between(*reading) for reading in period.readings]
     theirs = [between(*reading) for other in others for reading in other.readings]
-    together = reduce(or_, (between(*each.readings[0]) for each in asked.periods if each.readings), 0)
+    together = reduce(or_, (between(*each.readings[0]) for each in question.periods if each.readings), 0)
     for window in windows:
-        so_far = between(None, asked.case.today) if asked.case.today else EVERY_DAY
+        so_far = between(None, question.case.today) if question.case.today else EVERY_DAY
         if window.days & so_far == together & so_far or any(window.days == a & b for a in mine for b in theirs):
             return True
     # The larger period borrows the smaller one's months, or its length so far.
@@ -105,14 +105,14 @@ def fits_with_the_others(asked: Asked, period: Period, windows: list[Window]) ->
     )
 
 
-def fits_in_parts(asked: Asked, period: Period, windows: list[Window]) -> bool:
+def fits_in_parts(question: ParsedQuestion, period: Period, windows: list[DateFilter]) -> bool:
     """A year may be taken a quarter at a time, and a change "from May to July" or "since May" needs only two ends."""
-    so_far = between(None, asked.case.today)
+    so_far = between(None, question.case.today)
     parts = {window.days for window in windows if window.days}
     for reading in period.readings:
         wanted = between(*reading) & so_far
         inside = reduce(or_, (days & so_far for days in parts if days & so_far & ~wanted == 0), 0)
-        is_a_change = asked.compares or (len(parts) > 1 and " to " in period.key)
+        is_a_change = question.compares or (len(parts) > 1 and " to " in period.key)
         if inside and ((inside == wanted and len(parts) > 1) or (is_a_change and ends(inside) == ends(wanted))):
             return True
     return False

@@ -11,7 +11,7 @@ from typing import Any
 from groundrule.grader.evidence import Result
 from groundrule.grader.grain.schema import Schema
 from groundrule.grader.house_rules import HouseRules
-from groundrule.grader.query.sql.plan import Cut, Plan, Term, Test
+from groundrule.grader.query.sql.plan import Plan, Predicate, Term, TopN
 from groundrule.grader.query.vocabulary import words_in
 from groundrule.text.words import word_keys
 
@@ -53,7 +53,7 @@ class Query:
         return set(word_keys(" ".join(self.short_cells)))
 
     @property
-    def filters(self) -> list[Test]:
+    def filters(self) -> list[Predicate]:
         return [test for test in self.plan.tests if test.place == "filter" and test.operator != "join"]
 
     @property
@@ -91,7 +91,7 @@ class Query:
         position = self.position_of(term)
         return None if position is None else self.sample(position)
 
-    def drops_rows(self, cut: Cut) -> bool:
+    def drops_rows(self, cut: TopN) -> bool:
         return cut.limit is not None and (not cut.outermost or len(self.result.rows) >= cut.limit)
 
 

@@ -5,27 +5,27 @@ from collections.abc import Iterator, Sequence
 
 from groundrule.grader.databases import ProbeError
 from groundrule.grader.grain.joins import MAX_SOURCES, TooManySourcesError
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Doubt
 from groundrule.grader.query.faults import RULES, Fault, Select, selects_of
 from groundrule.grader.query.faults.probes import Probe
+from groundrule.grader.query.issues import Issue
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query, as_number
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.text.figures import find_figures
 
 MAX_FAULTS = 8
 """Of one query."""
 
 
-def check_structure(asked: Asked, queries: Sequence[Query], skipped: list[str]) -> Iterator[Doubt]:
+def check_structure(question: ParsedQuestion, queries: Sequence[Query], skipped: list[str]) -> Iterator[Issue]:
     deadline = None
     for query in queries:
         try:
-            selects = list(selects_of(query, asked))
+            selects = list(selects_of(query, question))
             faults = _faults(selects)
         except (TooManySourcesError, RecursionError):
             skipped.append(f"The query's joins were not checked: the limit is {MAX_SOURCES} tables in one SELECT.")
             continue
-        if not faults or _was_set_aside(asked, query, queries):
+        if not faults or _was_set_aside(question, query, queries):
             continue
         database, probe = query.result.database, None
         if database and database.probe_seconds:
@@ -40,7 +40,7 @@ def _faults(selects: list[Select]) -> list[Fault]:
     return sorted(found.values(), key=lambda fault: (fault.severity != "fail", not fault.severity))[:MAX_FAULTS]
 
 
-def _settled(fault: Fault, probe: Probe | None, skipped: list[str]) -> Iterator[Doubt]:
+def _settled(fault: Fault, probe: Probe | None, skipped: list[str]) -> Iterator[Issue]:
     if probe and fault.prove and fault.proven:
         try:
             evidence = fault.prove(probe)
@@ -49,17 +49,17 @@ def _settled(fault: Fault, probe: Probe | None, skipped: list[str]) -> Iterator[
         else:
             if evidence:
                 message = fault.message.replace(" may count ", " counts ")
-                yield Doubt(f"{message} {evidence} {fault.fix}", fault.proven, fault.referral)
+                yield Issue(f"{message} {evidence} {fault.fix}", fault.proven, fault.for_judge)
             return
-    if fault.severity or fault.referral:
-        yield Doubt(f"{fault.message} {fault.fix}", fault.severity, fault.referral)
+    if fault.severity or fault.for_judge:
+        yield Issue(f"{fault.message} {fault.fix}", fault.severity, fault.for_judge)
 
 
-def _was_set_aside(asked: Asked, query: Query, queries: Sequence[Query]) -> bool:
+def _was_set_aside(question: ParsedQuestion, query: Query, queries: Sequence[Query]) -> bool:
     """A writer may see the fault and query again. The answer then has the other query's figures, and none of these."""
     if len(queries) == 1:
         return False
-    figures = find_figures(asked.case.answer, asked.case.settings.locale)[:200]
+    figures = find_figures(question.case.answer, question.case.settings.locale)[:200]
 
     def quoted(each: Query) -> set[int]:
         rows = each.result.rows[:MAX_ROWS_READ]

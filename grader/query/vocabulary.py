@@ -33,7 +33,7 @@ def _words_in(name: str) -> frozenset[str]:
     return frozenset(identifier_words(name)) - FUNCTION_WORDS
 
 
-def akin(one: str, other: str) -> bool:
+def same_word(one: str, other: str) -> bool:
     """As "engineers" and "engineering" are, or "qty" and "quantity"."""
     if one == other or one[:1] != other[:1]:
         return one == other
@@ -42,6 +42,6 @@ def akin(one: str, other: str) -> bool:
     return abbreviates(one, other) or abbreviates(other, one) or stem(one) == stem(other)
 
 
-def any_akin(words: Iterable[str], others: Iterable[str]) -> bool:
+def any_same_word(words: Iterable[str], others: Iterable[str]) -> bool:
     known = list(others)
-    return any(akin(word, other) for word in words for other in known)
+    return any(same_word(word, other) for word in words for other in known)

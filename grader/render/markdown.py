@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from groundrule.grader.render.marks import Mark, Stretch, stretches
+from groundrule.grader.render.marks import Mark, Segment, segments
 from groundrule.grader.render.wording import STATUSES, printable
 
 # Non-characters carry the marks through the Markdown parser. `printable` has taken any out of the answer.
@@ -23,7 +23,7 @@ _TRAILING_SYNTAX = " \t\n*_`|"
 
 
 def marked_html(answer: str, marks: Sequence[Mark]) -> Markup:
-    text = "".join(map(_with_sentinels, stretches(answer, marks)))
+    text = "".join(map(_with_sentinels, segments(answer, marks)))
     html = _rendered(text)
     # Markdown drops a table's extra cells and reads "5*3 + 2*4" as emphasis. What is graded must be what is seen.
     if _words(unescape(_BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", html)))) != _words(text):
@@ -74,14 +74,14 @@ def _fence(_: object, tokens: Sequence[Token], place: int, *__: object) -> str:
     return str(Markup("<pre><small>{}</small><code>{}</code></pre>").format(token.info, token.content))
 
 
-def _with_sentinels(stretch: Stretch) -> str:
-    text = printable(stretch.text)
+def _with_sentinels(segment: Segment) -> str:
+    text = printable(segment.text)
     syntax = _LEADING_SYNTAX.match(text)
     start, end = syntax.end() if syntax else 0, len(text.rstrip(_TRAILING_SYNTAX))
-    if stretch.mark is None or start >= end:
+    if segment.mark is None or start >= end:
         return text
-    close = _LAST_CLOSE if stretch.ends_mark else _CLOSE
-    return f"{text[:start]}{_OPEN}{stretch.mark.number}{_NUMBER_END}{text[start:end]}{close}{text[end:]}"
+    close = _LAST_CLOSE if segment.ends_mark else _CLOSE
+    return f"{text[:start]}{_OPEN}{segment.mark.number}{_NUMBER_END}{text[start:end]}{close}{text[end:]}"
 
 
 def _attributes(mark: Mark, first: bool) -> str:

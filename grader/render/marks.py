@@ -22,7 +22,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     text: str
     mark: Mark | None
     ends_mark: bool
@@ -62,7 +62,7 @@ def mark_by_finding(marks: Sequence[Mark]) -> dict[Finding, Mark]:
     return {finding: mark for mark in marks for finding in mark.findings}
 
 
-def stretches(answer: str, marks: Sequence[Mark]) -> Iterator[Stretch]:
+def segments(answer: str, marks: Sequence[Mark]) -> Iterator[Segment]:
     """The whole answer, in pieces. Where marks overlap, the narrower shows."""
     owners = [-1] * len(answer)
     for mark in sorted(marks, key=lambda mark: mark.start - mark.end):
@@ -72,5 +72,5 @@ def stretches(answer: str, marks: Sequence[Mark]) -> Iterator[Stretch]:
     last_run = {owner: place for place, (owner, _) in enumerate(runs)}
     start = 0
     for place, (owner, length) in enumerate(runs):
-        yield Stretch(answer[start : start + length], marks[owner] if owner >= 0 else None, last_run[owner] == place)
+        yield Segment(answer[start : start + length], marks[owner] if owner >= 0 else None, last_run[owner] == place)
         start += length

@@ -6,11 +6,11 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, status_of, stretches
+from groundrule.grader.render.marks import Mark, mark_by_finding, marks_of, segments, status_of
 from groundrule.grader.render.wording import (
     STATUSES,
-    account,
     conversion,
+    describe_receipt,
     look_of,
     printable,
     provenance,
@@ -64,14 +64,14 @@ def _answer(answer: str, marks: list[Mark]) -> Text:
     """Each line has a bar before it, so that no answer can pass for our own output."""
     bar = Text("│ ", "dim")
     marked = Text()
-    for stretch in stretches(answer, marks):
-        if stretch.mark is None:
-            marked.append(printable(stretch.text))
+    for segment in segments(answer, marks):
+        if segment.mark is None:
+            marked.append(printable(segment.text))
             continue
-        look = STATUSES[stretch.mark.status]
-        style = f"bold underline {look.colour}" if stretch.mark.status in ("wrong", "review") else look.colour
-        marked.append(printable(stretch.text), style)
-        marked.append(f"[{look.sign}]" if stretch.ends_mark else "", look.colour)
+        look = STATUSES[segment.mark.status]
+        style = f"bold underline {look.colour}" if segment.mark.status in ("wrong", "review") else look.colour
+        marked.append(printable(segment.text), style)
+        marked.append(f"[{look.sign}]" if segment.ends_mark else "", look.colour)
     return Text("\n").join(Text.assemble(bar, line) for line in marked.split("\n"))
 
 
@@ -91,4 +91,4 @@ def _formula(mark: Mark) -> str | None:
     receipt = mark.claim and mark.claim.receipt
     if not receipt:
         return None
-    return printable(". ".join(filter(None, [account(receipt), conversion(receipt)])), one_line=True)
+    return printable(". ".join(filter(None, [describe_receipt(receipt), conversion(receipt)])), one_line=True)

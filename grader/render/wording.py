@@ -8,29 +8,29 @@ from typing import NamedTuple
 from groundrule.grader.report import Kind, Receipt, Report, Status, Verdict
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     sign: str
     label: str
     colour: str
     meaning: str
 
 
-STATUSES: dict[Status, Look] = {
-    "verified": Look("✓", "verified", "green", "The rows give this."),
-    "loose": Look("≈", "plausible", "cyan", "The rows give this roughly, or on one reading of the words."),
-    "wrong": Look("✗", "wrong", "red", "The rows contradict this."),
-    "review": Look("?", "for review", "yellow", "This may be wrong, so a person should look."),
-    "unchecked": Look("–", "unchecked", "bright_black", "It is not clear what this says of the rows."),
-    "exempt": Look("·", "exempt", "bright_black", "This claims nothing about the rows, as a date or a label does."),
+STATUSES: dict[Status, Style] = {
+    "verified": Style("✓", "verified", "green", "The rows give this."),
+    "loose": Style("≈", "plausible", "cyan", "The rows give this roughly, or on one reading of the words."),
+    "wrong": Style("✗", "wrong", "red", "The rows contradict this."),
+    "review": Style("?", "for review", "yellow", "This may be wrong, so a person should look."),
+    "unchecked": Style("–", "unchecked", "bright_black", "It is not clear what this says of the rows."),
+    "exempt": Style("·", "exempt", "bright_black", "This claims nothing about the rows, as a date or a label does."),
 }
-VERDICTS: dict[Verdict, Look] = {
-    "pass": Look("✓", "pass", "green", "Nothing wrong was found."),
-    "review": Look("?", "review", "yellow", "A person should look."),
-    "fail": Look("✗", "fail", "red", "An error was found."),
-    "no_evidence": Look("∅", "no evidence", "magenta", "No query succeeded."),
-    "error": Look("!", "error", "bright_black", "It could not be graded."),
+VERDICTS: dict[Verdict, Style] = {
+    "pass": Style("✓", "pass", "green", "Nothing wrong was found."),
+    "review": Style("?", "review", "yellow", "A person should look."),
+    "fail": Style("✗", "fail", "red", "An error was found."),
+    "no_evidence": Style("∅", "no evidence", "magenta", "No query succeeded."),
+    "error": Style("!", "error", "bright_black", "It could not be graded."),
 }
-PARTIAL_PASS = Look("◐", "partial pass", "yellow", "Nothing wrong was found, but a check was skipped.")
+PARTIAL_PASS = Style("◐", "partial pass", "yellow", "Nothing wrong was found, but a check was skipped.")
 KINDS: dict[Kind, str] = {
     "number": "a figure that the rows do not give",
     "entity": "a real figure with the wrong owner",
@@ -47,7 +47,7 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def look_of(report: Report) -> Look:
+def look_of(report: Report) -> Style:
     """A pass that skipped a check, as when its SQL could not be read, must not look like a full one."""
     return PARTIAL_PASS if report.verdict == "pass" and report.skipped else VERDICTS[report.verdict]
 
@@ -75,7 +75,7 @@ def tally(report: Report) -> str:
     return f"{counted(len(report.claims), 'claim')}: {', '.join(parts)}"
 
 
-def account(receipt: Receipt) -> str:
+def describe_receipt(receipt: Receipt) -> str:
     """A receipt in plain words, such as "The total of crates is 2,000"."""
     if not receipt.words:
         return receipt.formula if receipt.value is None else f"{receipt.formula} = {receipt.value}"

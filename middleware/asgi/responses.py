@@ -56,10 +56,10 @@ class Responder:
         return _whole({"type": "http.response.start", "status": 200, "headers": headers}, reply, body)
 
     def _json(self, body: Any, reply: Reply) -> bytes:
-        told = reply.to_dict(reports=self.reports)
+        payload = reply.to_dict(reports=self.reports)
         is_structure = isinstance(value_at(body, self.fields.answer), dict | list) and is_json(reply.answer)
         answer = parsed(reply.answer) if is_structure else reply.answer
-        return dumped(with_value(body, self.fields.answer, answer) | {OUR_NAME: told}).encode()
+        return dumped(with_value(body, self.fields.answer, answer) | {OUR_NAME: payload}).encode()
 
     def _rest_of_stream(self, reply: Reply, attempt: Attempt) -> bytes:
         stream = attempt.stream

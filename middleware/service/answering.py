@@ -12,7 +12,7 @@ from groundrule.grader.records import Record, read_record
 from groundrule.middleware.ask import DataApp, as_dict
 from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.pipeline import Pipeline
-from groundrule.middleware.service.wire import Refusal, documented, json_response, read_body, read_model, scope_for
+from groundrule.middleware.service.wire import HttpError, documented, json_response, read_body, read_model, scope_for
 from groundrule.middleware.turn import Reply
 
 
@@ -61,6 +61,6 @@ async def asked(
 ) -> tuple[str, Reply]:
     question = (await read_model(request, Question)).question
     if data is None:
-        raise Refusal(409, "There is no database to ask. Start the service with --db FILE and --model MODEL.")
+        raise HttpError(409, "There is no database to ask. Start the service with --db FILE and --model MODEL.")
     turn = data.turn(question, scope_for(request, None) or shared_scope)
     return question, await pipeline.arun(lambda turn: off_the_loop(lambda: data.draft(turn)), turn)

@@ -20,7 +20,7 @@ from groundrule.middleware.service import answering, caching, page, proxy, routi
 from groundrule.middleware.service.guard import Guard
 from groundrule.middleware.service.metrics import Metrics
 from groundrule.middleware.service.settings import ServiceSettings
-from groundrule.middleware.service.wire import PassedOn, Refusal
+from groundrule.middleware.service.wire import HttpError, UpstreamHttpError
 from groundrule.middleware.stages import logger
 from groundrule.middleware.upstream import Upstream, UpstreamError
 from groundrule.version import __version__
@@ -85,23 +85,23 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return _refusal(error).response(request.scope["path"])
 
 
-def _refusal(error: Exception) -> Refusal:
+def _refusal(error: Exception) -> HttpError:
     match error:
-        case Refusal():
+        case HttpError():
             return error
         case UpstreamError():
             # The caller of `/v1/ask` did not write the request that failed, so the model's status would mislead.
-            refusal = PassedOn(error)
+            refusal = UpstreamHttpError(error)
             status = {400: 422, 413: 422, 422: 422, 429: 429, 408: 504, 504: 504}.get(refusal.status, 502)
-            return Refusal(status, str(refusal), refusal.headers, refusal.code)
+            return HttpError(status, str(refusal), refusal.headers, refusal.code)
         case JudgeError() | StoreError():
             logger.warning("%s", error)
             part = "judge" if isinstance(error, JudgeError) else "cache's store"
-            return Refusal(502, f"The {part} failed. The service's log has the cause.")
+            return HttpError(502, f"The {part} failed. The service's log has the cause.")
         case TimeoutError():
-            return Refusal(504, "The judge did not answer within the deadline.")
+            return HttpError(504, "The judge did not answer within the deadline.")
         case HTTPException():
-            return Refusal(error.status_code, error.detail, error.headers)
+            return HttpError(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return Refusal(422, "; ".join(f"`{fault['loc'][-1]}`: {fault['msg']}" for fault in error.errors()))
-    return Refusal(422, str(error))
+            return HttpError(422, "; ".join(f"`{fault['loc'][-1]}`: {fault['msg']}" for fault in error.errors()))
+    return HttpError(422, str(error))

@@ -9,7 +9,7 @@ from groundrule.cache import EntryInfo, Lookup, SemanticCache, Stats
 from groundrule.cache.request import storable
 from groundrule.errors import InputError
 from groundrule.middleware.jobs import off_the_loop
-from groundrule.middleware.service.wire import Moment, Refusal, documented, json_response, read_model, scope_for
+from groundrule.middleware.service.wire import HttpError, Moment, documented, json_response, read_model, scope_for
 
 
 class _Strict(BaseModel):
@@ -113,7 +113,7 @@ def routes(cache: SemanticCache) -> APIRouter:
     async def stats(request: Request) -> Response:
         """Hits, misses by reason and time saved, over all scopes."""
         if scope_for(request, None) is not None:
-            raise Refusal(403, "The counters cover every scope, so they need the operator's key.")
+            raise HttpError(403, "The counters cover every scope, so they need the operator's key.")
         return json_response((await off_the_loop(cache.stats)).model_dump())
 
     return router

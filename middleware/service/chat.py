@@ -9,7 +9,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from groundrule.grader.evidence.limits import MAX_MESSAGES
-from groundrule.middleware.service.wire import Refusal
+from groundrule.middleware.service.wire import HttpError
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _TOOL_TYPES = ("function", "custom")
@@ -127,7 +127,7 @@ class ChatExchange:
             yield event(each)
         yield event("[DONE]")
 
-    def failure(self, refusal: Refusal) -> bytes:
+    def failure(self, refusal: HttpError) -> bytes:
         """The last event of a stream that broke."""
         return event(refusal.body)
 

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from groundrule.middleware.jobs import watching_threads
 from groundrule.middleware.service.metrics import Metrics
 from groundrule.middleware.service.settings import ServiceSettings, is_loopback
-from groundrule.middleware.service.wire import Refusal
+from groundrule.middleware.service.wire import HttpError
 
 
 class Guard:
@@ -38,7 +38,7 @@ class Guard:
 
         try:
             await self._admit(scope, receive, noting)
-        except Refusal as refusal:
+        except HttpError as refusal:
             await refusal.response(scope["path"])(scope, receive, noting)
         except ClientDisconnect:
             pass
@@ -55,7 +55,7 @@ class Guard:
             request.state.owned_scope = None
         if self._busy() >= self._settings.max_concurrent:
             limit = self._settings.max_concurrent
-            raise Refusal(503, f"The service is at its limit of {limit} requests at once.", {"retry-after": "1"})
+            raise HttpError(503, f"The service is at its limit of {limit} requests at once.", {"retry-after": "1"})
         self._serving += 1
         with watching_threads() as threads:
             try:
@@ -75,7 +75,9 @@ class Guard:
         offered = (given if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip().encode("latin-1")
         owners = [scope for key, scope in self._keys.items() if hmac.compare_digest(key, offered)]
         if not owners:
-            raise Refusal(401, "Send the service's key as `Authorization: Bearer KEY`.", {"www-authenticate": "Bearer"})
+            raise HttpError(
+                401, "Send the service's key as `Authorization: Bearer KEY`.", {"www-authenticate": "Bearer"}
+            )
         return owners[0]
 
     async def _body(self, request: Request) -> bytes:
@@ -91,7 +93,9 @@ class Guard:
                         raise _too_large(limit)
         except TimeoutError:
             waited = self._settings.body_timeout
-            raise Refusal(408, f"The body did not arrive within {waited:g} seconds.", {"connection": "close"}) from None
+            raise HttpError(
+                408, f"The body did not arrive within {waited:g} seconds.", {"connection": "close"}
+            ) from None
         return bytes(body)
 
 
@@ -99,8 +103,8 @@ def _any_runs(threads: list[Future[Any]]) -> bool:
     return not all(thread.done() for thread in threads)
 
 
-def _too_large(limit: int) -> Refusal:
-    return Refusal(413, f"The body is larger than the limit of {limit:,} bytes.")
+def _too_large(limit: int) -> HttpError:
+    return HttpError(413, f"The body is larger than the limit of {limit:,} bytes.")
 
 
 def _require_this_machine(request: Request) -> None:
@@ -112,4 +116,4 @@ def _require_this_machine(request: Request) -> None:
         named = None
     local = (request.client is None or is_loopback(request.client.host)) and is_loopback(named)
     if not local or (origin is not None and origin.partition("://")[2] != host):
-        raise Refusal(403, "With no key set, only this machine is served, at localhost. Set GROUNDRULE_API_KEY.")
+        raise HttpError(403, "With no key set, only this machine is served, at localhost. Set GROUNDRULE_API_KEY.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from groundrule.grader.evidence.limits import MAX_MESSAGES
 from groundrule.middleware.service.bridges import Chunks, as_chat, as_response, bridge, require_types, verdict_in
 from groundrule.middleware.service.chat import ChatExchange, event
-from groundrule.middleware.service.wire import Refusal
+from groundrule.middleware.service.wire import HttpError
 
 _ADAPTERS = "llms.anthropic.messages.adapters"
 _BLOCK_TYPES = ("text", "image", "tool_use", "tool_result", "thinking", "redacted_thinking")
@@ -71,5 +71,5 @@ class MessagesExchange(ChatExchange):
         async for each in translated(source, self._model, self._tool_names):
             yield event(each | source.verdict if each["type"] == "message_delta" else each, each["type"])
 
-    def failure(self, refusal: Refusal) -> bytes:
+    def failure(self, refusal: HttpError) -> bytes:
         return event({"type": "error", **refusal.body}, "error")

@@ -22,7 +22,7 @@ from groundrule.middleware.service.relay import Relay
 from groundrule.middleware.service.responses_api import ResponsesExchange, ResponsesRequest
 from groundrule.middleware.service.settings import ServiceSettings
 from groundrule.middleware.service.stored_responses import StoredResponses
-from groundrule.middleware.service.wire import M, Refusal, documented, json_response, read_model, scope_for
+from groundrule.middleware.service.wire import HttpError, M, documented, json_response, read_model, scope_for
 from groundrule.middleware.turn import Turn
 from groundrule.middleware.upstream import NO_MODEL, Upstream
 
@@ -91,7 +91,7 @@ class Proxy:
     ) -> Response:
         body, upstream = await read_model(request, model), self._upstream
         if upstream is None:
-            raise Refusal(409, NO_MODEL)
+            raise HttpError(409, NO_MODEL)
         if len(request.state.body) > LIGHT_BYTES or model is not Chat:
             return await off_the_loop(lambda: self._relay_for(request, exchange_of(body, upstream.model), upstream))
         return self._relay_for(request, exchange_of(body, upstream.model), upstream)
@@ -125,7 +125,7 @@ def routes(pipeline: Pipeline, upstream: Upstream | None, settings: ServiceSetti
     async def model(name: str) -> Response:
         """That model again, since it answers to every name."""
         if upstream is None:
-            raise Refusal(409, NO_MODEL)
+            raise HttpError(409, NO_MODEL)
         return json_response(_described(upstream))
 
     return router

@@ -14,9 +14,9 @@ from groundrule.middleware.jobs import off_the_loop
 from groundrule.middleware.pipeline import Pipeline
 from groundrule.middleware.service import chat
 from groundrule.middleware.service.chat import ChatExchange
-from groundrule.middleware.service.said import Said
+from groundrule.middleware.service.model_reply import ModelReply
 from groundrule.middleware.service.schemas import is_valid
-from groundrule.middleware.service.wire import PassedOn, json_response
+from groundrule.middleware.service.wire import UpstreamHttpError, json_response
 from groundrule.middleware.turn import Draft, Reply, Turn
 from groundrule.middleware.upstream import Upstream, UpstreamError, cost_of
 
@@ -39,7 +39,7 @@ class Relay(Response):
         self._turn, self._results = turn, results
         offered = (function["name"] for function in self._request.functions_offered)
         self._answer_tools = {name for name in offered if is_answer_tool(name, answer_tools)}
-        self._first: Said | None = None
+        self._first: ModelReply | None = None
         self._usages: list[dict[str, Any]] = []
         self._around = chat.envelope(upstream.model)
         self._live: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
@@ -64,7 +64,7 @@ class Relay(Response):
             completion = await self._completion(await self._pipeline.arun(self._draft, self._turn))
             response = json_response(self._exchange.whole(completion), headers=self._our_headers)
         except UpstreamError as error:
-            response = PassedOn(error).response(scope["path"])
+            response = UpstreamHttpError(error).response(scope["path"])
         return await response(scope, receive, send)
 
     async def _stream(self, send: Send) -> None:
@@ -79,7 +79,7 @@ class Relay(Response):
                     await send({"type": "http.response.body", "body": data, "more_body": True})
                 ending = b""
             except UpstreamError as error:
-                ending = self._exchange.failure(PassedOn(error))
+                ending = self._exchange.failure(UpstreamHttpError(error))
             await send({"type": "http.response.body", "body": ending})
 
     async def _chunks(self) -> AsyncGenerator[dict[str, Any], None]:
@@ -94,31 +94,31 @@ class Relay(Response):
             running.cancel()
 
     async def _draft(self, turn: Turn) -> Draft:
-        said = Said(self._answer_tools)
-        self._first = self._first or said
+        output = ModelReply(self._answer_tools)
+        self._first = self._first or output
         response = await self._upstream.acomplete(**self._arguments(turn, self._first))
         if self._request.stream:
-            await self._listen(response, said, is_retry=bool(turn.feedback))
+            await self._listen(response, output, is_retry=bool(turn.feedback))
         else:
-            said.whole = self._noted(response, said)
+            output.whole = self._noted(response, output)
         # litellm makes an empty success of a 200 that holds no completion, such as a gateway's page.
-        is_a_completion = said.whole.get("choices") if said.whole else response.received_finish_reason
-        if not (is_a_completion or said.has_spoken):
+        is_a_completion = output.whole.get("choices") if output.whole else response.received_finish_reason
+        if not (is_a_completion or output.has_spoken):
             raise UpstreamError(f"The model `{self._upstream.model}` answered 200, but not with a completion.")
-        if said.answer is None:
-            self.on_tool_calls([call["id"] for call in said.calls.values() if call.get("id")])
-        schema = self._request.schema_of(said.tool)
+        if output.answer is None:
+            self.on_tool_calls([call["id"] for call in output.calls.values() if call.get("id")])
+        schema = self._request.schema_of(output.tool)
         return Draft(
-            said.answer,
+            output.answer,
             self._results,
-            extra={"tool": said.tool} if said.tool else None,
-            complete=said.is_complete,
-            cost=said.cost,
-            source=said,
+            extra={"tool": output.tool} if output.tool else None,
+            complete=output.is_complete,
+            cost=output.cost,
+            source=output,
             fits=None if schema is None else partial(is_valid, schema),
         )
 
-    def _arguments(self, turn: Turn, first: Said) -> dict[str, Any]:
+    def _arguments(self, turn: Turn, first: ModelReply) -> dict[str, Any]:
         arguments = self._request.arguments
         if turn.feedback:
             again = [{"role": "assistant", "content": turn.previous}, {"role": "user", "content": turn.feedback}]
@@ -128,37 +128,37 @@ class Relay(Response):
             arguments |= {"tool_choice": choice} if self._request.tools else {}
         return arguments
 
-    async def _listen(self, stream: Any, said: Said, *, is_retry: bool) -> None:
+    async def _listen(self, stream: Any, output: ModelReply, *, is_retry: bool) -> None:
         try:
             async with aclosing(stream):
                 async for piece in stream:
-                    said.unsent.append(self._noted(piece, said))
-                    is_no_answer = said.calls_tools and not self._answer_tools
+                    output.unsent.append(self._noted(piece, output))
+                    is_no_answer = output.calls_tools and not self._answer_tools
                     # The closing chunks wait for the verdict.
-                    if (is_no_answer or not self._pipeline.holds_streams) and not (is_retry or said.finish_reason):
+                    if (is_no_answer or not self._pipeline.holds_streams) and not (is_retry or output.finish_reason):
                         self._is_live = True
-                        while said.unsent:
-                            self._live.put_nowait(said.unsent.pop(0))
+                        while output.unsent:
+                            self._live.put_nowait(output.unsent.pop(0))
         except Exception as error:
             raise self._upstream.failure(error) from error
 
-    def _noted(self, response: Any, said: Said) -> dict[str, Any]:
+    def _noted(self, response: Any, output: ModelReply) -> dict[str, Any]:
         plain: dict[str, Any] = response.model_dump(mode="json", exclude_none=True, warnings=False)
         self._around |= {name: plain[name] for name in self._around if name in plain}
         for choice in plain.get("choices", [])[:1]:
-            said.hear(choice)
+            output.add_choice(choice)
             choice.setdefault("finish_reason", None)
             choice.get("message", {}).setdefault("content", None)
         if plain.get("usage"):
             self._usages.append(plain["usage"])
-            said.cost = cost_of(response)
+            output.cost = cost_of(response)
         return plain
 
-    async def _changed(self, reply: Reply, said: Said | None) -> tuple[dict[str, Any] | None, str]:
+    async def _changed(self, reply: Reply, output: ModelReply | None) -> tuple[dict[str, Any] | None, str]:
         """The message to send if it is not the model's own, and the reason to finish with."""
         self._our_headers = reply.headers()
-        finish_reason = (said and said.finish_reason) or "stop"
-        if said and reply.answer == (said.answer or ""):
+        finish_reason = (output and output.finish_reason) or "stop"
+        if output and reply.answer == (output.answer or ""):
             return None, finish_reason
         tool = (reply.extra or {}).get("tool")
         schema = self._request.schema_of(tool)
@@ -167,30 +167,30 @@ class Relay(Response):
             # No content would be valid, and this is how a model that is held to a schema says no.
             return {"role": "assistant", "content": None, "refusal": reply.answer}, "stop"
         if tool:
-            calls = (said or Said({tool})).calls_answering(tool, reply.answer)
+            calls = (output or ModelReply({tool})).calls_answering(tool, reply.answer)
             return {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
         return {"role": "assistant", "content": reply.answer}, finish_reason
 
     async def _completion(self, reply: Reply) -> dict[str, Any]:
-        said: Said | None = reply.draft.source if reply.draft else None
-        if said and said.whole and reply.report is None:
-            return said.whole
+        output: ModelReply | None = reply.draft.source if reply.draft else None
+        if output and output.whole and reply.report is None:
+            return output.whole
         replayed: dict[str, Any] = self._around | {"object": "chat.completion", "choices": [{}]}
-        body = said.whole if said and said.whole else replayed
-        changed, finish_reason = await self._changed(reply, said)
+        body = output.whole if output and output.whole else replayed
+        changed, finish_reason = await self._changed(reply, output)
         message = (changed or body["choices"][0]["message"]) | _brief(reply)
         choice = body["choices"][0] | {"index": 0, "message": message, "finish_reason": finish_reason}
         return body | {"choices": [choice], "usage": chat.usage_of(self._usages), "groundrule": reply.to_dict()}
 
     async def _last_chunks(self, reply: Reply) -> list[dict[str, Any]]:
         """The verdict rides on the chunk that finishes the answer, as clients expect a choice in every chunk."""
-        said: Said | None = reply.draft.source if reply.draft else None
-        if said and reply.report is None:
-            return said.unsent
-        changed, finish_reason = await self._changed(reply, said)
-        chunks = [_unfinished(each) for each in (said.unsent if said else ()) if _says_something(each)]
+        output: ModelReply | None = reply.draft.source if reply.draft else None
+        if output and reply.report is None:
+            return output.unsent
+        changed, finish_reason = await self._changed(reply, output)
+        chunks = [_unfinished(each) for each in (output.unsent if output else ()) if _says_something(each)]
         if changed and self._is_live:
-            chunks.append(chat.chunk(self._around, {"content": reply.addition_to((said and said.answer) or "")}))
+            chunks.append(chat.chunk(self._around, {"content": reply.addition_to((output and output.answer) or "")}))
         elif changed:
             chunks = [chat.chunk(self._around, changed)]
         # The `openai` SDK builds its final completion from the first chunk's fields, and the deltas of the rest.

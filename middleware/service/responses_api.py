@@ -11,7 +11,7 @@ from groundrule.grader.evidence.limits import MAX_MESSAGES, require_within
 from groundrule.middleware.service.bridges import Chunks, as_chat, as_response, bridge, require_types, verdict_in
 from groundrule.middleware.service.chat import ChatExchange, event
 from groundrule.middleware.service.stored_responses import MAX_BYTES, StoredResponses
-from groundrule.middleware.service.wire import Refusal
+from groundrule.middleware.service.wire import HttpError
 
 _BRIDGE = "responses.litellm_completion_transformation"
 _CALLS = ("function_call", "custom_tool_call")
@@ -97,7 +97,7 @@ class ResponsesExchange(ChatExchange):
             self._events_sent += 1
             yield event(data, data["type"])
 
-    def failure(self, refusal: Refusal) -> bytes:
+    def failure(self, refusal: HttpError) -> bytes:
         """The API's own fields, and `error`, on which the SDK raises."""
         fields = {"type": "error", "code": refusal.code, "message": str(refusal), "param": None}
         return event(fields | {"sequence_number": self._events_sent} | refusal.body, "error")
@@ -124,7 +124,7 @@ class ResponsesExchange(ChatExchange):
     def _recalled(self, name: str, code: str) -> list[dict[str, Any]]:
         if (items := self._stored.get(self._owner, name)) is None:
             cause = "This process keeps only its own recent responses, each for the key that made it."
-            raise Refusal(404, f"{name!r:.80} was not found. {cause} {_SEND_IT_ALL}", code=code)
+            raise HttpError(404, f"{name!r:.80} was not found. {cause} {_SEND_IT_ALL}", code=code)
         return items
 
     def _store(self, output: list[dict[str, Any]]) -> None:

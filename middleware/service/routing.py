@@ -12,7 +12,7 @@ from groundrule.dispatcher import Dispatcher
 from groundrule.errors import InputError, UsageError
 from groundrule.grader import Grader
 from groundrule.middleware.jobs import off_the_loop
-from groundrule.middleware.service.wire import Moment, Refusal, documented, json_response, read_model
+from groundrule.middleware.service.wire import HttpError, Moment, documented, json_response, read_model
 
 MAX_TURNS = 20
 MAX_TOOLS = 2_000
@@ -51,7 +51,7 @@ def routes(own: Dispatcher | None, grader: Grader, deadline: float) -> APIRouter
         if tools is None and own is not None:
             return own
         if grader.judge is None:
-            raise Refusal(409, "Routing needs a judge. Start the service with `--judge local`, which needs no key.")
+            raise HttpError(409, "Routing needs a judge. Start the service with `--judge local`, which needs no key.")
         if tools is None:
             raise InputError("`tools` is missing, and the service was started without --tools.")
         text = json.dumps(tools)

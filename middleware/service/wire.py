@@ -61,7 +61,7 @@ class Refused(BaseModel):
     error: Fault
 
 
-class Refusal(GroundruleError):
+class HttpError(GroundruleError):
     kind: str | None = None
     """Left out, it follows from the status."""
 
@@ -82,7 +82,7 @@ class Refusal(GroundruleError):
         return json_response(around | self.body, self.status, self.headers)
 
 
-class PassedOn(Refusal):
+class UpstreamHttpError(HttpError):
     """The chat model's own refusal, with its status, code and time to wait."""
 
     def __init__(self, error: UpstreamError) -> None:
@@ -110,11 +110,11 @@ async def read_body(request: Request, read: Callable[[Any], T], load: Callable[[
         try:
             value = load(body.decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise Refusal(400, "The body is not UTF-8.") from None
+            raise HttpError(400, "The body is not UTF-8.") from None
         except RecursionError:
-            raise Refusal(400, "The body is nested too deeply.") from None
+            raise HttpError(400, "The body is nested too deeply.") from None
         except (ValueError, ArithmeticError) as error:
-            raise Refusal(400, f"The body is not JSON: {error!s:.200}.") from None
+            raise HttpError(400, f"The body is not JSON: {error!s:.200}.") from None
         return read(value)
 
     return parse() if len(body) <= LIGHT_BYTES else await off_the_loop(parse)
@@ -161,5 +161,5 @@ def scope_for(request: Request, named: str | None) -> str | None:
     """A key that owns a scope cannot leave it."""
     owned: str | None = request.state.owned_scope
     if owned is not None and named not in (None, owned):
-        raise Refusal(403, "`scope` is not the one that this key owns. Leave it out.")
+        raise HttpError(403, "`scope` is not the one that this key owns. Leave it out.")
     return named if owned is None else owned

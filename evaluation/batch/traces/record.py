@@ -9,7 +9,7 @@ from groundrule.errors import InputError
 from groundrule.evaluation.batch.paths import decoded
 from groundrule.evaluation.batch.traces.messages import messages_in
 from groundrule.evaluation.batch.traces.span import Span
-from groundrule.grader.evidence.messages import Called, Event, Returned, Said, events_of, is_message
+from groundrule.grader.evidence.messages import Event, TextEvent, ToolCall, ToolResult, events_of, is_message
 from groundrule.grader.evidence.transcript import is_answer_tool
 
 
@@ -36,13 +36,13 @@ def record_of(spans: Sequence[Span]) -> dict[str, Any] | None:
     asked, said = (said[:-1], said[-1:]) if _has_a_question(said) else (asked, said)
     tools = [span for span in spans if span.step.kind == "tool" and (span.start or 0) <= (last.end or float("inf"))]
     unseen = [item for span in _not_in(asked, tools) for item in _as_items(span)]
-    if last is root and not unseen and not any(isinstance(event, Returned) for event in _events(asked)):
+    if last is root and not unseen and not any(isinstance(event, ToolResult) for event in _events(asked)):
         raise InputError("The trace has no call to a model or a tool. Export its spans or observations with it.")
     record: dict[str, Any] = {"id": last.trace_id, "messages": [*asked, *unseen, *said]}
     if starts := [span.start for span in spans if span.start]:
         record["asked_at"] = datetime.fromtimestamp(min(starts), UTC).isoformat()
     # An app that runs the query itself pastes the rows into its prompt, which is then not the user's question.
-    if root and unseen and not any(isinstance(event, Called) for event in _events(asked)):
+    if root and unseen and not any(isinstance(event, ToolCall) for event in _events(asked)):
         record["question"] = _only_text(root.step.input)
     return record
 
@@ -63,11 +63,11 @@ def _events(messages: Sequence[Any]) -> list[Event]:
 
 
 def _has_a_question(messages: Sequence[Any]) -> bool:
-    return any(isinstance(event, Said) and event.by_user for event in _events(messages))
+    return any(isinstance(event, TextEvent) and event.by_user for event in _events(messages))
 
 
 def _last_words(output: Any) -> str | None:
-    said = [event.text.strip() for event in _events(messages_in(output, "assistant")) if isinstance(event, Said)]
+    said = [event.text.strip() for event in _events(messages_in(output, "assistant")) if isinstance(event, TextEvent)]
     return said[-1] if said else None
 
 
@@ -87,11 +87,11 @@ def _arguments(given: Any) -> Any:
 
 def _not_in(messages: Sequence[Any], tools: Sequence[Span]) -> list[Span]:
     """The tools' spans that the model's input does not repeat: a sub-agent's, or those kept on the model's server."""
-    calls: list[Called] = []
+    calls: list[ToolCall] = []
     for event in _events(messages):
-        if isinstance(event, Called):
+        if isinstance(event, ToolCall):
             calls.append(event)
-        elif isinstance(event, Said) and event.by_user:
+        elif isinstance(event, TextEvent) and event.by_user:
             calls.clear()
     ids, names = {call.id for call in calls}, Counter(call.name for call in calls)
     unseen = []
@@ -111,6 +111,6 @@ def _as_items(span: Span) -> Iterator[dict[str, Any]]:
     output, has_failed = span.error or span.step.output, span.error is not None
     if is_message(message := decoded(output, "{")):  # LangChain's tools return one.
         for event in _events([message]):
-            if isinstance(event, Returned):
+            if isinstance(event, ToolResult):
                 output, has_failed = event.output, event.is_error
     yield {"type": "function_call_output", **about, "output": output, "is_error": has_failed}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Repeat, is_foreign, is_no_bridge, target_of
+from groundrule.grader.grain.cardinality import FanOut, is_foreign, is_no_bridge, target_of
 from groundrule.grader.grain.joins import Field, Source
-from groundrule.grader.query.faults.fan_out import gravest, is_part_of, leads, parts_of
+from groundrule.grader.query.faults.fan_out import is_part_of, leads, most_severe, parts_of
 from groundrule.grader.query.faults.fault import Fault, Select
-from groundrule.grader.query.faults.repetition import repetition
+from groundrule.grader.query.faults.inflation import inflation
 from groundrule.grader.report import Severity
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, singular
 
@@ -44,14 +44,14 @@ def check_counts(select: Select) -> Iterator[Fault]:
 
 def _wants_distinct(select: Select, counted: Counted | None) -> bool:
     """ "How many different recipes", by a count that has no DISTINCT."""
-    words = select.asked_words
+    words = select.question_words
     stressed = (words[at + 1 : at + 3] for at, word in enumerate(words) if word in ("distinct", "unique", "different"))
     return counted is not None and any(counted.noun in following for following in stressed)
 
 
 def _of_a_quantity(select: Select, call: exp.Expr, own: Field) -> Iterator[Fault]:
     is_a_quantity = naming.has(naming.words_of(select.joined.name_of(own))[-1:], "quantities")
-    if is_a_quantity and not naming.says_none(select.asked.keys):
+    if is_a_quantity and not naming.says_none(select.question.keys):
         message = f"{select.quote(call)} counts the rows that have a quantity, and does not add the quantities up."
         yield Fault(message, "Use sum() for the units, or count(*) for the rows.", "review")
 
@@ -80,27 +80,29 @@ def is_a(source: Source, noun: str) -> bool:
 
 def counted_by(select: Select, call: exp.Expr) -> Counted | None:
     """What a count is said to count: by its alias, or else by the question."""
-    output, asked = select.output_of(call), _asked_for(select)
+    output, wanted = select.output_of(call), _asked_for(select)
     words = identifier_words(output.alias) if output else []
-    telling = [word for word in words if word not in naming.listed("count_words")]
+    distinctive = [word for word in words if word not in naming.listed("count_words")]
     if output and output.find(exp.Div):
         # The alias names the ratio. Only "per order" says what a divisor counts.
         division = call.find_ancestor(exp.Div)
         is_divisor = division and any(node is call for node in division.expression.walk())
         per = [
-            word for before, word in zip(select.asked_words, select.asked_words[1:], strict=False) if before == "per"
+            word
+            for before, word in zip(select.question_words, select.question_words[1:], strict=False)
+            if before == "per"
         ]
         return Counted(per[0]) if is_divisor and per else None
-    if telling:
-        head = next((word for word in telling if singular(word) != word), telling[-1])
-        is_done_to = head != telling[-1] and "with" not in telling
-        return Counted(singular(head), is_done_to or Counted(singular(head), True) in asked)
+    if distinctive:
+        head = next((word for word in distinctive if singular(word) != word), distinctive[-1])
+        is_done_to = head != distinctive[-1] and "with" not in distinctive
+        return Counted(singular(head), is_done_to or Counted(singular(head), True) in wanted)
     is_the_answer = select.scope is select.root and len(select.aggregates(exp.Count)) <= 1
-    return asked[0] if len(asked) == 1 and is_the_answer else None
+    return wanted[0] if len(wanted) == 1 and is_the_answer else None
 
 
 def _asked_for(select: Select) -> list[Counted]:
-    keys, found = select.asked.keys, []
+    keys, found = select.question.keys, []
     for at, key in enumerate(keys):
         if key in ("many", "most", "fewest") or (key == "of" and keys[at - 1] in ("number", "count")):
             phrase = list(takewhile(lambda word: word not in FUNCTION_WORDS, keys[at + 1 : at + 5]))
@@ -123,15 +125,15 @@ def _repeated(select: Select, call: exp.Expr, source: Source, counted: Counted |
         alias and is_a(each, alias.noun) for each in select.joined.sources
     )
     faults = [
-        repetition(select, call, "count", source, repeat, intent)
+        inflation(select, call, "count", source, repeat, intent)
         for repeat in select.repeats([source], parts_of(call)[1])
         if (intent := _intent(select, source, repeat, counted, by_key)) or counted
     ]
-    return gravest(faults)
+    return most_severe(faults)
 
 
-def _intent(select: Select, source: Source, repeat: Repeat, counted: Counted | None, by_key: bool) -> Severity | None:
-    is_first, is_unique = leads(select, source, repeat), select.asked.says(["distinct", "unique", "different"])
+def _intent(select: Select, source: Source, repeat: FanOut, counted: Counted | None, by_key: bool) -> Severity | None:
+    is_first, is_unique = leads(select, source, repeat), select.question.says(["distinct", "unique", "different"])
     if not repeat.is_child:
         return "fail" if counted else "review"
     if counted is None:
@@ -147,7 +149,7 @@ def _intent(select: Select, source: Source, repeat: Repeat, counted: Counted | N
 def _of_another_table(select: Select, call: exp.Expr, counted: Counted, own: Field | None) -> Iterator[Fault]:
     """ "How many customers" by counting their orders, in a query that never reads `customers`."""
     joined = select.joined
-    if not isinstance(call, exp.Count) or counted.noun not in select.asked_words:
+    if not isinstance(call, exp.Count) or counted.noun not in select.question_words:
         return
     if own:
         target = naming.noun_of((target_of(own) or ("",))[0])[-1]
@@ -177,7 +179,11 @@ def _of_another_table(select: Select, call: exp.Expr, counted: Counted, own: Fie
             f"Use count(DISTINCT {key.sql() if key else f'the key of the {counted.noun}'}).",
             "review",
             "review",
-            (lambda probe: probe.mended("Counted once each", lambda twin: twin(call).set("this", _distinct(key))))
+            (
+                lambda probe: probe.compare_rewritten(
+                    "Counted once each", lambda in_copy: in_copy(call).set("this", _distinct(key))
+                )
+            )
             if key
             else None,
         )

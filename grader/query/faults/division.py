@@ -10,7 +10,7 @@ from groundrule.grader.grain.joins import Field, Frame
 from groundrule.grader.grain.lineage import outputs
 from groundrule.grader.grain.measures import alternatives
 from groundrule.grader.query.faults.fault import Fault, Select
-from groundrule.grader.query.faults.probes import Probe, Twin
+from groundrule.grader.query.faults.probes import InCopy, Probe
 from groundrule.grader.query.queries import as_number
 
 _KEEPS_ITS_TYPE = (exp.Paren, exp.Neg, exp.Abs, exp.Sum, exp.Min, exp.Max, exp.Nullif, exp.Filter, exp.Window, exp.Lag)
@@ -132,8 +132,8 @@ def _holds_whole_numbers(found: Field, known: _Known) -> bool | None:
 
 
 def _exactly(division: exp.Binary, probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
-        copy = twin(division)
+    def rewrite(in_copy: InCopy) -> None:
+        copy = in_copy(division)
         copy.replace(exp.Div(this=exp.paren(copy.left) * exp.Literal.number("1.0"), expression=copy.right, typed=True))
 
-    return probe.mended("With the remainder", mend)
+    return probe.compare_rewritten("With the remainder", rewrite)

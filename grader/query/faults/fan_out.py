@@ -6,10 +6,10 @@ from dataclasses import replace
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Repeat
+from groundrule.grader.grain.cardinality import FanOut
 from groundrule.grader.grain.joins import Source
 from groundrule.grader.query.faults.fault import Fault, Select, whole_call
-from groundrule.grader.query.faults.repetition import Kind, repetition
+from groundrule.grader.query.faults.inflation import Kind, inflation
 from groundrule.grader.report import Severity
 
 
@@ -36,13 +36,13 @@ def check_fan_out(select: Select) -> Iterator[Fault]:
         words = {word for found in fields for word in naming.words_of(joined.name_of(found))}
         repeats = select.repeats([finest, *(row for row in rows if row is not finest)], conditions)
         faults = [
-            repetition(select, call, kind, finest, repeat, _intent(select, kind, finest, repeat, words))
+            inflation(select, call, kind, finest, repeat, _intent(select, kind, finest, repeat, words))
             for repeat in (_beside_its_own_sum(select, finest, each) for each in repeats)
         ]
-        yield from gravest(faults)
+        yield from most_severe(faults)
 
 
-def _beside_its_own_sum(select: Select, source: Source, repeat: Repeat) -> Repeat:
+def _beside_its_own_sum(select: Select, source: Source, repeat: FanOut) -> FanOut:
     """Columns of both sides can be summed at once only if they pair off one to one, which few tables do."""
     if repeat.evidence != "none" or repeat.may_be_picked or not leads(select, source, repeat):
         return repeat
@@ -50,7 +50,7 @@ def _beside_its_own_sum(select: Select, source: Source, repeat: Repeat) -> Repea
     return replace(repeat, evidence="named") if is_summed_too and not naming.has(repeat.by.noun, "one_each") else repeat
 
 
-def gravest(faults: list[Fault]) -> list[Fault]:
+def most_severe(faults: list[Fault]) -> list[Fault]:
     order = (None, "review", "fail")
     return sorted(faults, key=lambda fault: (-order.index(fault.severity), -order.index(fault.proven)))[:1]
 
@@ -71,19 +71,19 @@ def parts_of(call: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]]:
     return [value for value in values if value], [*conditions, *subject, *(arm.this for arm in arms)]
 
 
-def leads(select: Select, source: Source, repeat: Repeat) -> bool:
+def leads(select: Select, source: Source, repeat: FanOut) -> bool:
     """A writer who starts from the child rows, and looks this source up, more likely means to count by them."""
     return select.joined.sources.index(source) < select.joined.sources.index(repeat.by)
 
 
-def is_part_of(source: Source, repeat: Repeat) -> bool:
+def is_part_of(source: Source, repeat: FanOut) -> bool:
     """As `order_items` are of `orders`, and are not of `products`."""
     *whole, part = repeat.by.noun
     is_its_own = source.noun[-1] in whole if whole else naming.has(source.noun[-1:], "many_each")
     return is_its_own and part in naming.listed("parts_of_a_whole")
 
 
-def _intent(select: Select, kind: Kind, source: Source, repeat: Repeat, words: set[str]) -> Severity | None:
+def _intent(select: Select, kind: Kind, source: Source, repeat: FanOut, words: set[str]) -> Severity | None:
     """Whether each row was meant to count once. An order's total was; a product's price counts for each sale."""
     is_whole = naming.has(words, "whole_amounts") or is_part_of(source, repeat) or source.inner is not None
     is_per_unit = naming.has(words, "unit_amounts") and not is_whole
@@ -101,7 +101,7 @@ def _intent(select: Select, kind: Kind, source: Source, repeat: Repeat, words: s
     if is_per_unit:
         is_for_each = source in select.grouped.rows
         is_a_list = is_first and source.noun[-1] in repeat.by.noun  # Such as `playlist_tracks`.
-        is_asked_as_it_is = is_first and not words.isdisjoint(select.asked_words) and not select.says("passes")
+        is_asked_as_it_is = is_first and not words.isdisjoint(select.question_words) and not select.says("passes")
         is_once = is_its_subject or is_a_list or (is_asked_as_it_is and not select.speaks_of(repeat.by))
         return "review" if is_once and not is_for_each else None
     return "review" if is_first or is_its_subject else None

@@ -9,13 +9,13 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Fixed, Repeat, repeats, within_groups
-from groundrule.grader.grain.joins import Joined, Located, Source
+from groundrule.grader.grain.cardinality import Closure, FanOut, repeats, within_groups
+from groundrule.grader.grain.joins import JoinGraph, ScopedExpr, Source
 from groundrule.grader.grain.lineage import branches, outputs, root_scope
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Referral
 from groundrule.grader.query.faults.probes import Probe
+from groundrule.grader.query.issues import JudgeQuestion
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.report import Severity
 from groundrule.text.words import singular
 
@@ -33,25 +33,27 @@ class Fault:
     """Once a probe has shown that the fault changes the result."""
     prove: Callable[[Probe], str | None] | None = None
     """The evidence as a sentence, or None if on this data the fault changes nothing."""
-    referral: Referral | None = None
+    for_judge: JudgeQuestion | None = None
 
 
 class Select:
     """One SELECT of a query, with the question that the query is for."""
 
-    def __init__(self, scope: Scope, root: Scope, query: Query, asked: Asked, read: Callable[[Scope], Joined]) -> None:
-        self.scope, self.root, self.query, self.asked, self._read = scope, root, query, asked, read
+    def __init__(
+        self, scope: Scope, root: Scope, query: Query, question: ParsedQuestion, read: Callable[[Scope], JoinGraph]
+    ) -> None:
+        self.scope, self.root, self.query, self.question, self._read = scope, root, query, question, read
         self.node = scope.expression
         self._nodes = list(scope.walk())
-        self._repeats: dict[tuple[Source, ...], list[Repeat]] = {}
+        self._repeats: dict[tuple[Source, ...], list[FanOut]] = {}
         self._quotes: dict[int, str] = {}
 
     @cached_property
-    def joined(self) -> Joined:
+    def joined(self) -> JoinGraph:
         return self._read(self.scope)
 
     @cached_property
-    def grouped(self) -> Fixed:
+    def grouped(self) -> Closure:
         """What is the same for all the rows of one group."""
         return within_groups(self.joined)
 
@@ -60,8 +62,8 @@ class Select:
         return str(self.node.root().meta["dialect"])
 
     @cached_property
-    def asked_words(self) -> list[str]:
-        return [singular(key) for key in self.asked.keys]
+    def question_words(self) -> list[str]:
+        return [singular(key) for key in self.question.keys]
 
     def find_all(self, *kinds: type[Node]) -> list[Node]:
         return [node for node in self._nodes if isinstance(node, kinds)]
@@ -80,18 +82,18 @@ class Select:
         read = [{each and each.source for each in self.joined.frame.fields(call)} for call in self.aggregates(exp.Sum)]
         return {source for sources in read if len(sources) == 1 for source in sources if source}
 
-    def repeats(self, rows: Sequence[Source], conditions: Sequence[exp.Expr] = ()) -> list[Repeat]:
+    def repeats(self, rows: Sequence[Source], conditions: Sequence[exp.Expr] = ()) -> list[FanOut]:
         """What repeats `rows`, under the conditions of an aggregate's own CASE or FILTER."""
         if (key := tuple(rows)) not in self._repeats:
             self._repeats[key] = list(repeats(self.joined, rows))
-        tests = [Located(condition, self.joined.frame) for condition in conditions]
+        tests = [ScopedExpr(condition, self.joined.frame) for condition in conditions]
         return [repeat.under(tests) for repeat in self._repeats[key]]
 
     def says(self, list_name: str) -> bool:
-        return naming.has(self.asked_words, list_name)
+        return naming.has(self.question_words, list_name)
 
     def speaks_of(self, source: Source) -> bool:
-        return source.noun[-1] in self.asked_words
+        return source.noun[-1] in self.question_words
 
     def is_about(self, one: Source, *, rather_than: Source) -> bool:
         """ "Tracks" are the rows of `tracks`, and not of `playlist_tracks`."""
@@ -100,8 +102,8 @@ class Select:
         return self.speaks_of(one) and not self.speaks_of(rather_than)
 
     def speaks_of_each_time(self, source: Source) -> bool:
-        """In "tracks sold" and "films were rented", one counts each time. In "how many customers bought", once."""
-        words = self.asked_words
+        """A thing that something is done to counts each time that it is done. The one who does it counts once."""
+        words = self.question_words
         for at in (at for at, word in enumerate(words) if word == source.noun[-1]):
             after, is_the_subject = words[at + 1 : at + 5], "many" in words[max(0, at - 3) : at]
             if naming.has(after[:1], "passes") and not is_the_subject:
@@ -144,13 +146,13 @@ def whole_call(call: exp.Expr) -> exp.Expr:
     return call.parent if isinstance(call.parent, exp.Filter) and call.arg_key == "this" else call
 
 
-def selects_of(query: Query, asked: Asked) -> Iterator[Select]:
+def selects_of(query: Query, question: ParsedQuestion) -> Iterator[Select]:
     root = root_scope(query.result.sql or "", query.dialect)
-    known: dict[Scope, Joined] = {}
+    known: dict[Scope, JoinGraph] = {}
 
-    def read(scope: Scope) -> Joined:
-        return known.get(scope) or Joined(scope, query.schema, others=known)
+    def read(scope: Scope) -> JoinGraph:
+        return known.get(scope) or JoinGraph(scope, query.schema, others=known)
 
     for scope in root.traverse() if root else ():
         if root and isinstance(scope.expression, exp.Select):
-            yield Select(scope, root, query, asked, read)
+            yield Select(scope, root, query, question, read)

@@ -11,8 +11,8 @@ from sqlglot import exp
 from groundrule.grader.grain import naming
 from groundrule.grader.grain.joins import Field
 from groundrule.grader.query.faults.fault import Fault, Select
-from groundrule.grader.query.faults.probes import Probe, Twin
-from groundrule.grader.query.sql.moments import moment
+from groundrule.grader.query.faults.probes import InCopy, Probe
+from groundrule.grader.query.sql.datetimes import moment
 from groundrule.grader.query.sql.parameters import bound_values
 
 
@@ -55,7 +55,7 @@ def _day(select: Select, node: exp.Expr) -> date | None:
 
 def _is_the_day_after(select: Select, day: date, test: exp.Expr) -> bool:
     """`BETWEEN '2031-03-01' AND '2031-04-01'` is all of March."""
-    lasts = {reading.last for period in select.asked.periods for reading in period.readings}
+    lasts = {reading.last for period in select.question.periods for reading in period.readings}
     return not isinstance(test, exp.EQ) and day not in lasts and (day.day == 1 or day - timedelta(1) in lasts)
 
 
@@ -75,9 +75,9 @@ def _has_times(select: Select, found: Field) -> bool | None:
 
 
 def _whole_day(test: exp.Expr, column: exp.Expr, day: date, probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
+    def rewrite(in_copy: InCopy) -> None:
         first, following = (exp.Literal.string(str(each)) for each in (day, day + timedelta(1)))
-        rest = exp.and_(twin(column).copy() >= first, twin(column).copy() < following)
-        twin(test).replace(exp.paren(exp.or_(twin(test).copy(), rest)))
+        rest = exp.and_(in_copy(column).copy() >= first, in_copy(column).copy() < following)
+        in_copy(test).replace(exp.paren(exp.or_(in_copy(test).copy(), rest)))
 
-    return probe.mended("With all of that day", mend)
+    return probe.compare_rewritten("With all of that day", rewrite)

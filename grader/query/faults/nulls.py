@@ -6,10 +6,10 @@ from functools import partial
 from sqlglot import exp
 
 from groundrule.grader.grain.cardinality import is_key
-from groundrule.grader.grain.joins import Joined
+from groundrule.grader.grain.joins import JoinGraph
 from groundrule.grader.grain.lineage import outputs
 from groundrule.grader.query.faults.fault import Fault, Select
-from groundrule.grader.query.faults.probes import Probe, Twin
+from groundrule.grader.query.faults.probes import InCopy, Probe
 from groundrule.grader.report import Severity
 
 
@@ -57,7 +57,7 @@ def _not_in(select: Select, member: exp.In, query: exp.Expr) -> Iterator[Fault]:
         )
 
 
-def _may_be_null(inner: Joined, value: exp.Expr) -> bool:
+def _may_be_null(inner: JoinGraph, value: exp.Expr) -> bool:
     found = inner.frame.field(value)
     if not found:
         return False
@@ -73,7 +73,7 @@ def _may_be_null(inner: Joined, value: exp.Expr) -> bool:
 
 
 def _without_nulls(query: exp.Select, value: exp.Expr, probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
-        twin(query).where(twin(value).copy().is_(exp.null()).not_(), copy=False)
+    def rewrite(in_copy: InCopy) -> None:
+        in_copy(query).where(in_copy(value).copy().is_(exp.null()).not_(), copy=False)
 
-    return probe.mended("Without the NULLs", mend)
+    return probe.compare_rewritten("Without the NULLs", rewrite)

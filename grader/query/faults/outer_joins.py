@@ -6,12 +6,12 @@ from functools import partial
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.caps import conjuncts
-from groundrule.grader.grain.cardinality import Fixed, is_key
+from groundrule.grader.grain.cardinality import Closure, is_key
 from groundrule.grader.grain.joins import Source
+from groundrule.grader.grain.row_limits import conjuncts
 from groundrule.grader.query.faults.counts import counted_by, is_a
 from groundrule.grader.query.faults.fault import Fault, Select, whole_call
-from groundrule.grader.query.faults.probes import Probe, Twin
+from groundrule.grader.query.faults.probes import InCopy, Probe
 
 _NULL_IN_NULL_OUT = (
     *(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.ILike, exp.Between, exp.In),
@@ -68,13 +68,13 @@ def _is_not_null(test: exp.Expr) -> bool:
 
 def _wants_the_unmatched(select: Select) -> bool:
     """As "including those with no orders" and "show 0 if there are none" do."""
-    keys = select.asked.keys
+    keys = select.question.keys
     return any(
         key in naming.listed("includes")
         and naming.says_none(keys[at + 1 : at + 8])
         and not naming.says_none(keys[:at][-1:])
         for at, key in enumerate(keys)
-    ) or bool(select.asked.says(naming.LISTS["zero_if_none"]))
+    ) or bool(select.question.says(naming.LISTS["zero_if_none"]))
 
 
 def _undone(
@@ -117,7 +117,7 @@ def _half_undone(select: Select, join: exp.Join, optional: list[Source], tests: 
 
 def _is_a_lookup(select: Select, optional: list[Source]) -> bool:
     others = [source for source in select.joined.sources if source not in optional]
-    return Fixed(select.joined, rows=others).rows >= set(optional)
+    return Closure(select.joined, rows=others).rows >= set(optional)
 
 
 def _lists_the_left(select: Select, optional: list[Source], test: exp.Expr) -> bool:
@@ -131,12 +131,12 @@ def _lists_the_left(select: Select, optional: list[Source], test: exp.Expr) -> b
     is_a_share = any(map(reads_right, calls)) and any(
         isinstance(call.this, exp.Star) and call.find_ancestor(exp.Div) for call in calls
     )
-    if is_a_share or (select.asked.negates and isinstance(test, exp.NEQ | exp.Not)):
+    if is_a_share or (select.question.negates and isinstance(test, exp.NEQ | exp.Not)):
         return True
     order, having = node.args.get("order"), node.args.get("having")
     takes_the_top = node.args.get("limit") and order and order.expressions[0].args.get("desc")
-    is_of_all = bool(select.asked.says(["every", "each", "all"]))
-    asks_which = select.asked.keys[:1] in (["which"], ["who"]) and not is_of_all and not node.args.get("limit")
+    is_of_all = bool(select.question.says(["every", "each", "all"]))
+    asks_which = select.question.keys[:1] in (["which"], ["who"]) and not is_of_all and not node.args.get("limit")
     if takes_the_top or asks_which or (having and having.find(exp.GT, exp.GTE)):
         return False
     if _is_a_lookup(select, optional) and optional[0].is_stored and not node.find(exp.Coalesce):
@@ -147,12 +147,12 @@ def _lists_the_left(select: Select, optional: list[Source], test: exp.Expr) -> b
 
 
 def _moved_into(join: exp.Join, tests: list[exp.Expr], probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
-        for test in map(twin, tests):
-            twin(join).on(test.copy(), copy=False)
+    def rewrite(in_copy: InCopy) -> None:
+        for test in map(in_copy, tests):
+            in_copy(join).on(test.copy(), copy=False)
             test.replace(exp.true())
 
-    return probe.mended("With the test in ON", mend)
+    return probe.compare_rewritten("With the test in ON", rewrite)
 
 
 def _counts_the_missing(select: Select, join: exp.Join, optional: list[Source]) -> Iterator[Fault]:
@@ -180,7 +180,9 @@ def _counts_the_missing(select: Select, join: exp.Join, optional: list[Source]) 
 
 
 def _counting(call: exp.Expr, key: exp.Expr, probe: Probe) -> str | None:
-    return probe.mended("Counting only matches", lambda twin: twin(call).set("this", twin(key).copy()))
+    return probe.compare_rewritten(
+        "Counting only matches", lambda in_copy: in_copy(call).set("this", in_copy(key).copy())
+    )
 
 
 def _inner_only(select: Select) -> Iterator[Fault]:

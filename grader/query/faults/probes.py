@@ -18,7 +18,7 @@ from groundrule.grader.query.sql.parameters import bound_values
 MAX_PROBE_ROWS = 10_000
 
 Rows: TypeAlias = Sequence[Sequence[Any]]
-Twin: TypeAlias = Callable[[exp.Expr], Any]
+InCopy: TypeAlias = Callable[[exp.Expr], Any]
 """From a node of the query's shared tree to the same node of a copy."""
 
 _NOT_READING = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor)
@@ -31,16 +31,16 @@ class Probe:
         self.tree, self.result, self.database, self._deadline = tree, result, database, deadline
         self._baseline: Rows | None = None
 
-    def copy(self) -> tuple[exp.Expr, Twin]:
+    def copy(self) -> tuple[exp.Expr, InCopy]:
         """A tree that may be changed. Bound values are written in, since a change may move their placeholders."""
         tree, values = self.tree.copy(), bound_values(self.tree, self.result.parameters)
-        twins = {id(node): twin for node, twin in zip(self.tree.walk(), tree.walk(), strict=True)}
+        copies = {id(node): in_copy for node, in_copy in zip(self.tree.walk(), tree.walk(), strict=True)}
         try:
             for key, value in values.items():
-                twins[key] = twins[key].replace(exp.convert(str(value) if self._is_text(value) else value))
+                copies[key] = copies[key].replace(exp.convert(str(value) if self._is_text(value) else value))
         except ValueError:
             raise ProbeError("a bound value cannot be written as SQL") from None
-        return tree, lambda node: twins[id(node)]
+        return tree, lambda node: copies[id(node)]
 
     def _is_text(self, value: Any) -> bool:
         return self.database.dialect == "sqlite" and hasattr(value, "isoformat")
@@ -63,10 +63,10 @@ class Probe:
             self._baseline = rows
         return self._baseline
 
-    def mended(self, how: str, mend: Callable[[Twin], object]) -> str | None:
-        """What changes once `mend` has changed the query, in a sentence that starts with `how`."""
-        tree, twin = self.copy()
-        mend(twin)
+    def compare_rewritten(self, how: str, rewrite: Callable[[InCopy], object]) -> str | None:
+        """What changes once `rewrite` has changed the query, in a sentence that starts with `how`."""
+        tree, in_copy = self.copy()
+        rewrite(in_copy)
         before, after = self.baseline(), self.rows(tree)
         if len(after) != len(before):
             return f"{how}, the query returns {len(after):,} row{'s' * (len(after) != 1)}, not {len(before):,}."

@@ -6,12 +6,12 @@ from functools import partial
 from sqlglot import exp
 
 from groundrule.grader.grain import naming
-from groundrule.grader.grain.cardinality import Fixed, is_key
-from groundrule.grader.grain.joins import Field, Joined
+from groundrule.grader.grain.cardinality import Closure, is_key
+from groundrule.grader.grain.joins import Field, JoinGraph
 from groundrule.grader.grain.lineage import outputs
 from groundrule.grader.grain.measures import Measures
 from groundrule.grader.query.faults.fault import Fault, Select
-from groundrule.grader.query.faults.probes import Probe, Twin
+from groundrule.grader.query.faults.probes import InCopy, Probe
 
 _WEIGH = "Work it out from the underlying rows, or divide the sum of the numerators by the sum of the denominators."
 _PLURALS = {"mean": "averages", "ratio": "ratios"}
@@ -70,10 +70,10 @@ def _is_a_share(made: exp.Expr) -> bool:
     return bool(divisors) and all(each.find(exp.Window, exp.Select) or not each.find(exp.AggFunc) for each in divisors)
 
 
-def _is_asked_of_groups(select: Select, kind: str, inner: Joined) -> bool:
+def _is_asked_of_groups(select: Select, kind: str, inner: JoinGraph) -> bool:
     """As in "the average of the stores' averages" and "the average margin across stores"."""
-    words = select.asked_words
-    if sum(word in naming.listed("means") for word in words) > 1 or select.asked.says(["unweighted", "equally"]):
+    words = select.question_words
+    if sum(word in naming.listed("means") for word in words) > 1 or select.question.says(["unweighted", "equally"]):
         return True
     keys = [found for key in inner.group_keys() for found in inner.frame.fields(key) if found]
     units = {word for found in keys for word in naming.words_of(inner.name_of(found))}
@@ -92,35 +92,35 @@ def _is_asked_of_groups(select: Select, kind: str, inner: Joined) -> bool:
         for word in naming.words_of(column.name)
     }
     units -= {*shown, *naming.listed("key_endings"), *naming.listed("labels")}
-    if not select.says("means") or select.asked.says(["overall"]):
+    if not select.says("means") or select.question.says(["overall"]):
         return False
     # "Across all stores" is everyone together. "Per store" and "the average store" make the store the unit.
     before = {words[at - 1] for at, word in enumerate(words) if at and word in units}
     return bool(before & (naming.listed("means") | {"per", "typical"})) or (kind == "ratio" and bool(before - {"all"}))
 
 
-def _weighted(call: exp.Expr, mean: exp.Expr, inner: Joined, probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
-        size = exp.Count(this=twin(mean).this.copy()).as_("group_size")
-        twin(inner.scope.expression).select(size, copy=False)
+def _weighted(call: exp.Expr, mean: exp.Expr, inner: JoinGraph, probe: Probe) -> str | None:
+    def rewrite(in_copy: InCopy) -> None:
+        size = exp.Count(this=in_copy(mean).this.copy()).as_("group_size")
+        in_copy(inner.scope.expression).select(size, copy=False)
         weight = exp.column("group_size")
-        total = exp.Sum(this=exp.paren(twin(call).this.copy()) * weight)
-        twin(call).replace(exp.paren(total / exp.Sum(this=weight.copy())))
+        total = exp.Sum(this=exp.paren(in_copy(call).this.copy()) * weight)
+        in_copy(call).replace(exp.paren(total / exp.Sum(this=weight.copy())))
 
-    return probe.mended("With each group weighted by its size", mend)
+    return probe.compare_rewritten("With each group weighted by its size", rewrite)
 
 
-def _of_distinct_counts(select: Select, call: exp.Expr, made: exp.Expr, inner: Joined) -> Iterator[Fault]:
+def _of_distinct_counts(select: Select, call: exp.Expr, made: exp.Expr, inner: JoinGraph) -> Iterator[Fault]:
     distinct = made.find(exp.Distinct)
     counted = distinct and inner.frame.field(distinct.expressions[0])
-    if not distinct or not counted or select.asked.says(["sum of", "add up", "added up", "summed"]):
+    if not distinct or not counted or select.question.says(["sum of", "add up", "added up", "summed"]):
         return
     if select.says("combinations"):  # Each group's distinct values, added up, are the distinct pairs.
         return
     # A value that decides its group is in no other. So is one whose groups the outer query keeps apart.
     kept = {column.name.lower() for key in select.joined.group_keys() for column in key.find_all(exp.Column)}
     apart = [steps[0][0] for name, steps in outputs(inner.scope) if name in kept and steps]
-    fixed = Fixed(inner, [counted, *filter(None, map(inner.frame.field, apart))])
+    fixed = Closure(inner, [counted, *filter(None, map(inner.frame.field, apart))])
     keys = [key for key in inner.group_keys() if key not in apart]
     if any(found not in fixed for key in keys for found in inner.frame.fields(key)):
         thing = select.quote(distinct.expressions[0])
@@ -130,30 +130,30 @@ def _of_distinct_counts(select: Select, call: exp.Expr, made: exp.Expr, inner: J
         yield Fault(message, "Take one count(DISTINCT ...) over all the underlying rows.", "review", "review", prove)
 
 
-def _filters_groups(select: Select, inner: Joined) -> bool:
+def _filters_groups(select: Select, inner: JoinGraph) -> bool:
     return bool(select.joined.tests) or any(map(inner.scope.expression.args.get, ("having", "limit", "qualify")))
 
 
-def _counted_once(inner: Joined, probe: Probe) -> str | None:
-    def mend(twin: Twin) -> None:
-        select = twin(inner.scope.expression)
+def _counted_once(inner: JoinGraph, probe: Probe) -> str | None:
+    def rewrite(in_copy: InCopy) -> None:
+        select = in_copy(inner.scope.expression)
         for output in list(select.expressions):
             if not output.find(exp.AggFunc):
                 output.replace(exp.null().as_(output.alias_or_name or "ungrouped"))
         select.set("group", None)
         select.set("order", None)
 
-    return probe.mended("Counted once each", mend)
+    return probe.compare_rewritten("Counted once each", rewrite)
 
 
 def _of_stored(select: Select, call: exp.Expr, found: Field) -> Iterator[Fault]:
     """A column's name may say that it holds a mean or a percentage."""
     words, is_sum = naming.words_of(select.joined.name_of(found)), isinstance(call, exp.Sum)
-    means_asked = sum(word in naming.listed("means") for word in select.asked_words)
-    if naming.has(words, "means") and not is_sum and means_asked < 2 and not select.asked.says(["unweighted"]):
+    means_asked = sum(word in naming.listed("means") for word in select.question_words)
+    if naming.has(words, "means") and not is_sum and means_asked < 2 and not select.question.says(["unweighted"]):
         message = f"{select.quote(call)} averages a column of averages, so a small group weighs as much as a large one."
         yield Fault(message, "Weight each by the number of things that it is the average of.", "review")
-    elif is_sum and select.asked.text and not select.says("sums") and not select.asked.says(["share"]):
+    elif is_sum and select.question.text and not select.says("sums") and not select.question.says(["share"]):
         is_asked = select.says("means") or select.says("ratios")
         if is_asked and (naming.has(words, "means") or naming.has(words[-1:], "ratios")):
             yield Fault(f"{select.quote(call)} adds up rates or averages, and they do not add up.", _WEIGH, "review")
@@ -162,13 +162,13 @@ def _of_stored(select: Select, call: exp.Expr, found: Field) -> Iterator[Fault]:
 def _of_row_ratios(select: Select, call: exp.Expr, node: exp.Expr) -> Iterator[Fault]:
     if not isinstance(node, exp.Div | exp.SafeDivide) or not node.expression.find(exp.Column):
         return
-    is_of_the_whole = select.asked.says(["overall"]) or (select.says("ratios") and not select.says("means"))
+    is_of_the_whole = select.question.says(["overall"]) or (select.says("ratios") and not select.says("means"))
     if isinstance(call, exp.Avg) and is_of_the_whole:
         message = f"{select.quote(call)} averages each row's ratio, and the question asks for that of the whole."
         yield Fault(message, _WEIGH, "review")
     elif (
         isinstance(call, exp.Sum)
-        and (select.says("ratios") or select.asked.says(["per"]))
+        and (select.says("ratios") or select.question.says(["per"]))
         and not select.says("sums")
         and _is_shown(select, call)
     ):
@@ -186,7 +186,7 @@ def _of_distinct_values(select: Select, call: exp.Expr) -> Iterator[Fault]:
     """The usual wrong cure for repeated rows."""
     read = select.joined.frame.fields(call.this)
     fixed = select.grouped
-    if not all(found in fixed for found in read) and not select.asked.says(["distinct", "unique", "different"]):
+    if not all(found in fixed for found in read) and not select.question.says(["distinct", "unique", "different"]):
         is_keyed = any(found and is_key(found.source, {found.column}) for found in read)
         if not is_keyed:  # A key is mixed into the value to keep equal amounts apart.
             message = f"{select.quote(call)} takes equal values once, even where they belong to different rows."

@@ -12,9 +12,9 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
-from groundrule.grader.query.sql import moments
-from groundrule.grader.query.sql.moments import PARTS, UNREADABLE, Function
-from groundrule.grader.query.sql.plan import COMPARE, Clock, Condition, Slice, Term, Test
+from groundrule.grader.query.sql import datetimes
+from groundrule.grader.query.sql.datetimes import PARTS, UNREADABLE, Function
+from groundrule.grader.query.sql.plan import COMPARE, Condition, Predicate, Slice, Term, TimeExpr
 from groundrule.grader.query.vocabulary import LISTS, any_listed, listed
 from groundrule.text.calendar_units import end_of
 
@@ -28,7 +28,7 @@ _COMPARE = {**COMPARE, "in": operator.eq}
 _ISO_DAY = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 _QUARTER = Function(lambda value: f"Q{PARTS['quarter'].apply(value)}", "yearly")
 _SPELLINGS = (
-    (re.compile(r"\d{4}-\d\d"), moments.formatting("%Y-%m")),
+    (re.compile(r"\d{4}-\d\d"), datetimes.formatting("%Y-%m")),
     (re.compile(r"\d{4}-Q[1-4]"), Function(lambda value: f"{value.year}-{_QUARTER.apply(value)}")),
     (re.compile(r"\d{4}Q[1-4]"), Function(lambda value: f"{value.year}{_QUARTER.apply(value)}")),
     (re.compile(r"Q[1-4] \d{4}"), Function(lambda value: f"{_QUARTER.apply(value)} {value.year}", "monthly")),
@@ -36,12 +36,12 @@ _SPELLINGS = (
 _SPELLINGS_BY_NAME = (
     (re.compile(r"(19|20)\d\d"), {"year"}, PARTS["year"]),
     (re.compile(r"0?[1-9]|1[0-2]"), {"month"}, PARTS["month"]),
-    (re.compile(r"[A-Z][a-z]{2}"), {"month"}, moments.formatting("%b")),
+    (re.compile(r"[A-Z][a-z]{2}"), {"month"}, datetimes.formatting("%b")),
     (re.compile(r"[A-Z][a-z]{3,8}"), {"month"}, PARTS["monthname"]),
     (re.compile(r"[1-4]"), {"quarter"}, PARTS["quarter"]),
     (re.compile(r"Q[1-4]"), {"quarter"}, _QUARTER),
-    (re.compile(r"(19|20)\d{4}"), {"month"}, moments.formatting("%Y%m")),
-    (re.compile(r"(19|20)\d{6}"), {"day"}, moments.formatting("%Y%m%d")),
+    (re.compile(r"(19|20)\d{4}"), {"month"}, datetimes.formatting("%Y%m")),
+    (re.compile(r"(19|20)\d{6}"), {"day"}, datetimes.formatting("%Y%m%d")),
 )
 
 
@@ -87,7 +87,7 @@ def days_by_column(rows: Slice) -> dict[str, Days]:
 
 @lru_cache(maxsize=64)  # the slices of one query share most of their conditions
 def _days(condition: Condition) -> dict[str, Days]:
-    if isinstance(condition, Test):
+    if isinstance(condition, Predicate):
         return _tested(condition)
     if condition.every:
         return days_by_column(condition.parts)
@@ -99,18 +99,18 @@ def _days(condition: Condition) -> dict[str, Days]:
     return either
 
 
-def _tested(test: Test) -> dict[str, Days]:
-    clock = test.term.clock
-    if test.operator in ("null", "not null") or (clock and clock.shape == "intraweek"):
+def _tested(test: Predicate) -> dict[str, Days]:
+    time_expr = test.term.time_expr
+    if test.operator in ("null", "not null") or (time_expr and time_expr.shape == "intraweek"):
         return {}
-    if clock is None or not test.values or test.operator == "unknown":
+    if time_expr is None or not test.values or test.operator == "unknown":
         dated_value = any(isinstance(value, datetime) or _ISO_DAY.match(str(value)) for value in test.values)
         counted = test.term.aggregates & {"count", "distinct", "sum", "average"}
         if dated_value or (is_about_time(test.term) and not counted):
             raise UnreadablePeriodError
         return {}
     try:
-        spelled = _as_spelled(clock, test)
+        spelled = _as_spelled(time_expr, test)
         if spelled is None:
             return {}
         days = 0
@@ -121,61 +121,63 @@ def _tested(test: Test) -> dict[str, Days]:
     return {spelled.axis: days ^ EVERY_DAY if test.operator.startswith("not") else days}
 
 
-def _as_spelled(clock: Clock, test: Test) -> Clock | None:
+def _as_spelled(time_expr: TimeExpr, test: Predicate) -> TimeExpr | None:
     """A bare column holds dates, months or years as the value that it is compared with shows. None if it holds none."""
     value = test.values[0]
-    written = moments.text(value).rstrip("%_")
+    written = datetimes.text(value).rstrip("%_")
     grain = grain_named(test.term.names[0]) if test.term.names else None
-    if test.term.dated or (clock.at and re.fullmatch(r"(19|20)\d\d[-\d]*", written)):
-        return clock
-    if clock.at:
+    if test.term.dated or (time_expr.at and re.fullmatch(r"(19|20)\d\d[-\d]*", written)):
+        return time_expr
+    if time_expr.at:
         return None
     if isinstance(value, datetime) or _ISO_DAY.match(written) or (grain and test.operator.endswith("like")):
         # A column of months holds each month's first day, which stands for the whole month.
         whole = grain in ("month", "quarter", "year") and test.operator in ("in", "<=", ">") and written.endswith("-01")
-        return Clock(clock.axis, moments.truncation(grain).apply) if whole and grain else clock
+        return TimeExpr(time_expr.axis, datetimes.truncation(grain).apply) if whole and grain else time_expr
     known = [function for pattern, function in _SPELLINGS if pattern.fullmatch(written.rstrip("-"))]
     known += [use for pattern, grains, use in _SPELLINGS_BY_NAME if grain in grains and pattern.fullmatch(written)]
     if known and test.operator.endswith("like"):
-        return clock
+        return time_expr
     if known:
         # `year = 2025 AND month = 9` limit one and the same thing.
-        return Clock(f"{clock.axis.rpartition('.')[0]}.calendar", known[0].apply, known[0].shape)
+        return TimeExpr(f"{time_expr.axis.rpartition('.')[0]}.calendar", known[0].apply, known[0].shape)
     if grain and not isinstance(value, bool):
         raise UnreadablePeriodError
     return None
 
 
-def _kept(clock: Clock, comparison: str, value: Any) -> Days:
-    at: Callable[[datetime], Any] = clock.at or (lambda moment: moment)
+def _kept(time_expr: TimeExpr, comparison: str, value: Any) -> Days:
+    at: Callable[[datetime], Any] = time_expr.at or (lambda moment: moment)
     if comparison == "like":
         prefix = value.rstrip("%_")
         if not re.fullmatch(r"\d{4}[-\d]*", prefix):
             raise ValueError(value)
-        return _kept(Clock("", lambda moment: moments.text(at(moment))[: len(prefix)], clock.shape), "in", prefix)
+        return _kept(
+            TimeExpr("", lambda moment: datetimes.text(at(moment))[: len(prefix)], time_expr.shape), "in", prefix
+        )
     read, value = _comparable(at, value)
     # A day counts when most of it does, which takes in time zones and `23:59:59`.
     hour = 12 if isinstance(value, datetime) and value.time() != time() else 0
     origin = datetime.combine(EARLIEST, time(hour))
-    if clock.shape == "ordered":
+    if time_expr.shape == "ordered":
         return _kept_in_order(lambda day: read(origin + timedelta(day)), comparison, value)
     holds = _COMPARE[comparison]
-    if clock.shape == "yearly":
+    if time_expr.shape == "yearly":
         return sum(_each_year(month) for month in range(1, 13) if holds(read(datetime(2001, month, 15)), value))
-    if clock.shape == "monthly":
-        return sum(_month(first) for first in _months() if holds(read(moments.moment(first)), value))
-    raise ValueError(clock.shape)
+    if time_expr.shape == "monthly":
+        return sum(_month(first) for first in _months() if holds(read(datetimes.moment(first)), value))
+    raise ValueError(time_expr.shape)
 
 
 def _comparable(at: Callable[[datetime], Any], value: Any) -> tuple[Callable[[datetime], Any], Any]:
     """Both sides in one type, as the database would cast them."""
     sample = at(datetime(2001, 2, 3))
     if isinstance(sample, datetime):
-        return at, moments.moment(value)
-    if isinstance(value, moments.Span):
+        return at, datetimes.moment(value)
+    if isinstance(value, datetimes.Interval):
         return at, sum(count * {"day": 1, "week": 7}[unit] for unit, count in value.steps)
     if isinstance(sample, str) and not isinstance(value, Decimal):
-        return lambda moment: at(moment).lower(), moments.text(value).lower()
+        return lambda moment: at(moment).lower(), datetimes.text(value).lower()
     return lambda moment: Decimal(at(moment)), Decimal(value)
 
 

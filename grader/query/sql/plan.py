@@ -16,7 +16,7 @@ COMPARE = {"<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 @dataclass(frozen=True, slots=True)
-class Clock:
+class TimeExpr:
     """What an expression would be worth if its one column held a given moment."""
 
     axis: str
@@ -39,7 +39,7 @@ class Term:
     aliases: tuple[str, ...] = ()
     constant: bool = False
     value: Any = None
-    clock: Clock | None = None
+    time_expr: TimeExpr | None = None
     dated: bool = False
     """It goes through a date function, or holds today's date."""
     aggregates: frozenset[str] = frozenset()
@@ -64,7 +64,7 @@ class Sort:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Test:
+class Predicate:
     """One comparison, with any NOT around it worked in."""
 
     term: Term
@@ -75,18 +75,18 @@ class Test:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Junction:
+class Connective:
     every: bool
     """AND rather than OR."""
     parts: "tuple[Condition, ...]"
 
 
-Condition: TypeAlias = Test | Junction
+Condition: TypeAlias = Predicate | Connective
 Slice: TypeAlias = tuple[Condition, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Cut:
+class TopN:
     """An ORDER BY, a LIMIT or a filter on a rank."""
 
     sort: Sort | None
@@ -102,8 +102,8 @@ class Plan:
     """It also returns stored columns that the SQL does not name."""
     slices: list[Slice] = field(default_factory=list)
     """The conditions on each set of rows that it looks at: a UNION's arm, a joined subquery, a FILTER."""
-    tests: list[Test] = field(default_factory=list)
-    cuts: list[Cut] = field(default_factory=list)
+    tests: list[Predicate] = field(default_factory=list)
+    cuts: list[TopN] = field(default_factory=list)
     aggregates: set[str] = field(default_factory=set)
     tables: list[str] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)
@@ -113,7 +113,7 @@ class Plan:
     """It reads a table function or a pivot, which may filter in ways that we cannot see."""
 
 
-def tests_in(condition: Condition) -> list[Test]:
-    if isinstance(condition, Test):
+def tests_in(condition: Condition) -> list[Predicate]:
+    if isinstance(condition, Predicate):
         return [condition]
     return [test for part in condition.parts for test in tests_in(part)]

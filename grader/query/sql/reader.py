@@ -9,9 +9,20 @@ from typing import Any
 from sqlglot import exp
 
 from groundrule.grader.query.sql.conditions import read_condition
-from groundrule.grader.query.sql.moments import moment
+from groundrule.grader.query.sql.datetimes import moment
 from groundrule.grader.query.sql.parameters import Parameters, bound_values
-from groundrule.grader.query.sql.plan import Clock, Condition, Cut, Place, Plan, Slice, Sort, Term, Test, tests_in
+from groundrule.grader.query.sql.plan import (
+    Condition,
+    Place,
+    Plan,
+    Predicate,
+    Slice,
+    Sort,
+    Term,
+    TimeExpr,
+    TopN,
+    tests_in,
+)
 from groundrule.grader.query.sql.terms import blend, constant, read_term
 from groundrule.sql import parse_query
 
@@ -179,7 +190,7 @@ class _Select:
                 self._plan.tests.append(test)
             elif place == "filter":
                 sort = test.term.ranks_by
-                self._plan.cuts.append(Cut(None if sort is UNSORTED else sort, _ranks_kept(test)))
+                self._plan.cuts.append(TopN(None if sort is UNSORTED else sort, _ranks_kept(test)))
         return condition
 
     def cut(self, node: exp.Expr) -> Sort | None:
@@ -187,7 +198,7 @@ class _Select:
         if order or limit:
             options = limit and limit.args.get("limit_options")
             kept = None if options and options.args.get("percent") else self._count(limit)
-            self._plan.cuts.append(Cut(self.sort(order), kept, self._count(offset) or 0, node is self._reader.tree))
+            self._plan.cuts.append(TopN(self.sort(order), kept, self._count(offset) or 0, node is self._reader.tree))
             return self._plan.cuts[-1].sort
         return None
 
@@ -228,7 +239,7 @@ class _Select:
             return own
         self._plan.columns.add(name)
         table = next((source.table for source in sources if source.table), "")
-        return Term((name,), clock=Clock(f"{table}.{name}"))
+        return Term((name,), time_expr=TimeExpr(f"{table}.{name}"))
 
     def subquery(self, node: exp.Expr) -> Term:
         relation = self._reader.query(node, self._ctes, self, "branch")
@@ -261,7 +272,7 @@ class _Select:
         return Sort(term, descending != (term.scale is not None and term.scale < 0))
 
 
-def _ranks_kept(test: Test) -> int | None:
+def _ranks_kept(test: Predicate) -> int | None:
     ranks = [int(value) for value in test.values if isinstance(value, Decimal)]
     if not ranks or test.operator not in ("in", "<", "<="):
         return None

@@ -8,12 +8,12 @@ from typing import Any, Protocol
 
 from sqlglot import exp
 
-from groundrule.grader.query.sql import moments
+from groundrule.grader.query.sql import datetimes
 from groundrule.grader.query.sql.date_calls import date_function
-from groundrule.grader.query.sql.moments import UNREADABLE, Function
-from groundrule.grader.query.sql.plan import Clock, Shape, Sort, Term
+from groundrule.grader.query.sql.datetimes import UNREADABLE, Function
+from groundrule.grader.query.sql.plan import Shape, Sort, Term, TimeExpr
 
-MAX_CLOCK_STEPS = 20
+MAX_TIME_STEPS = 20
 MAX_TEXT_CHARACTERS = 1_000
 
 _SPELLINGS = {
@@ -32,9 +32,9 @@ _NOW = {"currenttimestamp", "currentdatetime", "now", "getdate", "sysdate", "loc
 _TODAY = {"currentdate", "utcdate"}
 _TRANSPARENT = {"paren", "lower", "upper", "trim", "collate", "attimezone", "fromtimezone", "round", "nullif"}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "add": moments.add,
-    "sub": moments.subtract,
-    "mul": moments.multiply,
+    "add": datetimes.add,
+    "sub": datetimes.subtract,
+    "mul": datetimes.multiply,
     "div": lambda left, right: Decimal(left) / Decimal(right),
     "safedivide": lambda left, right: Decimal(left) / Decimal(right),
 }
@@ -108,7 +108,7 @@ def _now(node: exp.Expr, context: Context) -> Term:
     now = context.now()
     if now is None:
         return Term(dated=True, scale=None)
-    return constant(moments.midnight(now) if node.key in _TODAY else now)
+    return constant(datetimes.midnight(now) if node.key in _TODAY else now)
 
 
 def _aggregate(node: exp.Expr, kind: str, context: Context) -> Term:
@@ -121,8 +121,8 @@ def _aggregate(node: exp.Expr, kind: str, context: Context) -> Term:
     whole = blend(parts, aggregate=name)
     if kind in ("max", "min") and len(parts) == 1 and not parts[0].constant:
         # The latest date of a group is a date still, but not that of the rows under it.
-        clock = parts[0].clock and replace(parts[0].clock, axis=f"{kind} {parts[0].clock.axis}")
-        return replace(whole, clock=clock, scale=parts[0].scale)
+        time_expr = parts[0].time_expr and replace(parts[0].time_expr, axis=f"{kind} {parts[0].time_expr.axis}")
+        return replace(whole, time_expr=time_expr, scale=parts[0].scale)
     if name in ("count", "distinct"):
         return Term(whole.names, aggregates=whole.aggregates)
     return replace(whole, scale=parts[0].scale if parts and parts[0].scale else Decimal(1))
@@ -131,7 +131,7 @@ def _aggregate(node: exp.Expr, kind: str, context: Context) -> Term:
 def _window(node: exp.Expr, context: Context) -> Term:
     if node.this.key in _RANKS:
         return Term(ranks_by=context.sort(node.args.get("order")), scale=None)
-    return replace(read_term(node.this, context), clock=None, constant=False)
+    return replace(read_term(node.this, context), time_expr=None, constant=False)
 
 
 def _filtered(node: exp.Expr, context: Context) -> Term:
@@ -171,10 +171,10 @@ def _field(node: exp.Expr, context: Context) -> Term:
     """A field of a JSON column is a column in its own right."""
     whole = read_term(node.this, context)
     keys = [key.name.lower() for key in node.expression.find_all(exp.JSONPathKey) if isinstance(key.this, str)]
-    if not keys or not whole.clock:
+    if not keys or not whole.time_expr:
         return blend([whole])
     context.note_column(keys[-1])
-    return Term((keys[-1],), clock=Clock(".".join([whole.clock.axis, *keys])))
+    return Term((keys[-1],), time_expr=TimeExpr(".".join([whole.time_expr.axis, *keys])))
 
 
 def _negated(node: exp.Expr, context: Context) -> Term:
@@ -184,11 +184,11 @@ def _negated(node: exp.Expr, context: Context) -> Term:
 def _cast(node: exp.Expr, context: Context) -> Term:
     inner, target = read_term(node.this, context), node.args["to"].this
     if target == exp.DType.DATE:
-        return _apply(moments.PARTS["date"], [inner], dated=True)
+        return _apply(datetimes.PARTS["date"], [inner], dated=True)
     if target in exp.DataType.TEMPORAL_TYPES:
-        return _apply(Function(moments.moment), [inner], dated=True)
+        return _apply(Function(datetimes.moment), [inner], dated=True)
     if target == exp.DType.INTERVAL:
-        return _apply(Function(moments.span), [inner], dated=True)
+        return _apply(Function(datetimes.interval), [inner], dated=True)
     if target in exp.DataType.NUMERIC_TYPES and (inner.constant or inner.dated):
         return _apply(Function(Decimal), [inner])
     return inner
@@ -202,12 +202,12 @@ def _arithmetic(kind: str, left: Term, right: Term) -> Term:
         left, right = right, left
     factor = right.value if isinstance(right.value, Decimal) else None
     if kind in ("add", "sub"):
-        return replace(term, clock=None, scale=Decimal(1) if kind == "add" and not factor else None)
+        return replace(term, time_expr=None, scale=Decimal(1) if kind == "add" and not factor else None)
     if factor:
         scale = left.scale and _ARITHMETIC[kind](left.scale, factor)
-        return replace(term, clock=None, scale=scale)
+        return replace(term, time_expr=None, scale=scale)
     aggregates = term.aggregates if kind == "mul" else term.aggregates | {"ratio"}
-    return replace(term, clock=None, aggregates=aggregates, scale=left.scale and right.scale and left.scale)
+    return replace(term, time_expr=None, aggregates=aggregates, scale=left.scale and right.scale and left.scale)
 
 
 def _function(node: exp.Expr, kind: str, context: Context) -> Term:
@@ -222,11 +222,11 @@ def _function(node: exp.Expr, kind: str, context: Context) -> Term:
         return _apply(*known, dated=True)
     parts = list(arguments.values())
     if kind in ("dpipe", "concat"):
-        return _apply(Function(lambda *values: "".join(map(moments.text, values)), "irregular"), parts)
+        return _apply(Function(lambda *values: "".join(map(datetimes.text, values)), "irregular"), parts)
     if kind in ("left", "substring", "substr") and parts[1:] and parts[-1].value in (4, 7, 10):
         from_the_start = len(parts) == 2 if kind == "left" else len(parts) == 3 and parts[1].value == 1
         if from_the_start:
-            return _apply(moments.formatting("%Y-%m-%d"[: {4: 2, 7: 5, 10: 8}[int(parts[-1].value)]]), parts[:1])
+            return _apply(datetimes.formatting("%Y-%m-%d"[: {4: 2, 7: 5, 10: 8}[int(parts[-1].value)]]), parts[:1])
     return blend(parts, dated=any(word in kind for word in ("date", "time", "week", "day", "year", "month", "epoch")))
 
 
@@ -244,34 +244,34 @@ def _apply(function: Function, parts: Sequence[Term], *, dated: bool = False) ->
             return constant(function.apply(*(part.value for part in parts)))
         except UNREADABLE:
             return blend(parts, dated=dated)
-    whole = blend(parts, dated=dated or any(isinstance(part.value, moments.Span) for part in parts))
-    clocks = [part.clock for part in moving if part.clock]
-    steps = 1 + sum(clock.steps for clock in clocks)
-    if len(clocks) < len(moving) or len({clock.axis for clock in clocks}) > 1 or steps > MAX_CLOCK_STEPS:
+    whole = blend(parts, dated=dated or any(isinstance(part.value, datetimes.Interval) for part in parts))
+    inputs = [part.time_expr for part in moving if part.time_expr]
+    steps = 1 + sum(time_expr.steps for time_expr in inputs)
+    if len(inputs) < len(moving) or len({time_expr.axis for time_expr in inputs}) > 1 or steps > MAX_TIME_STEPS:
         return whole
 
     def at(moment: datetime) -> Any:
         return function.apply(*(_value_at(part, moment) for part in parts))
 
-    grains = [_GRAINS.index(clock.grain) for clock in clocks]
+    grains = [_GRAINS.index(time_expr.grain) for time_expr in inputs]
     grain = _GRAINS[max(min(grains), _GRAINS.index(function.grain) if function.grain in _GRAINS else 0)]
-    clock = Clock(clocks[0].axis, at, _shape(function.shape, clocks), grain, steps)
-    return replace(whole, clock=clock)
+    time_expr = TimeExpr(inputs[0].axis, at, _shape(function.shape, inputs), grain, steps)
+    return replace(whole, time_expr=time_expr)
 
 
 def _value_at(term: Term, moment: datetime) -> Any:
-    if term.clock is None:
+    if term.time_expr is None:
         return term.value
-    return term.clock.at(moment) if term.clock.at else moment
+    return term.time_expr.at(moment) if term.time_expr.at else moment
 
 
-def _shape(outer: Shape, clocks: Sequence[Clock]) -> Shape:
-    inner = clocks[0]
-    if len(clocks) == 1 and (outer == "ordered" or inner.shape == "intraweek"):
+def _shape(outer: Shape, inputs: Sequence[TimeExpr]) -> Shape:
+    inner = inputs[0]
+    if len(inputs) == 1 and (outer == "ordered" or inner.shape == "intraweek"):
         return inner.shape
-    if len(clocks) == 1 and inner.shape == "ordered" and outer != "irregular":
+    if len(inputs) == 1 and inner.shape == "ordered" and outer != "irregular":
         return outer
-    return "monthly" if all(clock.grain in ("month", "quarter", "year") for clock in clocks) else "irregular"
+    return "monthly" if all(time_expr.grain in ("month", "quarter", "year") for time_expr in inputs) else "irregular"
 
 
 _SPECIAL: dict[str, Callable[[exp.Expr, Context], Term]] = {

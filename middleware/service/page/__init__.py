@@ -61,10 +61,10 @@ def routes(pipeline: Pipeline, data: DataApp | None, own: Dispatcher | None, set
     @router.post("/v1/page/ask")
     async def ask(request: Request) -> Response:
         question, reply = await asked(pipeline, data, settings.scope, request)
-        told = {"answer": reply.answer, "action": reply.action, "replayed": reply.hit is not None}
+        payload = {"answer": reply.answer, "action": reply.action, "replayed": reply.hit is not None}
         if (report := reply.report) and reply.action != "blocked":
-            told |= await off_the_loop(lambda: _shown(report, reply.results or reply.extra, question))
-        return json_response(told)
+            payload |= await off_the_loop(lambda: _shown(report, reply.results or reply.extra, question))
+        return json_response(payload)
 
     @router.post("/v1/page/cache")
     async def try_the_cache(request: Request) -> Response:

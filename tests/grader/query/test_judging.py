@@ -3,7 +3,7 @@
 import pytest
 
 from groundrule import Grader, JudgeError
-from groundrule.grader.query.check import MAX_REFERRALS
+from groundrule.grader.query.check import MAX_JUDGE_QUESTIONS
 from groundrule.testing import ScriptedJudge
 from tests.grader.query.support import ASKED_AT, grade, outcome, result
 
@@ -88,7 +88,7 @@ def test_the_number_of_questions_is_bounded():
     judge = ScriptedJudge({"*": "background"})
     names = ", ".join(f"Depot{letter}" for letter in "abcdefghijkl")
     report = grade(f"How many crates went to {names}?", "SELECT sum(n) FROM loads", judge=judge)
-    assert (len(judge.calls[0].questions), len(report.notes)) == (MAX_REFERRALS, 12 - MAX_REFERRALS)
+    assert (len(judge.calls[0].questions), len(report.notes)) == (MAX_JUDGE_QUESTIONS, 12 - MAX_JUDGE_QUESTIONS)
 
 
 @pytest.mark.parametrize(

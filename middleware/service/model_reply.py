@@ -7,7 +7,7 @@ from uuid import uuid4
 
 
 @dataclass
-class Said:
+class ModelReply:
     answer_tools: Collection[str]
     """The tools whose arguments are the answer."""
     whole: dict[str, Any] | None = None
@@ -21,7 +21,7 @@ class Said:
     _pieces: list[str] = field(default_factory=list)
     _arguments: dict[int, list[str]] = field(default_factory=dict)
 
-    def hear(self, choice: dict[str, Any]) -> None:
+    def add_choice(self, choice: dict[str, Any]) -> None:
         part = choice.get("message") or choice.get("delta") or {}
         self._pieces += [part["content"]] if isinstance(part.get("content"), str) else []
         self.finish_reason = choice.get("finish_reason") or self.finish_reason

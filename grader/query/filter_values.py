@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import OSA
 
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Referral
-from groundrule.grader.query.mentions import Mention, Phrase, kinship, phrase_of
+from groundrule.grader.query.issues import JudgeQuestion
+from groundrule.grader.query.mentions import Mention, Phrase, phrase_of, relation
 from groundrule.grader.query.queries import Query, quoted
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.sql.days import is_about_time
-from groundrule.grader.query.sql.plan import Test
-from groundrule.grader.query.vocabulary import akin, any_akin, any_listed, listed, words_in
+from groundrule.grader.query.sql.plan import Predicate
+from groundrule.grader.query.vocabulary import any_listed, any_same_word, listed, same_word, words_in
 from groundrule.text.dates import as_date
 from groundrule.text.names import spoken_words
 from groundrule.text.words import FUNCTION_WORDS, singular, stem
@@ -21,10 +21,10 @@ _SHORTEST_ROOT = 4
 
 
 @dataclass(frozen=True)
-class Label:
+class FilterValue:
     """A text value that the query keeps or leaves out."""
 
-    test: Test
+    test: Predicate
     value: str
     words: Phrase
 
@@ -33,9 +33,9 @@ class Label:
         return not self.test.operator.startswith("not")
 
     @property
-    def telling(self) -> list[str]:
+    def distinctive(self) -> list[str]:
         """Its words, less those that many names share."""
-        return telling_words(self.words)
+        return distinctive_words(self.words)
 
     @property
     def is_code(self) -> bool:
@@ -61,15 +61,15 @@ class Label:
         return f"`{self.test.term.label}` {quoted([self.value])}"
 
 
-def telling_words(words: Phrase) -> list[str]:
-    telling = [word for word in words if word not in listed("titles") and word not in FUNCTION_WORDS]
+def distinctive_words(words: Phrase) -> list[str]:
+    distinctive = [word for word in words if word not in listed("titles") and word not in FUNCTION_WORDS]
     # The last word of "Ward A" is no article.
-    return [*telling, "a"] if words[-1] == "a" else telling or list(words)
+    return [*distinctive, "a"] if words[-1] == "a" else distinctive or list(words)
 
 
-def labels_of(query: Query) -> list[Label]:
+def filter_values(query: Query) -> list[FilterValue]:
     return [
-        Label(test, value.strip("%"), words)
+        FilterValue(test, value.strip("%"), words)
         for test in query.plan.tests
         for value in test.values
         if isinstance(value, str) and not test.term.dated and (words := phrase_of(value))
@@ -80,7 +80,7 @@ def labels_of(query: Query) -> list[Label]:
 def is_among(word: str, among: Iterable[str]) -> bool:
     """Allowing for endings, short forms, nicknames and a slip of the keys."""
     known = list(among)
-    if any(akin(word, other) for other in known):
+    if any(same_word(word, other) for other in known):
         return True
     if not word.isalpha():
         return False
@@ -107,8 +107,8 @@ def _is_slip(word: str, other: str) -> bool:
     return word[:2] == other[:2] and (word[:6] == other[:6] or OSA.distance(word, other, score_cutoff=1) <= 1)
 
 
-def means(mention: Mention, label: Label) -> bool:
-    said, stored = telling_words(mention.words), label.telling
+def means(mention: Mention, label: FilterValue) -> bool:
+    said, stored = distinctive_words(mention.words), label.distinctive
     if all(is_among(word, label.words) for word in said):
         return True
     if all(any(is_among(word, [part]) for word in mention.words) for part in stored):
@@ -116,7 +116,7 @@ def means(mention: Mention, label: Label) -> bool:
     one, other = "".join(mention.words), "".join(label.words)
     if one == other or _are_initials(one, label.words) or _are_initials(other, mention.words):
         return True
-    return _kinship_with(mention, label) == "same"
+    return _relation_to(mention, label) == "same"
 
 
 def _are_initials(short: str, words: Phrase) -> bool:
@@ -124,33 +124,37 @@ def _are_initials(short: str, words: Phrase) -> bool:
     return len(initials) > 1 and short.startswith(initials) and len(short) <= len(initials) + 1
 
 
-def _kinship_with(mention: Mention, label: Label) -> str | None:
-    column = words_in(label.test.term.names) if mention.kind != "kin" else set()
+def _relation_to(mention: Mention, label: FilterValue) -> str | None:
+    column = words_in(label.test.term.names) if mention.kind != "category" else set()
     places = (
-        ["states"] if "state" in column else ["countries"] if any_akin(column, ("country", "nation", "market")) else []
+        ["states"]
+        if "state" in column
+        else ["countries"]
+        if any_same_word(column, ("country", "nation", "market"))
+        else []
     )
-    return kinship(mention.words, label.words, places)
+    return relation(mention.words, label.words, places)
 
 
-def is_said(label: Label, asked: Asked, mentions: list[Mention]) -> bool:
-    if all(is_among(word, asked.keys) for word in label.telling) or any(means(said, label) for said in mentions):
+def is_mentioned(label: FilterValue, question: ParsedQuestion, mentions: list[Mention]) -> bool:
+    if all(is_among(word, question.keys) for word in label.distinctive) or any(means(said, label) for said in mentions):
         return True
-    if any(singular(compound) in label.words for compound in asked.compounds if compound[:1] == label.words[0][:1]):
+    if any(singular(compound) in label.words for compound in question.compounds if compound[:1] == label.words[0][:1]):
         return True
     # Part of a name will do ("the tent"), unless the question gives the name another way ("Robert Chen").
     named = {word for mention in mentions for word in mention.words}
     return any(
-        len(word) > 3 and word not in named and is_among(word, asked.words) for word in label.telling
+        len(word) > 3 and word not in named and is_among(word, question.words) for word in label.distinctive
     ) and not any(
-        kinship(said.words, label.words) or kinship(said.words, (word,)) for said in mentions for word in label.words
+        relation(said.words, label.words) or relation(said.words, (word,)) for said in mentions for word in label.words
     )
 
 
-def is_rival(mention: Mention, label: Label) -> bool:
+def is_sibling(mention: Mention, label: FilterValue) -> bool:
     """Of one known set, or alike but for a number or a letter: P1 and P2, Ward A and Ward B."""
     if len(label.value) == 1 and not label.value.isupper():
         return False
-    if _kinship_with(mention, label) == "rival":
+    if _relation_to(mention, label) == "sibling":
         return True
     if len(mention.words) != len(label.words):
         return False
@@ -160,10 +164,10 @@ def is_rival(mention: Mention, label: Label) -> bool:
     one, other = differing[0]
     numbered = not one.isalpha() and re.sub(r"[\d.]+", "0", one) == re.sub(r"[\d.]+", "0", other)
     return numbered or (
-        len(mention.words) > 1 and (len(one) == len(other) == 1 or kinship((one,), (other,)) == "rival")
+        len(mention.words) > 1 and (len(one) == len(other) == 1 or relation((one,), (other,)) == "sibling")
     )
 
 
-def same_thing(words: Sequence[str], label: Label) -> Referral:
+def same_thing(words: Sequence[str], label: FilterValue) -> JudgeQuestion:
     column = " ".join(sorted(words_in(label.test.term.names))) or "value"
-    return Referral("same", "different", {"words": ", ".join(words), "column": column, "value": label.value[:100]})
+    return JudgeQuestion("same", "different", {"words": ", ".join(words), "column": column, "value": label.value[:100]})

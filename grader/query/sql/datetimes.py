@@ -20,13 +20,13 @@ _PICTURE = {"YYYY": "%Y", "MONTH": "%B", "MON": "%b", "MM": "%m", "DD": "%d", "Y
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class Interval:
     """An interval."""
 
     steps: tuple[tuple[str, int], ...]
 
-    def times(self, factor: int) -> "Span":
-        return Span(tuple((unit, count * factor) for unit, count in self.steps))
+    def times(self, factor: int) -> "Interval":
+        return Interval(tuple((unit, count * factor) for unit, count in self.steps))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,22 +53,22 @@ def midnight(value: Any) -> datetime:
     return datetime.combine(moment(value), time())
 
 
-def span(amount: Any, unit: str = "") -> Span:
-    if isinstance(amount, Span):
+def interval(amount: Any, unit: str = "") -> Interval:
+    if isinstance(amount, Interval):
         return amount
     written = f"{amount} {unit}".lower()
     if _STEP.sub("", written).strip():
         raise ValueError(written)
-    return Span(tuple((unit_named(name), int(count)) for count, name in _STEP.findall(written)))
+    return Interval(tuple((unit_named(name), int(count)) for count, name in _STEP.findall(written)))
 
 
 def add(left: Any, right: Any) -> Any:
     if isinstance(left, Decimal | int) and isinstance(right, Decimal | int):
         return left + right
-    if isinstance(left, Span | Decimal):
+    if isinstance(left, Interval | Decimal):
         left, right = right, left
     result = moment(left)
-    for unit, count in right.steps if isinstance(right, Span) else (("day", int(right)),):
+    for unit, count in right.steps if isinstance(right, Interval) else (("day", int(right)),):
         in_seconds = unit in _SECONDS_IN
         result = result + timedelta(seconds=count * _SECONDS_IN[unit]) if in_seconds else shift(result, unit, count)
     return result
@@ -81,9 +81,9 @@ def subtract(left: Any, right: Any) -> Any:
 
 
 def multiply(left: Any, right: Any) -> Any:
-    if isinstance(left, Span):
+    if isinstance(left, Interval):
         return left.times(int(right))
-    return right.times(int(left)) if isinstance(right, Span) else Decimal(left) * Decimal(right)
+    return right.times(int(left)) if isinstance(right, Interval) else Decimal(left) * Decimal(right)
 
 
 def difference(later: Any, earlier: Any, unit: str) -> int:
@@ -147,5 +147,5 @@ def modified(value: Any, modifiers: Sequence[str]) -> datetime:
         elif modifier.startswith("weekday "):
             result += timedelta(days=(int(modifier[-1]) - result.isoweekday()) % 7)
         elif modifier not in ("localtime", "utc"):
-            result = add(result, span(modifier))
+            result = add(result, interval(modifier))
     return result

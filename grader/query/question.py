@@ -17,11 +17,11 @@ _NEGATED_BOUND = re.compile(r" not? \w+ than ")
 _STATEMENT = re.compile(r"\W*(?:we|i|our|my|the|it|there|they|he|she)\b(?! (?:need|want|would like)|'d)", re.IGNORECASE)
 
 
-class Asked:
-    def __init__(self, question: str, case: Case) -> None:
-        self.text = question
+class ParsedQuestion:
+    def __init__(self, text: str, case: Case) -> None:
+        self.text = text
         self.case = case
-        self.tokens: list[Token] = [token for token in tokenize(question) if token.is_word]
+        self.tokens: list[Token] = [token for token in tokenize(text) if token.is_word]
         self.keys = [token.key for token in self.tokens]
         self.words = set(self.keys) - FUNCTION_WORDS
         self._line = f" {' '.join(self.keys)} "

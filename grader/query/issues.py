@@ -18,7 +18,7 @@ class Fit(Enum):
 
 
 @dataclass(frozen=True)
-class Referral:
+class JudgeQuestion:
     """A question for the judge, by its name among the wordings."""
 
     wording: str
@@ -30,26 +30,26 @@ class Referral:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Issue:
     message: str
     severity: Severity | None
     """By rules alone. None is too weak to report without a judge."""
-    referral: Referral | None = None
+    for_judge: JudgeQuestion | None = None
     by_keywords: bool = False
     """It rests on how our rules read the question, and not on the SQL alone."""
 
 
-Judgement: TypeAlias = Fit | Doubt
+Judgement: TypeAlias = Fit | Issue
 _WEIGHTS = {"fail": 2, "review": 1, None: 0}
 
 
-def unless_one_fits(queries: Iterable[Query], examine: Callable[[Query], Judgement]) -> list[Doubt]:
+def unless_one_fits(queries: Iterable[Query], examine: Callable[[Query], Judgement]) -> list[Issue]:
     """The gravest doubt, or none if any one query fits or may fit."""
-    doubts = []
+    issues = []
     for query in queries:
         judgement = examine(query)
-        if isinstance(judgement, Doubt):
-            doubts.append(judgement)
+        if isinstance(judgement, Issue):
+            issues.append(judgement)
         elif judgement is not Fit.SILENT:
             return []
-    return sorted(doubts, key=lambda doubt: -_WEIGHTS[doubt.severity])[:1]
+    return sorted(issues, key=lambda issue: -_WEIGHTS[issue.severity])[:1]

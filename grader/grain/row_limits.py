@@ -12,7 +12,7 @@ from groundrule.grader.grain.lineage import definitions, derived, root_scope
 
 
 @dataclass(frozen=True)
-class Cap:
+class RowLimit:
     rows: int | None
     """None if the SQL does not spell it out: a placeholder, a percentage."""
     clause: exp.Expr
@@ -20,30 +20,30 @@ class Cap:
     """What numbers the rows, if the cap is a test on that."""
 
 
-def reaches_cap(result: Result, dialect: str | None) -> bool:
-    for cap in _caps_on_output(result.sql or "", dialect):
+def reaches_limit(result: Result, dialect: str | None) -> bool:
+    for cap in _limits_on_output(result.sql or "", dialect):
         most = cap.rows if cap.rows is not None else _bound(cap.clause, result)
         if result.rows and (most is None or len(result.rows) >= most > 0):
             return True
     return False
 
 
-def caps(scope: Scope) -> Iterator[Cap]:
+def row_limits(scope: Scope) -> Iterator[RowLimit]:
     """Those of this one SELECT."""
     select = scope.expression
     if limit := select.args.get("limit"):
         count = limit.args.get("expression") or limit.args.get("count")
         options = limit.args.get("limit_options")
         if options and options.args.get("percent"):
-            yield Cap(None, limit)
+            yield RowLimit(None, limit)
         elif isinstance(limit, exp.Fetch) and count is None:
-            yield Cap(1, limit)
+            yield RowLimit(1, limit)
         elif count and (count.unnest().is_int or count.find(exp.Placeholder, exp.Parameter, exp.Select)):
-            yield Cap(_whole(count), limit)
+            yield RowLimit(_whole(count), limit)
     for clause in filter(None, (select.args.get("where"), select.args.get("qualify"))):
         for test in conjuncts(clause.this):
             if (top := _upper_end(test)) and (numbering := _numbering(top[0], scope)):
-                yield Cap(top[1], test, numbering if isinstance(numbering, exp.Window) else None)
+                yield RowLimit(top[1], test, numbering if isinstance(numbering, exp.Window) else None)
 
 
 def conjuncts(condition: exp.Expr) -> list[exp.Expr]:
@@ -54,14 +54,16 @@ def conjuncts(condition: exp.Expr) -> list[exp.Expr]:
 
 
 @lru_cache(maxsize=256)
-def _caps_on_output(sql: str, dialect: str | None) -> tuple[Cap, ...]:
+def _limits_on_output(sql: str, dialect: str | None) -> tuple[RowLimit, ...]:
     """A cap in a subquery counts while its rows pass through to the output."""
-    found: list[Cap] = []
+    found: list[RowLimit] = []
     scope = root_scope(sql, dialect)
     while scope and not is_one_row(scope.expression):
         # The first row of each partition is how SQL picks the latest of each, which leaves no one out.
         found += [
-            cap for cap in caps(scope) if not (cap.window and cap.window.args.get("partition_by") and cap.rows == 1)
+            cap
+            for cap in row_limits(scope)
+            if not (cap.window and cap.window.args.get("partition_by") and cap.rows == 1)
         ]
         start = scope.expression.args.get("from_")
         scope = derived(scope).get(start.this.alias_or_name) if start else None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from groundrule.grader.query.asked import Asked
 from groundrule.grader.query.queries import Query
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.sql.days import is_about_time
 from groundrule.grader.query.sql.plan import Term
-from groundrule.grader.query.vocabulary import LISTS, any_akin, any_listed, words_in
+from groundrule.grader.query.vocabulary import LISTS, any_listed, any_same_word, words_in
 from groundrule.text.dates import as_date
 
 
@@ -26,7 +26,7 @@ class End(NamedTuple):
     sure: bool = False
 
 
-def end_asked_for(asked: Asked, cue: Cue, term: Term, query: Query) -> End:
+def end_asked_for(question: ParsedQuestion, cue: Cue, term: Term, query: Query) -> End:
     words = query.words_for(term) or words_in(query.plan.tables)
     kinds = {kind for kind in LISTS["measures"] if any_listed(words, "measures", kind)}
     if cue.sense in ("last", "first"):
@@ -35,14 +35,14 @@ def end_asked_for(asked: Asked, cue: Cue, term: Term, query: Query) -> End:
         if _is_a_date(term, query):
             return End(cue.sense == "new", sure=True)
         return End(cue.sense == "old", sure=True) if {"age", "tenure"} & words else End()
-    signed = term.scale is None or "signed" in kinds or any_listed(asked.keys, "measures", "signed")
-    if cue.sense == "unsure" or signed or "rank" in kinds or _is_a_date(term, query) or asked.negates:
+    signed = term.scale is None or "signed" in kinds or any_listed(question.keys, "measures", "signed")
+    if cue.sense == "unsure" or signed or "rank" in kinds or _is_a_date(term, query) or question.negates:
         return End()
-    spoken_of = any_akin(words, asked.words)
+    spoken_of = any_same_word(words, question.words)
     if cue.sense not in ("high", "low"):
         return _end_by_merit(cue.sense, term, kinds, spoken_of)
     # The fewest absences may be found as the highest attendance.
-    inverse = ("lower_is_better" in kinds) != any_listed(asked.keys, "measures", "lower_is_better")
+    inverse = ("lower_is_better" in kinds) != any_listed(question.keys, "measures", "lower_is_better")
     if inverse and not spoken_of and not any_listed(words, "money_columns"):
         is_a_plain_total = term.aggregates == {"sum"} and kinds <= {"duration"}
         return End(cue.sense == "high") if is_a_plain_total else End()
@@ -71,7 +71,7 @@ def _is_a_date(term: Term, query: Query) -> bool:
     if shown is not None and as_date(shown):
         return True
     elapsed = isinstance(shown, int | float) or any_listed(query.words_for(term), "measures", "duration")
-    return is_about_time(term) and term.clock is not None and not elapsed
+    return is_about_time(term) and term.time_expr is not None and not elapsed
 
 
 def is_a_name(term: Term, query: Query) -> bool:

@@ -6,11 +6,11 @@ from typing import Literal, TypeAlias
 from sqlglot import exp
 
 from groundrule.grader.databases import ProbeError
-from groundrule.grader.grain.cardinality import Repeat, is_key
+from groundrule.grader.grain.cardinality import FanOut, is_key
 from groundrule.grader.grain.joins import Source
-from groundrule.grader.query.doubts import Referral
 from groundrule.grader.query.faults.fault import Fault, Select, whole_call
-from groundrule.grader.query.faults.probes import Probe, Twin, comparable, spelled
+from groundrule.grader.query.faults.probes import InCopy, Probe, comparable, spelled
+from groundrule.grader.query.issues import JudgeQuestion
 from groundrule.grader.report import Severity
 
 Kind: TypeAlias = Literal["sum", "mean", "count"]
@@ -18,7 +18,7 @@ Kind: TypeAlias = Literal["sum", "mean", "count"]
 _ROW_IDS = {"duckdb": "rowid", "sqlite": "rowid", "postgres": "ctid"}
 
 
-def repetition(select: Select, call: exp.Expr, kind: Kind, of: Source, by: Repeat, intent: Severity | None) -> Fault:
+def inflation(select: Select, call: exp.Expr, kind: Kind, of: Source, by: FanOut, intent: Severity | None) -> Fault:
     """`intent` is how sure it is that each row was meant to count once. The keys say whether it did."""
     one, child, measure = _one(of), f"`{by.by.name}`", select.quote(whole_call(call))
     is_sure = by.evidence == "declared" and not by.is_narrowed
@@ -36,7 +36,9 @@ def repetition(select: Select, call: exp.Expr, kind: Kind, of: Source, by: Repea
         severity=None if by.evidence == "none" or is_weak else intent if is_sure else intent and "review",
         proven=intent,
         prove=partial(_prove, select, call, kind, of),
-        referral=Referral("weighting", "once", blanks, is_sure) if intent != "fail" and by.evidence != "none" else None,
+        for_judge=JudgeQuestion("weighting", "once", blanks, is_sure)
+        if intent != "fail" and by.evidence != "none"
+        else None,
     )
 
 
@@ -47,10 +49,10 @@ def _one(source: Source) -> str:
 
 def _prove(select: Select, call: exp.Expr, kind: Kind, source: Source, probe: Probe) -> str | None:
     """Groups the joined rows by the source's own row, which gives each row's value and how often it was counted."""
-    _, twin = probe.copy()
-    keys = [*_row_keys(source, twin, probe), *(twin(key) for key in select.joined.group_keys())]
-    own, whole = twin(select.node), twin(whole_call(call))
-    value = twin(call).this
+    _, in_copy = probe.copy()
+    keys = [*_row_keys(source, in_copy, probe), *(in_copy(key) for key in select.joined.group_keys())]
+    own, whole = in_copy(select.node), in_copy(whole_call(call))
+    value = in_copy(call).this
     value = exp.Literal.number(1) if value is None or isinstance(value, exp.Star) else value.copy()
     if isinstance(call, exp.Count):
         value = exp.case().when(value.is_(exp.null()).not_(), "1")
@@ -84,7 +86,7 @@ def _with_ancestors(node: exp.Expr) -> list[exp.Expr]:
     return [node, *_with_ancestors(node.parent)] if node.parent else [node]
 
 
-def _row_keys(source: Source, twin: Twin, probe: Probe) -> list[exp.Expr]:
+def _row_keys(source: Source, in_copy: InCopy, probe: Probe) -> list[exp.Expr]:
     """Columns that tell the source's rows apart, passed up through each subquery that lies between."""
     frame, joined = source.frame, source.frame.joined
     written = {column.name.lower(): column.this for column in frame.scope.columns}
@@ -102,7 +104,7 @@ def _row_keys(source: Source, twin: Twin, probe: Probe) -> list[exp.Expr]:
     ]
     while frame.parent:
         passed = [f"row_key_{len(_with_ancestors(frame.scope.expression))}_{id(frame)}_{at}" for at in range(len(keys))]
-        twin(frame.scope.expression).select(
+        in_copy(frame.scope.expression).select(
             *(key.as_(name) for key, name in zip(keys, passed, strict=True)), copy=False
         )
         frame, alias = frame.parent

@@ -9,11 +9,11 @@ from itertools import pairwise
 from typing import Any
 
 from groundrule.grader.grain import additivity, naming
-from groundrule.grader.query.asked import Asked
-from groundrule.grader.query.doubts import Doubt
+from groundrule.grader.query.date_filters import date_filters, spell_days
+from groundrule.grader.query.issues import Issue
 from groundrule.grader.query.queries import MAX_ROWS_READ, Query, as_number
+from groundrule.grader.query.question import ParsedQuestion
 from groundrule.grader.query.sql.days import EARLIEST, UnreadablePeriodError, between, ends, grain_named
-from groundrule.grader.query.windows import spell_days, windows_of
 from groundrule.text.calendar_units import end_of, start_of
 from groundrule.text.dates import as_date, find_dates
 from groundrule.text.figures import find_figures
@@ -32,14 +32,14 @@ class Bucket:
     values: tuple[float, ...]
 
 
-def check_unfinished(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
-    today = asked.case.today
-    if today is None or not naming.has(asked.answer_words, "falls"):
+def check_unfinished(question: ParsedQuestion, queries: Sequence[Query]) -> Iterator[Issue]:
+    today = question.case.today
+    if today is None or not naming.has(question.answer_words, "falls"):
         return
-    line = f" {' '.join(word_keys(asked.case.answer))} "
+    line = f" {' '.join(word_keys(question.case.answer))} "
     if any(f" {caveat} " in line for caveat in naming.LISTS["caveats"]):
         return
-    falls = [each for each in _SENTENCE_END.split(asked.case.answer) if naming.has(word_keys(each), "falls")][:50]
+    falls = [each for each in _SENTENCE_END.split(question.case.answer) if naming.has(word_keys(each), "falls")][:50]
     for query in queries:
         buckets = _buckets(query, today)
         over = [bucket for bucket in buckets if bucket.last < today]
@@ -54,12 +54,12 @@ def check_unfinished(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
         if (
             (is_lower or is_empty_ahead)
             and not is_a_schedule
-            and any(_is_about(each, unfinished, over, asked) for each in falls)
+            and any(_is_about(each, unfinished, over, question) for each in falls)
         ):
             bucket = unfinished[0]
             state = "has not begun" if bucket.first > today else "is not over"
             days = spell_days(between(bucket.first, bucket.last))
-            yield Doubt(f"The answer speaks of a fall, but on {today} the period {days} {state}. {_FIX}", "review")
+            yield Issue(f"The answer speaks of a fall, but on {today} the period {days} {state}. {_FIX}", "review")
             return
     yield from _unequal_windows(queries, today)
 
@@ -67,7 +67,7 @@ def check_unfinished(asked: Asked, queries: Sequence[Query]) -> Iterator[Doubt]:
 def _reaches(query: Query, today: date, bucket: Bucket) -> bool:
     """A row for each year may hold only its first half, which is over."""
     try:
-        windows = windows_of(query)
+        windows = date_filters(query)
     except UnreadablePeriodError:
         return True
     so_far = between(bucket.first, today)
@@ -86,7 +86,7 @@ def _buckets(query: Query, today: date) -> list[Bucket]:
     rows = result.rows[-MAX_ROWS_READ:]
     for place, name in enumerate(result.columns if len(rows) > 1 else ()):
         term = query.plan.outputs[place] if not query.plan.star and place < len(query.plan.outputs) else None
-        grain = (term and term.clock and term.clock.at and term.clock.grain) or grain_named(name.lower())
+        grain = (term and term.time_expr and term.time_expr.at and term.time_expr.grain) or grain_named(name.lower())
         starts = [_start(row[place], grain, today) for row in rows]
         if None in starts or (
             grain and not isinstance(rows[0][place], date | str) and not _is_current(query, grain, today)
@@ -144,17 +144,17 @@ def _unit(starts: list[date], shown: str | None) -> str:
 def _is_current(query: Query, grain: str, today: date) -> bool:
     """Numbered days are of this month, and numbered months of this year, unless the query takes in others."""
     try:
-        windows = windows_of(query)
+        windows = date_filters(query)
     except UnreadablePeriodError:
         return False
     first = start_of(today, "month" if grain == "day" else "year")
     return grain == "year" or all(window.days and ends(window.days)[0] >= first for window in windows)
 
 
-def _is_about(sentence: str, unfinished: list[Bucket], over: list[Bucket], asked: Asked) -> bool:
+def _is_about(sentence: str, unfinished: list[Bucket], over: list[Bucket], question: ParsedQuestion) -> bool:
     """Unless it names only periods that are over, or only their figures."""
     dates = [written for written in find_dates(sentence) if not written.doubtful]
-    figures = find_figures(sentence, asked.case.settings.locale, skip=[(each.start, each.end) for each in dates])
+    figures = find_figures(sentence, question.case.settings.locale, skip=[(each.start, each.end) for each in dates])
 
     def names(bucket: Bucket) -> bool:
         own = as_date(bucket.first)
@@ -170,14 +170,14 @@ def _is_about(sentence: str, unfinished: list[Bucket], over: list[Bucket], asked
     return any(map(names, unfinished)) or not (any(map(names, over)) or is_of_the_past)
 
 
-def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Doubt]:
+def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Issue]:
     """This month so far beside the whole of last month, or a month to come beside one that is over."""
     try:
         spans = {
             ends(window.days)
             for query in queries
             if len(query.result.rows) <= 2
-            for window in windows_of(query)
+            for window in date_filters(query)
             if window.days
         }
     except UnreadablePeriodError:
@@ -186,7 +186,7 @@ def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Doubt]:
         return
     ahead = min((start for start, _ in spans if start > today), default=None)
     if ahead and any(0 in row or None in row for query in queries for row in query.result.rows[:2]):
-        yield Doubt(
+        yield Issue(
             f"The answer speaks of a fall, but on {today} the period from {ahead} has not begun. {_FIX}", "review"
         )
         return
@@ -199,7 +199,7 @@ def _unequal_windows(queries: Sequence[Query], today: date) -> Iterator[Doubt]:
             and earlier
             and all(start == start_of(start, unit) and end == end_of(start, unit) for start, end in earlier)
         ):
-            yield Doubt(
+            yield Issue(
                 f"The answer speaks of a fall against a whole {unit}, but on {today} this one is not over. {_FIX}",
                 "review",
             )

@@ -6,26 +6,28 @@ from typing import Any
 
 from groundrule import specs
 from groundrule.calibration import temperature_for, tempered
-from groundrule.grader.query.doubts import Doubt, Referral
+from groundrule.grader.query.issues import Issue, JudgeQuestion
 from groundrule.grader.report import Severity
 from groundrule.judge import NONE, Choice, ChoiceAnswer, LocalModels
 from groundrule.logistic import sigmoid
 
 
-def question_for(referral: Referral) -> Choice:
-    wording = specs.wording("grader/query").questions[referral.wording]
-    options = {option: meaning.format_map(referral.blanks) for option, meaning in wording["options"].items()}
-    hint = partial(_same_or_different, wording["local"], referral) if "local" in wording else _abstain
-    return Choice(wording["instructions"].format_map(referral.blanks), options, hint)
+def question_for(for_judge: JudgeQuestion) -> Choice:
+    wording = specs.wording("grader/query").questions[for_judge.wording]
+    options = {option: meaning.format_map(for_judge.blanks) for option, meaning in wording["options"].items()}
+    hint = partial(_same_or_different, wording["local"], for_judge) if "local" in wording else _abstain
+    return Choice(wording["instructions"].format_map(for_judge.blanks), options, hint)
 
 
 def _abstain(models: LocalModels) -> None:
     return None
 
 
-def _same_or_different(local: Mapping[str, Any], referral: Referral, models: LocalModels) -> dict[str, float] | None:
+def _same_or_different(
+    local: Mapping[str, Any], for_judge: JudgeQuestion, models: LocalModels
+) -> dict[str, float] | None:
     """Two names of one thing entail each other. Two things of one kind do not, yet lie close as vectors."""
-    value, candidates = referral.blanks["value"], referral.blanks["words"].split(", ")
+    value, candidates = for_judge.blanks["value"], for_judge.blanks["words"].split(", ")
     vectors = models.embed([value, *candidates])
     nearness, words = max(zip(map(float, vectors[1:] @ vectors[0]), candidates, strict=True))
     one, other = local["hypothesis"].format(words), local["hypothesis"].format(value)
@@ -37,13 +39,13 @@ def _same_or_different(local: Mapping[str, Any], referral: Referral, models: Loc
     return {"same": same, "different": 1 - same, NONE: 0.0} if of_a_kind or same > 0.5 else None
 
 
-def settle(doubt: Doubt, answer: ChoiceAnswer | None, thresholds: Mapping[str, float]) -> tuple[Severity | None, bool]:
+def settle(issue: Issue, answer: ChoiceAnswer | None, thresholds: Mapping[str, float]) -> tuple[Severity | None, bool]:
     """The severity of the finding, if there is to be one, and whether the matter was left unchecked."""
-    if answer is None or doubt.referral is None:
-        return doubt.severity, doubt.severity is None
+    if answer is None or issue.for_judge is None:
+        return issue.severity, issue.severity is None
     probabilities = dict(tempered(answer.probabilities, temperature_for("query", thresholds)))
-    problem = round(probabilities.pop(doubt.referral.problem, 0.0), 6)
-    if problem >= thresholds["query_sure"] and doubt.referral.can_fail:
+    problem = round(probabilities.pop(issue.for_judge.problem, 0.0), 6)
+    if problem >= thresholds["query_sure"] and issue.for_judge.can_fail:
         return "fail", False
     if problem >= thresholds["query_leaning"]:
         return "review", False

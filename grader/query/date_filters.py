@@ -23,7 +23,7 @@ _GRAINS = ("day", "week", "month", "quarter", "year")
 
 
 @dataclass(frozen=True)
-class Window:
+class DateFilter:
     """The days that one set of a query's rows is limited to, and by which column."""
 
     column: str
@@ -32,13 +32,13 @@ class Window:
     """No other date column limits the same rows."""
 
 
-def windows_of(query: Query) -> list[Window]:
+def date_filters(query: Query) -> list[DateFilter]:
     found = []
     for rows in query.plan.slices:
         limits = {axis: days for axis, days in days_by_column(rows).items() if days != EVERY_DAY}
-        found += [Window(axis.rpartition(".")[2], days, len(limits) == 1) for axis, days in limits.items()]
+        found += [DateFilter(axis.rpartition(".")[2], days, len(limits) == 1) for axis, days in limits.items()]
         if len(limits) > 1 and (shared := reduce(and_, limits.values())):
-            found.append(Window("", shared, alone=False))
+            found.append(DateFilter("", shared, alone=False))
     return found
 
 
@@ -49,9 +49,13 @@ def grain_of_rows(query: Query) -> str | None:
         return None
     outputs = query.plan.outputs
     grains = [
-        term.clock.grain if term.clock and term.clock.at else grain_named(term.names[0]) if term.names else "day"
+        term.time_expr.grain
+        if term.time_expr and term.time_expr.at
+        else grain_named(term.names[0])
+        if term.names
+        else "day"
         for term in outputs
-        if is_about_time(term) and not term.aggregates and not (term.clock and term.clock.shape == "intraweek")
+        if is_about_time(term) and not term.aggregates and not (term.time_expr and term.time_expr.shape == "intraweek")
     ]
     for position in range(len(query.result.columns)):
         shown = outputs[position] if not query.plan.star and position < len(outputs) else None
