@@ -177,6 +177,9 @@ class _Fitter(Generic[C]):
         asking = [place for place, outcome in enumerate(outcomes) if outcome.was_judged]
         # A threshold shipped at 1 says that this judge may never do that, which is not for a fit to change.
         names = [name for name, value in best.items() if value < 1 and not name.startswith("claim_")]
+        # A threshold and a question both start with their check's name. One with no answer to weigh changes nothing.
+        answered = {question.partition(".")[0] for _, question in (self.judge.answers if self.judge else ())}
+        names = [name for name in names if name.partition("_")[0] in answered]
         for name in [*names, "temperature"] if asking else ():
             grid = _GRADERS_TEMPERATURES if name == "temperature" else _GRADERS_GRID
             # The built-in reader is tempered too, whether or not the judge was asked.

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from groundrule.errors import JudgeError, UsageError
-from groundrule.evaluation.batch import Checkpoint, Entry, Job, executors, grade_entries
+from groundrule.evaluation.batch import Checkpoint, Entry, Job, executors, grade_entries, running
 from groundrule.evaluation.batch.estimate import estimate_run
 from groundrule.evaluation.batch.executors import grade_everywhere
 from groundrule.judge.scripted import ScriptedJudge
@@ -199,15 +199,16 @@ def test_workers_do_not_outlive_a_killed_run(tmp_path):
     wait_for(lambda: all(map(is_gone, children)))
 
 
-def test_a_dask_cluster_survives_the_loss_of_a_worker():
+def test_a_dask_cluster_survives_the_loss_of_a_worker(monkeypatch):
     distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(running, "_RECORDS_A_CHUNK", 4)  # So that 400 are more than a run ever reads ahead.
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         job = Job("none", checks=CHECKS)
-        outcomes = grade_everywhere(entries(6000), job, scheduler=cluster.scheduler_address)
-        first = list(islice(outcomes, 100))
+        outcomes = grade_everywhere(entries(400), job, scheduler=cluster.scheduler_address)
+        first = list(islice(outcomes, 8))
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
-        assert_whole([*first, *outcomes], 6000)
+        assert_whole([*first, *outcomes], 400)
 
 
 def test_a_dry_run_counts_the_calls_and_makes_none(tmp_path):
