@@ -65,7 +65,7 @@ class Inquiry:
     """A check part of the way through: what it would ask the judge, and how it concludes."""
 
     conclude: "Callable[[Answers | None], Outcome | Inquiry]"
-    """Takes None when there is no judge, no question or no usable reply, and then goes by rules alone.
+    """Takes None when there is no judge, no question or no usable reply, and then does without.
 
     It returns another inquiry only for what depends on the answers.
     """

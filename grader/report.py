@@ -57,7 +57,7 @@ class Claim(_Frozen):
     candidates: list[str] = []
     """The rows that an ambiguous name could mean."""
     right: str | None = None
-    """What should stand in its place, if it is surely wrong and is safe to correct."""
+    """What should stand in its place, if it failed and is safe to correct."""
 
 
 class Finding(_Frozen):
@@ -109,7 +109,7 @@ class Report(_Frozen):
         return counts
 
     def corrected(self) -> str:
-        """The answer with each surely wrong figure replaced, in the writer's own format."""
+        """The answer with each failed figure that is safe to correct replaced, in the writer's own format."""
         pieces, done = [], 0
         for claim in sorted(self.claims, key=lambda claim: claim.start):
             if claim.right is not None and claim.start >= done:

@@ -33,9 +33,9 @@ def run_checks(checks: Sequence[Check], case: Case) -> Steps[tuple[Outcome, list
                 answers = yield Ask({k: v for inquiry in inquiries for k, v in inquiry.state.items()}, questions)
                 calls.append((answers, len(questions)))
             except JudgeError as error:
-                logger.warning("The judge failed, so the answer was graded by rules alone: %s", error)
+                logger.warning("The judge failed, so the answer was graded without it: %s", error)
                 what = "second reading was" if calls else "readings were"
-                skipped.append(f"The judge's {what} skipped, and only the rules ran: {error}")
+                skipped.append(f"The judge's {what} skipped, and the checks ran without it: {error}")
         for n, (check, state) in enumerate(zip(checks, states, strict=True)):
             if isinstance(state, Inquiry):
                 conclude = partial(state.conclude, answers if state.questions else None)

@@ -20,7 +20,7 @@ from groundrule.middleware.turn import Draft
 # Below this many values, grading takes a few milliseconds, and a thread would cost more than it saves.
 _LIGHT = 600
 _CHARACTERS_A_VALUE = 5
-# The rest is kept for the rules, so that a judge that hangs costs its readings and not the whole report.
+# The rest is kept for the built-in reader, so that a judge that hangs costs its readings and not the whole report.
 _JUDGES_SHARE = 0.8
 
 

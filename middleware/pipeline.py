@@ -143,7 +143,7 @@ class Pipeline:
                 warm(judge)
             warm(self.grader.escalate)
         except JudgeError as error:
-            logger.warning("The judge is not ready, so answers are graded by rules alone until it is: %s", error)
+            logger.warning("The judge is not ready, so answers are graded without it until it is: %s", error)
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the stages in shadow to finish and be logged. False if they have not within `timeout` seconds."""

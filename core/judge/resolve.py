@@ -14,7 +14,7 @@ JudgeLike: TypeAlias = Judge | SystemOneClient | str | None
 
 
 def resolve_judge(judge: JudgeLike, settings: Settings | None = None) -> Judge | None:
-    """The judge that `judge` names, or None for "none", which means rules alone. Nothing is loaded or sent yet."""
+    """The judge that `judge` names, or None for "none". Nothing is loaded or sent yet."""
     if isinstance(judge, Judge):
         return judge
     if isinstance(judge, SystemOneClient):

@@ -103,4 +103,4 @@ def _readable(value: str) -> str:
 
 
 def provenance(report: Report) -> str:
-    return f"groundrule {report.grader_version}, {f'judge {report.judge.model}' if report.judge else 'rules alone'}"
+    return f"groundrule {report.grader_version}, {f'judge {report.judge.model}' if report.judge else 'no judge'}"

@@ -20,7 +20,7 @@ def test_plain_text_marks_each_figure_and_lists_the_findings():
     ]
     assert "sum(crates) = 2000" in render_text(REPORT)
     assert render_text(REPORT).endswith(
-        "3 claims: 1 verified (✓), 1 plausible (≈), 1 wrong (✗) (groundrule 9.9, rules alone)"
+        "3 claims: 1 verified (✓), 1 plausible (≈), 1 wrong (✗) (groundrule 9.9, no judge)"
     )
 
 
