@@ -7,6 +7,8 @@ from types import ModuleType
 
 import pytest
 
+from tests.release.surface import public_names
+
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -35,3 +37,10 @@ def test_the_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_examples_import_only_what_is_public():
+    imports = [pair for page in PAGES for pair in re.findall(r"^from (groundrule\S*) import (.+)", text_of(page), re.M)]
+    used, public = {(path, name) for path, names in imports for name in names.split(", ")}, public_names()
+    assert len(used) > 20
+    assert [(path, name) for path, name in used if name not in public.get(path, ())] == []

@@ -3,9 +3,11 @@
 import dataclasses
 import dis
 import inspect
+import re
 import typing
 from importlib import import_module
 from itertools import pairwise
+from pathlib import Path
 
 from typer.main import get_command
 
@@ -13,37 +15,7 @@ import groundrule
 from groundrule.cli.main import build_app
 from groundrule.middleware.service import create_app
 
-PACKAGES = (
-    "groundrule",
-    "groundrule.cache",
-    "groundrule.cache.stores",
-    "groundrule.dispatcher",
-    "groundrule.evaluation.batch",
-    "groundrule.evaluation.labelled",
-    "groundrule.evaluation.prove",
-    "groundrule.grader",
-    "groundrule.grader.evidence",
-    "groundrule.grader.prose",
-    "groundrule.grader.recording",
-    "groundrule.grader.render",
-    "groundrule.judge",
-    "groundrule.middleware",
-    "groundrule.middleware.service",
-    "groundrule.sandbox",
-    "groundrule.testing",
-)
-"""All that these export is public."""
-
-DOCUMENTED = {
-    "groundrule": ("__version__",),
-    "groundrule.grader.check": ("Case", "Inquiry", "Outcome"),
-    "groundrule.grader.grader": ("CHECKS",),
-    "groundrule.grader.records": ("Record",),
-    "groundrule.grader.report": ("Cell", "Claim", "Finding", "JudgeUse", "Receipt", "Report"),
-    "groundrule.specs": ("load",),
-}
-"""What the docs use of other modules."""
-
+PAGE = Path(__file__).parents[2] / "docs" / "public-api.md"
 _DUNDERS = {"__call__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__iter__", "__len__", "_repr_html_"}
 
 
@@ -72,11 +44,20 @@ def _entry(**parts):
     return {name: part for name, part in parts.items() if part}
 
 
+def public_names():
+    """By module, as the manual's table has them."""
+    public = {}
+    for row in re.findall(r"^\| `.*", PAGE.read_text("utf-8"), re.MULTILINE):
+        paths, names = (re.findall(r"`(.+?)`", cell) for cell in row.split("|")[1:3])
+        for path in paths:
+            public[path] = {each for n in names for each in (import_module(path).__all__ if n == "__all__" else [n])}
+    return public
+
+
 def _names():
-    for path in {*PACKAGES, *DOCUMENTED}:
-        module = import_module(path)
-        for name in {*(module.__all__ if path in PACKAGES else ()), *DOCUMENTED.get(path, ())}:
-            thing = getattr(module, name)
+    for path, names in public_names().items():
+        for name in names:
+            thing = getattr(import_module(path), name)
             if inspect.isclass(thing):
                 yield from _class(f"{path}.{name}", thing)
             else:
