@@ -90,7 +90,7 @@ class Grader:
 
     def _in_dialect(self, dialect: str) -> "Grader":
         grader = copy.copy(self)
-        grader.settings = Settings(**self.settings.model_dump() | {"dialect": dialect})
+        grader.settings = self.settings.model_copy(update={"dialect": Settings(dialect=dialect).dialect})
         grader._second = self._second and self._second._in_dialect(dialect)
         return grader
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -227,3 +228,13 @@ def test_a_grading_past_its_deadline_counts_toward_the_limit_until_it_stops(serv
     released.set()
     until(lambda: "groundrule_requests_in_flight 0.0" in client.get("/metrics").text)
     assert not went_on
+
+
+def test_the_page_grades_when_the_grader_has_the_services_settings():
+    """As it has under `groundrule serve`."""
+    settings = ServiceSettings(api_key="sesame")
+    client = TestClient(create_app(Pipeline(grader=Grader("none", settings=settings)), settings))
+    record = {"answer": "Alder shipped 1,200 crates.", "results": "depot,crates\nAlder,1200"}
+    response = client.post("/v1/page/grade?dialect=postgres", json=record, headers={"x-api-key": "sesame"})
+    assert response.status_code == 200, response.text
+    assert 'data-verdict="pass"' in response.json()["card"]
