@@ -33,6 +33,6 @@ def read_toolsets(path: Path) -> list[Toolset]:
         if line["op"] == "tools":
             toolsets[line["toolset"]] = Toolset(path.stem, line["toolset"], line["tools"])
         else:
-            when = {"asked_at": line["asked_at"]} if "asked_at" in line else {}
+            when = {key: line[key] for key in ("asked_at", "unread") if key in line}
             toolsets[line["toolset"]].requests.append((line["request"], line["expect"] | when))
     return list(toolsets.values())

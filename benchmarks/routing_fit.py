@@ -84,7 +84,7 @@ def route_cases(toolsets: Sequence[Toolset], directions: Directions, models: Loc
     for place, toolset in enumerate(toolsets):
         for variant, tools, requests in variants(toolset, toolsets):
             index, by_name = ToolIndex(tools, models, directions), {tool.name: tool for tool in tools}
-            asked += [(t, by_name, Case(variant, place % FOLDS, index.evidence(t), right)) for t, right in requests]
+            asked += [(t, by_name, Case(variant, place % FOLDS, index.features(t), right)) for t, right in requests]
     quick = [case for *_, case in asked]
     weights, doubtful = fit(quick, *shape_of("route")), []
     for text, tools, case in asked:

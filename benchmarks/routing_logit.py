@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from groundrule.dispatcher.embedded.scoring import Evidence
+from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.logistic import softmax
 
 Weights = dict[str, float]
@@ -16,7 +16,7 @@ Weights = dict[str, float]
 class Case:
     group: str
     fold: int
-    candidates: Mapping[str, Evidence]
+    candidates: Mapping[str, Features]
     right: str | None
 
     def probabilities(self, weights: Weights) -> dict:
@@ -33,8 +33,8 @@ def fit(cases: Sequence[Case], free: Sequence[str], held: Weights, ridge: float)
     width, sizes = max(len(case.candidates) for case in cases) + 1, Counter(case.group for case in cases)
     x, (present, right) = np.zeros((len(cases), width, len(names))), np.zeros((2, len(cases), width))
     for row, case in enumerate(cases):
-        for column, (label, evidence) in enumerate([(None, {}), *case.candidates.items()]):
-            x[row, column] = [evidence.get(name, 0) for name in names]
+        for column, (label, features) in enumerate([(None, {}), *case.candidates.items()]):
+            x[row, column] = [features.get(name, 0) for name in names]
             present[row, column], right[row, column] = 1, label == case.right
     share = np.array([[sizes[case.group] ** -0.5] for case in cases])
     share /= share.mean()

@@ -10,7 +10,7 @@ from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.routing import Router
 from groundrule.dispatcher.tools import OPEN, Kind, Parameter, Tool, in_words
 from groundrule.dispatcher.values import MAX_PHRASE_WORDS
-from groundrule.dispatcher.vocabulary import CUES, FILLER, likeness, stems
+from groundrule.dispatcher.vocabulary import CUES, FILLER, similarity, stems
 from groundrule.errors import UsageError
 from groundrule.judge import Usage
 from groundrule.judge.steps import Steps
@@ -103,7 +103,7 @@ def _removals(tool: Tool, request: Request, previous: Call) -> dict[str, Argumen
     held, removed, matched = dict(leaves_of(previous.arguments)), {}, set()
 
     def naming(text: object) -> set[str]:
-        return {key for key in named if any(likeness(key, word) >= _SHORTENED for word in word_keys(str(text)))}
+        return {key for key in named if any(similarity(key, word) >= _SHORTENED for word in word_keys(str(text)))}
 
     for parameter in tool.leaves:
         argument = held.get(parameter.path, Argument(parameter.name))

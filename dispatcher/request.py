@@ -28,7 +28,7 @@ class Request:
     text: str
     today: date
     settings: Settings
-    worked_out: dict[Any, Any] = field(default_factory=dict, repr=False)
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
     """What one step of routing keeps for the next."""
 
     def part(self, start: int, end: int) -> "Request":
@@ -38,9 +38,9 @@ class Request:
         """By the label that the judge sees."""
         if parameter.kind is Kind.PHRASE and not parameter.known:
             return self._phrases
-        if parameter not in self.worked_out:
-            self.worked_out[parameter] = values.labelled(self._values_for(parameter))
-        found: dict[str, Value] = self.worked_out[parameter]
+        if parameter not in self.memo:
+            self.memo[parameter] = values.labelled(self._values_for(parameter))
+        found: dict[str, Value] = self.memo[parameter]
         return found
 
     def value_stated(self, parameter: Parameter, written: str | float) -> Value | None:

@@ -97,7 +97,7 @@ class Parameter:
     @cached_property
     def side(self) -> str | None:
         """Which end of a range or a journey it is: `from_city` and `min_price` are the "first"."""
-        keys = [*word_keys(self.words), *word_keys(self.description)[:1]]
+        keys = ["".join(word_keys(self.words)[:2]), *word_keys(self.words), *word_keys(self.description)[:1]]
         return next((side for key in keys for side in ("first", "last") if key in CUES[f"{side}_parameter"]), None)
 
     @cached_property

@@ -29,7 +29,7 @@ def is_negation(key: str) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def likeness(typed: str, word: str) -> float:
+def similarity(typed: str, word: str) -> float:
     """1 for a form of the word, less for a slip of the finger or a shortening, and 0 for another word."""
     if typed[0] != word[0]:
         return float(stem(typed) == stem(word))

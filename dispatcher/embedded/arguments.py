@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from groundrule.dispatcher import wording
-from groundrule.dispatcher.embedded.scoring import sureness
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import OPEN, Parameter, Tool
 from groundrule.judge import LocalModels
@@ -48,13 +47,13 @@ class ArgumentHints:
 
     def unread(self, at: int) -> Callable[[LocalModels], float]:
         """For the word at this place."""
-        from groundrule.dispatcher.embedded.reading import MAX_WORDS
+        from groundrule.dispatcher.embedded.encoding import MAX_WORDS
 
-        return lambda models: float(at >= MAX_WORDS or at in self._assignment(models).loose)
+        return lambda models: 1.0 if at >= MAX_WORDS else self._assignment(models).unread[at]
 
     def whole(self, route: float) -> Callable[[LocalModels], float]:
         """That the whole call is right, given how likely its function is."""
-        return lambda models: sigmoid(sureness(route, self._assignment(models).evidence))
+        return lambda models: self._assignment(models).confidence(route)
 
     def _assignment(self, models: LocalModels) -> "Assignment":
         from groundrule.dispatcher.embedded.assignment import assignment_of  # numpy is slow to import

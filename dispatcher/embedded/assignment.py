@@ -1,215 +1,160 @@
 """Assigning a request's words to one function's parameters, all together.
 
-Trees weigh each candidate alone, and again beside its rivals. A beam then finds the likeliest set with no clash.
+The network scores each candidate. A beam then finds the likeliest set with no clash.
 """
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from groundrule.dispatcher.embedded import trees
+import numpy as np
+
+from groundrule import specs
 from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
+from groundrule.dispatcher.embedded.encoding import Encoding
 from groundrule.dispatcher.embedded.examples import taught_by_examples
-from groundrule.dispatcher.embedded.reading import TYPES, Reading
-from groundrule.dispatcher.embedded.scoring import Evidence
+from groundrule.dispatcher.embedded.network import Scores, scores_of
+from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.request import Request
-from groundrule.dispatcher.tools import Kind, Tool
+from groundrule.dispatcher.tools import Kind, Parameter, Tool
 from groundrule.dispatcher.vocabulary import CUES
 from groundrule.judge import LocalModels
-from groundrule.logistic import sigmoid
+from groundrule.logistic import linear, sigmoid
 
-HOPELESS = -5.5
-MAX_CONTENDERS = 60
+_HOPELESS = -6.0
+_MOST_CONTENDERS = 40
 _BEAM = 32
-_A_PHRASE, _A_FURTHER_WORD, _AN_OPTION = 1.5, 0.5, 0.0
-"""Added to the log odds. These are set by reasoning, not fitted."""
-_SAID_OUTRIGHT = 4.0
-"""For what the training requests seldom hold: "unheated", a numbered option by its name, a required "from"."""
+_BY_ITS_WORDS = 0.3
+"""How far a phrase's score follows the scores of its words."""
 _KNOWN_VALUE = 6.0
 """Added to the log odds of words that spell a known value."""
-_ACCOUNTED = 0.5
-"""The cosine from which a word only repeats the function or a parameter."""
-_ASKING = 0.3
-"""The cosine with words such as "options" and "pull up" from which a word is one of them."""
+_CONFIDENCE: dict[str, float] = specs.load("routing/confidence")
 
-Weigh = Callable[[str], trees.Trees]
+Chosen = tuple[Candidate, ...]
 
 
 @dataclass
 class Assignment:
     found: Candidates
-    readings: list[tuple[float, tuple[Candidate, ...]]]
-    """The likeliest sets of candidates, best first, each with its probability."""
+    scores: Scores
+    """Of this function alone."""
 
     @property
-    def chosen(self) -> tuple[Candidate, ...]:
+    def tool(self) -> Tool:
+        return self.found.tool
+
+    @property
+    def route_score(self) -> float:
+        return float(self.scores.routes[0])
+
+    @cached_property
+    def readings(self) -> list[tuple[float, Chosen]]:
+        """The likeliest sets of candidates, best first, each with its probability."""
+        odds = dict(zip(self.found.all, self.scores.candidates.tolist(), strict=True))
+        gains = self.scores.words - np.logaddexp(self.scores.words[0], self.scores.unread[0])
+        for each in (each for each in odds if each.parameter.kind is Kind.PHRASE):
+            gain = float(gains[self._rows[each.parameter], slice(*each.run)].sum())
+            odds[each] = (1 - _BY_ITS_WORDS) * odds[each] + _BY_ITS_WORDS * gain
+        known = {each: _KNOWN_VALUE for each in odds if "form known" in each.features}
+        for each, bonus in (taught_by_examples(self.found) | known).items():
+            odds[each] = max(odds.get(each, _HOPELESS), _HOPELESS + 1) + bonus
+        allowed = (each for each in odds if odds[each] > _HOPELESS and _is_allowed(self.found, each))
+        return _likeliest(self.tool, {each: odds[each] for each in heapq.nlargest(_MOST_CONTENDERS, allowed, odds.get)})
+
+    @property
+    def chosen(self) -> Chosen:
         return self.readings[0][1]
 
     @cached_property
-    def loose(self) -> list[int]:
-        """The places of the words that mean something and that nothing took."""
-        reading, found = self.found.reading, self.found
+    def unread(self) -> list[float]:
+        """For each word, the probability that it means something and that nothing took it."""
         taken = {at for each in self.chosen for at in range(*each.run)}
-        filled = {each.parameter for each in self.chosen}
-        counted = {each.run[1] for each in self.chosen if each.parameter.is_number}
+        # An option may be said twice, or in more words than its candidate has.
+        closed = {self._rows[each.parameter] for each in self.chosen if each.parameter.kind is not Kind.PHRASE}
+        accounted = np.exp(self.scores.words[[0, *closed]]).sum(axis=0).tolist()
+        return [
+            0.0 if at in taken or not word.is_content else 1.0 if word.span.kind != "word" else max(1 - accounted[at], 0)
+            for at, word in enumerate(self.found.encoding.words)
+        ]
 
-        def is_accounted(at: int) -> bool:
-            word = reading.words[at]
-            if word.span.kind != "word":
-                return False
-            spelled = [found.own_spelled[at], *(max(found.named[p][at], found.described[p][at]) for p in filled)]
-            near = [found.own_near[at], *(found.near[each][at] for each in filled)]
-            asks = word.key in _PLAIN or reading.types_of((at, at + 1))[TYPES.index("asking")] > _ASKING
-            return bool(not word.is_content or at in counted or asks or max(spelled) or max(near) > _ACCOUNTED)
+    def confidence(self, route: float) -> float:
+        """That the whole call is right, given how likely its function is."""
+        return sigmoid(linear(_CONFIDENCE, self.confidence_features(route)))
 
-        return [at for at in range(len(reading.words)) if at not in taken and not is_accounted(at)]
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        """How well the function accounts for the request."""
-        reading, chosen, tool = self.found.reading, self.chosen, self.found.tool
-        content = max(sum(word.is_content for word in reading.words), 1)
-        filled = {each.parameter for each in chosen}
-        phrases = [each for each in chosen if each.parameter.kind is Kind.PHRASE]
+    def confidence_features(self, route: float) -> Features:
+        filled, likeliest = {each.parameter for each in self.chosen}, self.readings[0][0]
         return {
-            "likeliest": self.readings[0][0],
+            "always": 1.0,
+            "route": math.log(1.01 - route),
+            "arguments": math.log(1.01 - likeliest),
+            "likeliest": math.log(likeliest),
+            "unread": max(self.unread, default=0),
+            "word doubt": math.log(1.01 - float(np.exp(self.scores.words.max(axis=0)).min(initial=1))),
+            "lacking": sum(each.required and each not in filled for each in self._rows),
             "filled": len(filled),
-            "closed filled": sum(sigmoid(each.log_odds) for each in chosen if each.evidence["closed"]),
-            "flags filled": sum(sigmoid(each.log_odds) for each in chosen if each.parameter.kind is Kind.FLAG),
-            "typed filled": sum(reading.words[each.run[0]].span.kind != "word" for each in chosen),
-            "phrase words": sum(each.run[1] - each.run[0] for each in phrases) / content,
-            "phrase fits": max((each.evidence["like context"] for each in phrases), default=0),
-            "phrase type fits": max((each.evidence["type fits"] for each in phrases), default=0),
-            "total odds": sum(each.log_odds for each in chosen),
-            "least odds": min((each.log_odds for each in chosen), default=0),
-            "required": sum(each.required for each in self.found.named),
-            "lacking": sum(each.required and each not in filled for each in self.found.named),
-            "optional": sum(not each.required for each in tool.leaves),
-            "loose": len(self.loose),
-            "loose share": len(self.loose) / content,
-            "loose typed": sum(reading.words[at].span.kind != "word" for at in self.loose),
-            "function spelled": sum(self.found.own_spelled),
-            "function near": max(self.found.own_near, default=0),
+            "phrases": sum(each.kind is Kind.PHRASE for each in filled),
         }
 
+    @cached_property
+    def _rows(self) -> dict[Parameter, int]:
+        return {parameter: row for row, parameter in enumerate(self.found.signature.slots, 1)}
 
-_PLAIN = CUES["leads_first"] | CUES["leads_last"] | CUES["negation"] | CUES["asking_verbs"] | CUES["refining"]
+
+def assign(tools: Sequence[Tool], request: Request, models: LocalModels, routes: Sequence[Features]) -> list[Assignment]:
+    found = [Candidates(tool, Encoding.of(request, models)) for tool in tools]
+    made = list(split(found, scores_of(found, routes)))
+    request.memo.update((each.tool, each) for each in made)
+    return made
 
 
 def assignment_of(tool: Tool, request: Request, models: LocalModels) -> Assignment:
-    if tool not in request.worked_out:
-        found = Candidates(tool, Reading.of(request, models))
-        request.worked_out[tool] = assign(found, list(found), trees.shipped)
-    assignment: Assignment = request.worked_out[tool]
-    return assignment
+    """Routing has mostly made it already."""
+    made: Assignment = request.memo.get(tool) or assign([tool], request, models, [{}])[0]
+    return made
 
 
-def assign(found: Candidates, candidates: Sequence[Candidate], weigh: Weigh) -> Assignment:
-    taught = taught_by_examples(found, candidates)
-    candidates = [*candidates, *(each for each in taught if each not in candidates)]
-    taught |= {each: _KNOWN_VALUE for each in candidates if "form known" in each.evidence}
-    _weigh(candidates, [each.evidence for each in candidates], weigh("alone"), taught)
-    kept = contenders(candidates)
-    _weigh(kept, beside_rivals(found.tool, kept), weigh("beside"), taught)
-    for each in kept:
-        each.log_odds += _for_its_words(each)
-    return Assignment(found, _likeliest(found.tool, [each for each in kept if _is_allowed(each)]))
+def split(found: Sequence[Candidates], scores: Scores) -> Iterator[Assignment]:
+    candidates = np.split(scores.candidates, np.cumsum([len(each.all) for each in found]))
+    words = np.split(scores.words, np.cumsum([len(each.signature.slots) + 1 for each in found]))
+    for at, each in enumerate(found):
+        yield Assignment(each, Scores(candidates[at], words[at], scores.unread[at, None], scores.routes[at, None]))
 
 
-def _for_its_words(candidate: Candidate) -> float:
-    """Rival phrases share their words' odds, so none may reach even. Yet words seldom go nowhere."""
-    parameter, evidence = candidate.parameter, candidate.evidence
-    if parameter.kind is Kind.PHRASE:
-        is_led = parameter.required and evidence["side led"] > 0
-        return _A_PHRASE + _A_FURTHER_WORD * (evidence["words"] - evidence["filler"] - 1) + _SAID_OUTRIGHT * is_led
-    is_opposed = evidence.get("opposed") and evidence["as said"] > 0
-    is_counted = parameter.is_numbered and evidence.get("named after") == 1
-    return _SAID_OUTRIGHT * bool(is_opposed or is_counted) + _AN_OPTION * evidence["closed"]
-
-
-def contenders(candidates: Sequence[Candidate]) -> list[Candidate]:
-    best = heapq.nlargest(MAX_CONTENDERS, candidates, key=lambda each: each.log_odds)
-    return [each for each in best if each.log_odds > HOPELESS]
-
-
-def beside_rivals(tool: Tool, candidates: Sequence[Candidate]) -> list[Evidence]:
-    """Each one's evidence, with how strongly the others claim its parameter, its words and its neighbours."""
-    rows = []
-    for one in candidates:
-        claims = dict.fromkeys(("parameter", "words", "same words", "other extent", "twin", "left", "right"), HOPELESS)
-        elsewhere = HOPELESS
-        for other in candidates:
-            if other is one:
-                continue
-            same, overlaps = other.parameter is one.parameter, _overlap(one, other)
-            holds = {
-                "parameter": same and not overlaps,
-                "words": not same and _clash(tool, one, other),
-                "same words": not same and other.run == one.run,
-                "other extent": same and overlaps,
-                "twin": tool.twins.get(one.parameter) is other.parameter and overlaps,
-                "left": not same and other.run[1] == one.run[0],
-                "right": not same and other.run[0] == one.run[1],
-            }
-            claims |= {name: other.log_odds for name, held in holds.items() if held and other.log_odds > claims[name]}
-            if not overlaps and other.parameter.kind is one.parameter.kind:
-                elsewhere = max(elsewhere, other.log_odds)
-        leads = {f"over {name}": one.log_odds - claims[name] for name in ("parameter", "words", "other extent")}
-        rivals = {f"rival {name}": odds for name, odds in claims.items()}
-        rows.append(one.evidence | rivals | leads | {"alone": one.log_odds, "kind elsewhere": elsewhere})
-    return rows
-
-
-def _weigh(
-    candidates: Sequence[Candidate], rows: Sequence[Evidence], by: trees.Trees, taught: dict[Candidate, float]
-) -> None:
-    for each, log_odds in zip(candidates, by.log_odds(rows).tolist(), strict=True):
-        each.log_odds = max(log_odds, HOPELESS) + taught[each] if each in taught else log_odds
-
-
-def _is_allowed(candidate: Candidate) -> bool:
+def _is_allowed(found: Candidates, candidate: Candidate) -> bool:
     """What the user rules out is never asked for, however well it fits. Nor is a day that would be a guess."""
-    parameter, evidence = candidate.parameter, candidate.evidence
-    is_an_end = parameter.kind is Kind.DATE and ("form first" in evidence or "form last" in evidence)
-    if evidence.get("ambiguous") or (is_an_end and not evidence["side"]):
+    parameter, features, start = candidate.parameter, candidate.features, candidate.run[0]
+    is_an_end = parameter.kind is Kind.DATE and ("form first" in features or "form last" in features)
+    if features.get("ambiguous") or (is_an_end and not found.tool.side_of(parameter)):
         return False
     if parameter.kind is Kind.FLAG or parameter.is_number or parameter.excludes:
         return True
-    led = any(f"before {lead}" in evidence for lead in _BETWEEN)
-    return not (evidence["negated"] == 1 or (evidence["negated"] == 2 and led))
-
-
-_BETWEEN = ("lead_in", "lead_at", "lead_from", "lead_by", "lead_on", "lead_article")
-
-
-def _overlap(one: Candidate, other: Candidate) -> bool:
-    return one.run[0] < other.run[1] and other.run[0] < one.run[1]
+    negated = found.encoding.negations[start]
+    return not (negated == 1 or (negated == 2 and found.encoding.keys[start - 1] in CUES["carrying_a_negation"]))
 
 
 def _clash(tool: Tool, one: Candidate, other: Candidate) -> bool:
+    overlap = one.run[0] < other.run[1] and other.run[0] < one.run[1]
     if one.parameter is other.parameter:
-        return not one.parameter.takes_several or one.value == other.value or _overlap(one, other)
-    if not _overlap(one, other):
-        return False
+        return overlap or not one.parameter.takes_several or one.value == other.value
     # A range's two ends share their words and are still two values. So is one day that is a whole period.
-    are_ends = {one.part, other.part} == {"first", "last"}
-    are_a_pair = "holds pair" in one.evidence and one.parameter.is_number and other.parameter.is_number
-    return not (are_ends and (tool.twins.get(one.parameter) is other.parameter or are_a_pair))
+    are_twins = tool.twins.get(one.parameter) is other.parameter
+    are_a_pair = one.features.get("pair") and other.features.get("pair")
+    return overlap and not ({one.part, other.part} == {"first", "last"} and (are_twins or are_a_pair))
 
 
-def _likeliest(tool: Tool, candidates: Sequence[Candidate]) -> list[tuple[float, tuple[Candidate, ...]]]:
-    beam: list[tuple[float, tuple[Candidate, ...]]] = [(0.0, ())]
-    for one in sorted((each for each in candidates if each.log_odds > HOPELESS), key=lambda each: -each.log_odds):
-        free = [(odds, held) for odds, held in beam if not any(_clash(tool, one, other) for other in held)]
-        beam += [(odds + one.log_odds, (*held, one)) for odds, held in free]
+def _likeliest(tool: Tool, odds: Mapping[Candidate, float]) -> list[tuple[float, Chosen]]:
+    """`odds` has the likeliest first."""
+    beam: list[tuple[float, Chosen]] = [(0.0, ())]
+    for one, own in odds.items():
+        beam += [(total + own, (*held, one)) for total, held in beam if not any(_clash(tool, one, c) for c in held)]
         beam = heapq.nlargest(_BEAM, beam, key=lambda each: each[0])
     # Two mentions of one option are one reading.
-    merged: dict[frozenset[tuple[str, str]], tuple[float, tuple[Candidate, ...]]] = {}
-    total = sum(math.exp(odds - beam[0][0]) for odds, _ in beam)
-    for odds, held in beam:
-        key = frozenset((each.parameter.path, str(each.value)) for each in held)
-        so_far, first = merged.get(key, (0.0, held))
-        merged[key] = so_far + math.exp(odds - beam[0][0]) / total, first
-    return sorted(merged.values(), key=lambda each: -each[0])
+    alike: dict[frozenset[tuple[str, str]], list[tuple[float, Chosen]]] = defaultdict(list)
+    for total, held in beam:
+        alike[frozenset((c.parameter.path, str(c.value)) for c in held)].append((math.exp(total - beam[0][0]), held))
+    whole = sum(weight for each in alike.values() for weight, _ in each)
+    merged = [(sum(weight for weight, _ in each) / whole, each[0][1]) for each in alike.values()]
+    return sorted(merged, key=lambda each: -each[0])

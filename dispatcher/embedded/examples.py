@@ -1,7 +1,6 @@
 """What a function's examples teach, where they carry their arguments."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
 from groundrule.dispatcher.tools import Parameter, Tool, in_words
@@ -13,11 +12,11 @@ _SAME_LEAD = 4.0
 """These are added to a candidate's log odds."""
 
 
-def taught_by_examples(found: Candidates, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
+def taught_by_examples(found: Candidates) -> dict[Candidate, float]:
     """An open value teaches its words and the word that leads to it. An option teaches the words left over for it."""
     taught: dict[Candidate, float] = {}
-    keys, lessons = found.reading.keys, _lessons(found.tool)
-    for each in candidates:
+    keys, lessons = found.encoding.keys, _lessons(found.tool)
+    for each in found.all:
         said = " ".join(keys[slice(*each.run)])
         if (each.parameter, "value", said) in lessons:
             taught[each] = _SAME_WORDS
@@ -27,9 +26,8 @@ def taught_by_examples(found: Candidates, candidates: Sequence[Candidate]) -> di
         for at in (at for at, key in enumerate(keys) if kind == "option" and len(labels) == 1 and stem(key) == word):
             (label,) = labels
             value = parameter.options[label].value if parameter.options else label == "true"
-            if not (negated := found.reading.negations[at]):
-                evidence = {"closed": float(bool(parameter.options)), "negated": negated}
-                taught[Candidate(parameter, label, value, (at, at + 1), evidence)] = _SAME_WORDS
+            if not found.encoding.negations[at]:
+                taught[Candidate(parameter, label, value, (at, at + 1), {})] = _SAME_WORDS
     return taught
 
 

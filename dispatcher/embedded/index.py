@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundrule import specs
-from groundrule.dispatcher.embedded.scoring import Evidence
+from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.tools import Kind, Tool, in_words
 from groundrule.dispatcher.vocabulary import stems
 from groundrule.judge import LocalModels
@@ -63,7 +63,7 @@ class ToolIndex:
         self._option_stems = [_option_stems_of(tool) for tool in tools]
         self._traits = [self._traits_of(at) for at in range(len(tools))]
 
-    def evidence(self, request: str) -> dict[str, Evidence]:
+    def features(self, request: str) -> dict[str, Features]:
         """For the likeliest few tools, by name."""
         vector, said = self._embed([request])[0], stems(request)
         cosines = self._centres @ vector
@@ -73,7 +73,7 @@ class ToolIndex:
         acting = math.tanh(vector @ self._directions.acting)
         contrasts = dict(zip(near, (self._contrasts[near] @ vector).tolist(), strict=True))
         own_words = {at: _rarity(said & self._stems[at], spread) for at in near}
-        evidence = {}
+        features = {}
         for at in sorted(near, key=lambda at: -(cosines[at] + contrasts[at] / 2 + own_words[at] / 10))[:CANDIDATES]:
             traits = self._traits[at]
             signs = of_the_request | {
@@ -87,13 +87,13 @@ class ToolIndex:
                 "other_mood": max(-acting * traits["acts"], 0.0),
             }
             signs["label_alone"] = signs["name"] * traits["terse"] * (1 - traits["examples"])
-            evidence[self._tools[at].name] = traits | signs
-        return evidence
+            features[self._tools[at].name] = traits | signs
+        return features
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         return self._directions.centred(self._models.embed(texts))
 
-    def _traits_of(self, at: int) -> Evidence:
+    def _traits_of(self, at: int) -> Features:
         tool, examples = self._tools[at], self._said[at][1:]
         trust = len(examples) / (len(examples) + 3)
         shown = float(np.tanh(examples @ self._directions.acting).mean()) if tool.examples else 0.0

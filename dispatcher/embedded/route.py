@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from groundrule.dispatcher import mood
-from groundrule.dispatcher.embedded.scoring import LOCAL, Evidence, hypothesis, score
+from groundrule.dispatcher.embedded.scoring import LOCAL, Features, hypothesis, score
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Tool, in_words
-from groundrule.dispatcher.vocabulary import CUES, likeness
+from groundrule.dispatcher.vocabulary import similarity
 from groundrule.dispatcher.wording import lower_first
 from groundrule.judge import LocalModels
 from groundrule.logistic import softmax
@@ -27,9 +27,7 @@ REFUTED_BELOW = -5.0
 _A_SENTENCE = 3
 """Filler words. With fewer, a request is a string of keywords, and descriptions say little of it."""
 _BY_DESCRIPTION = 0.6
-_FILLED = 3
-_BROAD = 4
-"""Optional parameters."""
+_COMPARED = ("quick", "centre", "outline")
 _WARMED = 50
 """Of more tools than this, each one's parameters are embedded when it is first a candidate."""
 
@@ -52,42 +50,40 @@ class RouteHint:
             return self._index
 
     def warm(self) -> None:
-        from groundrule.dispatcher.embedded.reading import signature_of
+        from groundrule.dispatcher.embedded.encoding import signature_of
 
         self.index()
         for tool in list(self._tools.values())[:_WARMED]:
             signature_of(tool, self._models)
 
     def probabilities(self, request: Request) -> dict[str, float]:
-        evidence = self.index().evidence(request.text)
-        if not self._by_arguments:
-            return self._by_description(request, evidence)
-        from groundrule.dispatcher.embedded import trees
-        from groundrule.dispatcher.embedded.assignment import assignment_of
+        features = self.index().features(request.text)
+        if not (self._by_arguments and request.words):
+            return self._by_description(request, features)
+        from groundrule.dispatcher.embedded.assignment import assign
 
-        filled = worth_filling(self._tools, evidence)
-        fits = {name: assignment_of(self._tools[name], request, self._models).evidence for name in filled}
-        rows = with_fits(request, self._tools, filled, fits)
-        by_fit = self._allowed(request, dict(zip(rows, trees.shipped("route").log_odds([*rows.values()]), strict=True)))
+        rows = route_features(request, self._tools, features)
+        made = assign([self._tools[name] for name in features], request, self._models, rows)
+        by_fit = self._allowed(request, {each.tool.name: each.route_score for each in made})
         if sum(not word.is_content for word in request.words) < _A_SENTENCE:
             return by_fit
-        told = self._by_description(request, evidence, max(by_fit, key=by_fit.__getitem__))
+        told = self._by_description(request, features, max(by_fit, key=by_fit.__getitem__))
         return {
             name: _BY_DESCRIPTION * told.get(name, 0) + (1 - _BY_DESCRIPTION) * by_fit.get(name, 0)
             for name in told | by_fit
         }
 
     def _by_description(
-        self, request: Request, evidence: Mapping[str, Evidence], expected: str | None = None
+        self, request: Request, features: Mapping[str, Features], expected: str | None = None
     ) -> dict[str, float]:
         """The slow model is spared where the embeddings agree with what is `expected`."""
-        quick = self._allowed(request, {name: score("route", each) for name, each in evidence.items()})
+        quick = self._allowed(request, {name: score("route", each) for name, each in features.items()})
         if max(quick, key=quick.__getitem__) == expected:
             return quick
-        if not (contenders := in_doubt(quick, [name for name in evidence if name in quick])):
+        if not (contenders := in_doubt(quick, [name for name in features if name in quick])):
             return quick
         read = {
-            name: read_closely(request.text, self._tools[name], evidence[name], self._models) for name in contenders
+            name: read_closely(request.text, self._tools[name], features[name], self._models) for name in contenders
         }
         return self._allowed(request, {name: score("route_closely", each) for name, each in read.items()})
 
@@ -103,53 +99,16 @@ def has_arguments(tools: Iterable[Tool]) -> bool:
     return bool(kinds) and Kind.REQUEST not in kinds
 
 
-def worth_filling(tools: Mapping[str, Tool], evidence: Mapping[str, Evidence]) -> dict[str, Evidence]:
-    """The likeliest few, and any broad search: its description seldom sounds like "2bd loft boise"."""
-    best = heapq.nlargest(_FILLED, evidence, key=lambda name: score("route", evidence[name]))
-    broad = [name for name in evidence if sum(not each.required for each in tools[name].leaves) >= _BROAD]
-    return {name: evidence[name] for name in dict.fromkeys([*best, *broad[:2]])}
-
-
-def with_fits(
-    request: Request, tools: Mapping[str, Tool], evidence: Mapping[str, Evidence], fits: Mapping[str, Evidence]
-) -> dict[str, Evidence]:
-    """Each candidate's evidence, with how its arguments fit and how it stands among the others."""
-    keys = [word.key for word in request.words] or [""]
-    verbs = [key for key in keys[:4] if key in CUES["acting_verbs"]]
-    shape = {
-        "words": len(keys),
-        "filler": sum(not word.is_content for word in request.words) / len(keys),
-        "question": "?" in request.text,
-        "asks how": keys[0] in ("how", "why", "who", "when", "should"),
-        "acts": bool(verbs),
-        "first person": not {"i", "my"}.isdisjoint(keys),
-        "typed": sum(word.span.kind != "word" for word in request.words),
-    }
-    rows = {
-        name: {**each, **fits[name], **shape, "quick": score("route", each), "writes": tools[name].writes}
-        | {"verb said": max(likeness(key or " ", tools[name].verb or "_") for key in keys)}
-        | {"refused": mood.is_refused(tools[name], request.text)}
-        for name, each in evidence.items()
-    }
-    compared = (
-        "quick",
-        "centre",
-        "outline",
-        "total odds",
-        "loose",
-        "filled",
-        "function spelled",
-        "lacking",
-        "optional",
-    )
-    for name, row in rows.items():
-        others = [other for each, other in rows.items() if each != name and not other["refused"]]
-        for sign in compared:
-            row[f"{sign} lead"] = row[sign] - max((other[sign] for other in others), default=0)
-        row["loose over least"] = row["loose"] - min((other["loose"] for other in others), default=0)
-        row["another refused"] = len(others) < len(rows) - 1
-        row["best centre"] = max(other["centre"] for other in rows.values())
-    return rows
+def route_features(request: Request, tools: Mapping[str, Tool], features: Mapping[str, Features]) -> list[Features]:
+    """What the network is told of each shortlisted function, besides its grid."""
+    keys = [word.key for word in request.words]
+    quick = {name: score("route", each) / 4 for name, each in features.items()}
+    rows = [
+        each | {"quick": quick[name], "verb said": max(similarity(key, tools[name].verb or "_") for key in keys)}
+        for name, each in features.items()
+    ]
+    leads = [{f"{name} lead": 3 * (row[name] - max(each[name] for each in rows)) for name in _COMPARED} for row in rows]
+    return [row | lead for row, lead in zip(rows, leads, strict=True)]
 
 
 def in_doubt(quick: Mapping[str, float], names: Iterable[str]) -> list[str]:
@@ -160,14 +119,14 @@ def in_doubt(quick: Mapping[str, float], names: Iterable[str]) -> list[str]:
     return best[:1] + [name for name in best[1:] if quick[name] >= WORTH_READING]
 
 
-def read_closely(request: str, tool: Tool, evidence: Evidence, models: LocalModels) -> Evidence:
-    if evidence["terse"]:
+def read_closely(request: str, tool: Tool, features: Features, models: LocalModels) -> Features:
+    if features["terse"]:
         claim = hypothesis("asks", name=in_words(tool.name))
     else:
         claim = hypothesis("about", summary=lower_first(tool.summary))
     entailed = models.entail(request, tool.hypothesis or claim)
-    return evidence | {
+    return features | {
         "entailed": entailed,
         "refuted": min(entailed - REFUTED_BELOW, 0.0),
-        "terse_entailed": entailed * evidence["terse"],
+        "terse_entailed": entailed * features["terse"],
     }

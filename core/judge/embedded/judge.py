@@ -85,6 +85,10 @@ class _OnTheClock:
             vectors.append(self._models.embed(texts[first : first + _TEXTS_A_RUN]))
         return np.concatenate(vectors)
 
+    def embed_in_context(self, text: str, places: Sequence[tuple[int, int]]) -> "NDArray[np.float32]":
+        self._before_a_run(self._models.load_embedder)
+        return self._models.embed_in_context(text, places)
+
     def entail(self, premise: str, hypothesis: str) -> float:
         self._before_a_run(self._models.load_entailer)
         return self._models.entail(premise, hypothesis)

@@ -73,6 +73,9 @@ class EmbeddedModels:
                 slot[:] = [vector.copy()]
         return np.array([slot[0] for _, slot in slots], np.float32).reshape(-1, EMBEDDING_WIDTH)
 
+    def embed_in_context(self, text: str, places: Sequence[tuple[int, int]]) -> "NDArray[np.float32]":
+        return self.load_embedder().in_context(_readable(text), places)
+
     def entail(self, premise: str, hypothesis: str) -> float:
         return self._entail(_readable(premise), _readable(hypothesis))
 
