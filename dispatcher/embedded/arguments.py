@@ -8,7 +8,6 @@ from groundrule.dispatcher import wording
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import OPEN, Parameter, Tool
 from groundrule.judge import LocalModels
-from groundrule.logistic import sigmoid
 
 if TYPE_CHECKING:
     from groundrule.dispatcher.embedded.assignment import Assignment
