@@ -10,6 +10,8 @@ ROUNDS = 2
 EMBEDDING = 384
 DROPOUT = 0.1
 VECTOR_DROPOUT = 0.25
+WORD_VECTORS, SLOT_VECTORS = (3.0, 0.3), (2.0, 0.5)
+"""Their gain, and how often one is hidden. Given freely, they let the network learn its APIs by heart."""
 FAR = 30.0
 
 
@@ -81,9 +83,9 @@ class Network(nn.Module):
     ):  # fmt: skip
         present = present[..., None]
         word_features = word_features.reshape(words.shape[0], words.shape[1], -1)
-        words = self._vectors(self.word, self.word_features, words, word_features)
+        words = self._vectors(self.word, self.word_features, words, word_features, *WORD_VECTORS)
         words = self.word_out(words + self.context(with_neighbours(words, present)))[slot_request]
-        slots = self.slot_out(self._vectors(self.slot, self.slot_features, slots, slot_features))[:, None]
+        slots = self.slot_out(self._vectors(self.slot, self.slot_features, slots, slot_features, *SLOT_VECTORS))[:, None]
         present, member = present[slot_request], (slot_tool[tool_row][:, None] == slot_tool).float()
         cells = self.cell(cells) + words[..., :WIDTH] + slots[..., :WIDTH] + words[..., WIDTH:] * slots[..., WIDTH:]
         for each in self.rounds:
@@ -111,13 +113,13 @@ class Network(nn.Module):
         routes = self.route(route) + 3 * self.route_directly(route_features)
         return candidates[:, 0], tags[..., 0], unread[..., 0], routes[:, 0]
 
-    def _vectors(self, of_vectors, of_features, given, features):
+    def _vectors(self, of_vectors, of_features, given, features, gain, hidden):
         """Whole vectors are dropped too, so that the network can do without knowing a word or a parameter."""
         vectors, rest = given[..., : of_vectors.in_features], given[..., of_vectors.in_features :]
-        projected = of_vectors(8 * vectors)
+        projected = gain * of_vectors(vectors)
         if self.training:
-            projected = functional.dropout(projected, VECTOR_DROPOUT) * (torch.rand_like(projected[..., :1]) > DROPOUT)
-            projected = projected / (1 - DROPOUT)
+            projected = functional.dropout(projected, VECTOR_DROPOUT) * (torch.rand_like(projected[..., :1]) > hidden)
+            projected = projected / (1 - hidden)
         return projected + of_features(torch.cat([2 * rest, features], -1))
 
 

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from groundrule.dispatcher.embedded.encoding import Encoding, Run, Vectors, signature_of
+from groundrule.dispatcher.embedded import value_types
+from groundrule.dispatcher.embedded.encoding import Encoding, Run, signature_of, unit
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.tools import Kind, Parameter, Tool
 from groundrule.dispatcher.values import Value
@@ -37,6 +39,7 @@ class Candidate:
 class Candidates:
     def __init__(self, tool: Tool, encoding: Encoding) -> None:
         self.tool, self.encoding, self.signature = tool, encoding, signature_of(tool, encoding.models)
+        self._fits: dict[Run, dict[Parameter, Features]] = {}
         self.all = [each for parameter in self.signature.slots if encoding.words for each in self._of(parameter)]
 
     def _of(self, parameter: Parameter) -> Iterator[Candidate]:
@@ -66,7 +69,9 @@ class Candidates:
 
     def _of_phrase(self, parameter: Parameter, value: Value, run: Run) -> Features:
         words = self.encoding.words[slice(*run)]
-        return {
+        if run not in self._fits:
+            self._fits[run] = self._fits_of(run)
+        return self._fits[run][parameter] | {
             "invalid": not parameter.accepts(value.value),
             "one word": len(words) == 1,
             "words": len(words) / 3,
@@ -75,6 +80,22 @@ class Candidates:
             "possessive": value.label.endswith(("'s", "’s")),
             "part of a word": value.start > words[0].start or value.end < words[-1].end,
         }
+
+    def _fits_of(self, run: Run) -> dict[Parameter, Features]:
+        """Whether the words make one value, and how it suits each parameter that takes text, beside the others."""
+        encoding, vector = self.encoding, self.encoding.vector_of(run)
+        slots = {each: slot for each, slot in self.signature.slots.items() if each.kind is Kind.PHRASE}
+        *held, mixed = value_types.shipped().held_by(vector).tolist()
+        shared = {
+            "mixed": 2 * mixed,
+            "one type": 2 * max(held),
+            "embedded whole": run in encoding.short_runs,
+            "sum of its words": 5 * (1 - float(vector @ unit(encoding.vectors[slice(*run)].sum(axis=0)))),
+            "as in context": 2 * float(vector @ unit(encoding.last[slice(*run)].sum(axis=0))),
+        }
+        fits = np.vstack([slot.fits(vector[None]) for slot in slots.values()])
+        rows = np.hstack([fits, fits - fits.max(axis=0)]).tolist()
+        return {each: shared | {f"fit {at}": fit for at, fit in enumerate(row)} for each, row in zip(slots, rows, strict=True)}
 
     def _of_day(self, value: Value) -> Features:
         request, period = self.encoding.request, value.span and value.span.period

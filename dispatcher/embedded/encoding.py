@@ -1,20 +1,19 @@
 """A request's words and a function's signature as vectors, and how near the one is to the other."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from groundrule import specs
+from groundrule.dispatcher.embedded import value_types
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import Kind, Parameter, Tool, first_sentence, in_words
 from groundrule.dispatcher.vocabulary import CUES, content_words, similarity
 from groundrule.judge import LocalModels
 from groundrule.text.words import word_keys
 
-Vectors = NDArray[np.float32]
 Run = tuple[int, int]
 """A pair of places among the words, its end left out."""
 
@@ -25,8 +24,6 @@ MAX_PARAMETERS = 40
 MAX_OPTIONS_EMBEDDED = 300
 """In a longer list, an option must be spelled out."""
 _MAX_TERMS = 12
-_TYPES: dict[str, dict[str, str]] = specs.words("dispatcher")["types"]
-_prototypes: dict[str, Vectors] = {}
 
 
 class Slot:
@@ -39,7 +36,7 @@ class Slot:
         self.name_vectors, self.description_vectors = map(models.embed, (self.name_terms, self.description_terms))
         self.keys = set(word_keys(f"{name} {about}"))
         self.vector = models.embed([f"{name}: {about}"])[0]
-        self.types = np.maximum(*(prototypes(models, "names") @ v for v in (self.vector, self.name_vectors[-1])))
+        self.types = value_types.shipped().taken_by(unit(self.vector + models.embed([name])[0]))
         options = parameter.options if parameter and not parameter.is_numbered else {}
         self.spellings = {
             label: [keys for text in (label, in_words(label), option.description or "") if (keys := word_keys(text))]
@@ -49,6 +46,18 @@ class Slot:
         meanings = [f"{in_words(label)} {options[label].description or ''}".strip() for label in labels]
         self.options = models.embed(meanings)
         self.named_options = models.embed([f"{name}: {each}" for each in meanings])
+
+    def fits(self, phrases: Vectors) -> Vectors:
+        """For each phrase, four measures of how much it is like a value of this parameter."""
+        types = value_types.shipped()
+        held = types.held_by(phrases)[:, :-1]
+        measures = (
+            np.log(held @ self.types + 1e-3) / 2 + 2,
+            3 * held @ (types.parameter_centres @ self.vector),
+            4 * phrases @ (self.types @ types.value_centres),
+            3 * phrases @ self.vector,
+        )
+        return np.stack(measures, axis=1)
 
 
 class Signature:
@@ -78,10 +87,14 @@ class Encoding:
         self.words = request.words[:MAX_WORDS]
         self.keys = [word.key for word in self.words]
         self.negations = [request.negation_of(at) for at in range(len(self.words))]
-        vectors = models.embed([*self.keys, request.text])
-        self.vectors, self.vector = vectors[:-1], vectors[-1]
+        plain = [word.is_content and word.span.kind == "word" for word in self.words]
+        runs = [(at, at + length) for length in (1, 2, 3) for at in range(len(plain) - length + 1)]
+        runs = [(at, end) for at, end in runs if end - at == 1 or all(plain[at:end])]
+        vectors = models.embed([*(" ".join(self.keys[slice(*run)]) for run in runs), request.text])
+        self.vectors, self.vector = vectors[: len(plain)], vectors[-1]
+        self.short_runs: dict[Run, Vectors] = dict(zip(runs, vectors, strict=False))
+        """Each word, and each two or three plain words in a row."""
         self.middle, self.last = map(unit, models.embed_in_context(request.text, [(w.start, w.end) for w in self.words]))
-        self.types = self.vectors @ prototypes(models, "values").T
 
     @classmethod
     def of(cls, request: Request, models: LocalModels) -> "Encoding":
@@ -94,15 +107,8 @@ class Encoding:
         inside = [at for at, word in enumerate(self.words) if word.start < end and start < word.end]
         return (inside[0], inside[-1] + 1) if inside else None
 
-    @cached_property
-    def short_runs(self) -> dict[Run, Vectors]:
-        """Each word, and each two or three plain words in a row."""
-        plain = [word.is_content and word.span.kind == "word" for word in self.words]
-        runs = [(at, at + length) for length in (1, 2, 3) for at in range(len(plain) - length + 1)]
-        return {(at, end): self.vector_of((at, end)) for at, end in runs if end - at == 1 or all(plain[at:end])}
-
     def vector_of(self, run: Run) -> Vectors:
-        return unit(self.vectors[run[0] : run[1]].sum(axis=0))
+        return self.short_runs[run] if run in self.short_runs else unit(self.vectors[slice(*run)].sum(axis=0))
 
     def spelled(self, terms: Iterable[str]) -> list[float]:
         """For each word, how nearly it spells one of the terms. A number speaks through its unit."""
@@ -120,14 +126,6 @@ class Encoding:
                 ends = range(at + 1, min(at + len(keys) + 1, len(self.keys)) + 1)
                 found += [(1.0, (at, e)) for e in ends if "".join(word_keys(" ".join(self.keys[at:e]))) == joined]
         return found
-
-
-def prototypes(models: LocalModels, of: str) -> Vectors:
-    """A direction for places, one for people and so on, from samples of their "values" or of parameters' "names"."""
-    if of not in _prototypes:
-        centres = np.array([models.embed(each[of].split(", ")).mean(axis=0) for each in _TYPES.values()])
-        _prototypes[of] = unit(centres - centres.mean(axis=0))
-    return _prototypes[of]
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundrule.dispatcher.embedded.candidates import Candidates
-from groundrule.dispatcher.embedded.encoding import Encoding, Slot, Vectors
+from groundrule.dispatcher.embedded.encoding import Encoding, Slot
+from groundrule.dispatcher.embedded import value_types
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.tools import Parameter, Tool
 from groundrule.dispatcher.vocabulary import CUES, is_negation
@@ -41,9 +43,9 @@ def arrays_of(found: Sequence[Candidates]) -> Arrays:
     row_of = {(at, parameter): row for row, (at, _, parameter, _) in enumerate(rows)}
     places = [(row_of[at, c.parameter], c.run[0], c.run[1] - 1) for at, each in enumerate(found) for c in each.all]
     return {
-        "words": np.hstack([encoding.vectors, encoding.middle, encoding.last, encoding.types])[None],
+        "words": np.hstack([encoding.vectors, encoding.middle, encoding.last, _types(encoding)])[None],
         "present": np.ones((1, len(encoding.words)), np.float32),
-        "slots": np.array([np.hstack([slot.vector, slot.name_vectors.mean(axis=0), slot.types]) for *_, slot in rows]),
+        "slots": np.array([np.hstack([slot.vector, slot.name_vectors.mean(axis=0), np.sqrt(slot.types)]) for *_, slot in rows]),
         "cells": np.array([_cells(each, parameter, slot) for _, each, parameter, slot in rows], np.float32),
         "slot_request": np.zeros(len(rows), np.int64),
         "slot_tool": np.array([at for at, *_ in rows]),
@@ -62,6 +64,14 @@ def _rows(found: Candidates) -> list[tuple[Parameter | None, Slot]]:
     return [(None, found.signature.function), *found.signature.slots.items()]
 
 
+def _types(encoding: Encoding) -> Vectors:
+    """Of each word, and of it with the next."""
+    pairs = [encoding.short_runs.get((at, at + 2)) for at in range(len(encoding.words))]
+    held = value_types.shipped().held_by
+    paired = [0 * held(encoding.vector) if pair is None else held(pair) for pair in pairs]
+    return np.sqrt(np.hstack([held(encoding.vectors), paired]))
+
+
 def _of_word(encoding: Encoding, at: int) -> Features:
     words, text = encoding.words, encoding.request.text
     word, span = words[at], words[at].span
@@ -73,6 +83,10 @@ def _of_word(encoding: Encoding, at: int) -> Features:
         f"bound {span.bound}": 1,
         f"dimension {span.unit and span.unit.dimension}": 1,
         f"negated {encoding.negations[at]}": 1,
+        "like the next": 2 * float(encoding.vectors[at] @ encoding.vectors[at + 1]) if at + 1 < len(words) else 0,
+        "with the next": 2 * float(encoding.middle[at] @ encoding.middle[at + 1]) if at + 1 < len(words) else 0,
+        "ends with the next": 2 * float(encoding.last[at] @ encoding.last[at + 1]) if at + 1 < len(words) else 0,
+        "as in context": 2 * float(encoding.vectors[at] @ encoding.last[at]),
         "period": span.period is not None,
         "size": min(math.log10(abs(span.numbers[0]) + 1), 9) / 2 if span.numbers else 0,
         "year": bool(span.numbers and 1900 <= span.numbers[0] <= 2100),
@@ -129,7 +143,8 @@ def _cells(found: Candidates, parameter: Parameter | None, slot: Slot) -> Vector
             encoding.spelled(slot.description_terms),
             [key in slot.keys for key in encoding.keys],
             np.multiply(leads, {"first": 1, "last": -1, None: 0}[side]),
-            2 * encoding.types @ slot.types,
+            *slot.fits(encoding.vectors).T,
+            *slot.fits(encoding.last).T[2:3],
             *(2 * (words @ each.T).max(axis=1, initial=0) for words in (encoding.vectors, encoding.last) for each in terms),
             *offered,
         ],
@@ -137,5 +152,5 @@ def _cells(found: Candidates, parameter: Parameter | None, slot: Slot) -> Vector
     ).T
 
 
-_OFFERED = ("spelled", "partly spelled", "all described", "unit fits", "bound fits", "year fits", "form known")
+_OFFERED = ("spelled", "partly spelled", "all described", "unit fits", "bound fits", "year fits", "fit 0", "fit 1", "fit 2")
 """Features of candidates that their words show to the other slots."""
