@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, Literal, TypeAlias
 
 from groundrule import specs
@@ -213,5 +213,7 @@ def _other_meaning(period: Period, today: date) -> list[Any]:
         return [other for other in others[:1] if one.first == one.last and other.first == other.last]
     if period.key.startswith(("week", "+", "-")) and "=" not in period.key:
         return []
-    is_later = [(each.first or each.last or today) > today for each in period.readings]
-    return [other for other, later in zip(others, is_later[1:], strict=True) if later != is_later[0]][:1]
+    own, *days = (each.first or each.last or today for each in period.readings)
+    # Readings a day apart differ only in whether a bound counts.
+    across = [(day > today) != (own > today) and abs((day - own).days) > 1 for day in days]
+    return list(compress(others, across))[:1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.routing_cases import Toolset
 from groundrule import Settings
-from groundrule.dispatcher import schemas
+from groundrule.dispatcher import mood, schemas
 from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
 from groundrule.dispatcher.embedded.encoding import Encoding
 from groundrule.dispatcher.embedded.index import ToolIndex
@@ -110,6 +110,7 @@ def targets_of(example: Example) -> dict[str, Any]:
     unread = [(text.find(each.lower()), len(each)) for each in example.expect.get("unread", ()) if each.lower() in text]
     return {
         "candidates": np.array(rows, np.int64).reshape(-1, 3),
+        "off topic": example.expect["name"] is None and not any(mood.is_refused(f.tool, text) for f in example.found),
         "tagged": tool is not None and "open" in example.expect and not lost,
         "unread": np.array([w.is_content and any(w.span.overlaps(at, at + n) for at, n in unread) for w in words]),
     }

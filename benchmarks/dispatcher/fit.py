@@ -124,6 +124,10 @@ def _loss(network: Network, batch: Sequence[Packed]) -> torch.Tensor:
     spare = torch.where(is_unread, unread[first_tool], words[tool_row[first_tool]]).exp()
     chances = torch.where(of_rows @ claimed > 0, of_rows @ (claimed * words.exp()), spare)
     counted = torch.from_numpy(given["present"] * np.array([[each["tagged"]] for each in batch]))
+    # Of a request that no function fits, some word is unread.
+    off_topic = np.array([each["off topic"] for each in batch])[of_request]
+    likeliest = (unread.exp() * torch.from_numpy(given["present"][of_request])).amax(1)
+    loss -= 0.3 * (likeliest[off_topic] + 1e-9).log().sum()
     return (loss - 0.5 * ((chances + 1e-9).log() * counted).sum()) / len(batch)
 
 

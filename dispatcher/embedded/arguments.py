@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from groundrule.dispatcher.embedded.assignment import Assignment
 
 _MAJORITY = 0.51
+_SUREST = 0.99
+"""The beam drops unlikely readings, so what it holds may add up to a certainty that is none."""
 
 
 class ArgumentHints:
@@ -20,7 +22,7 @@ class ArgumentHints:
         self._tool, self._request = tool, request
 
     def stated(self, parameter: Parameter) -> Callable[[LocalModels], float]:
-        return lambda models: 1 - self._odds(parameter, models).get(None, 0.0)
+        return lambda models: min(1 - self._odds(parameter, models).get(None, 0.0), _SUREST)
 
     def yes(self, parameter: Parameter, label: str) -> Callable[[LocalModels], float]:
         """For a member of a list, or a flag's "true"."""

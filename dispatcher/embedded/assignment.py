@@ -19,7 +19,7 @@ from groundrule.dispatcher.embedded.examples import taught_by_examples
 from groundrule.dispatcher.embedded.network import Scores, scores_of
 from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.request import Request
-from groundrule.dispatcher.tools import Kind, Parameter, Tool
+from groundrule.dispatcher.tools import OPEN, Kind, Parameter, Tool
 from groundrule.dispatcher.vocabulary import CUES
 from groundrule.judge import LocalModels
 from groundrule.logistic import linear, sigmoid
@@ -27,8 +27,10 @@ from groundrule.logistic import linear, sigmoid
 _HOPELESS = -6.0
 _MOST_CONTENDERS = 40
 _BEAM = 32
-_BY_ITS_WORDS = 0.3
+_BY_ITS_WORDS = 0.5
 """How far a phrase's score follows the scores of its words."""
+_OPEN_VALUE = 1.0
+"""Added to the log odds of a phrase, a number or a date. Rivals share its odds, yet it seldom goes nowhere."""
 _KNOWN_VALUE = 6.0
 """Added to the log odds of words that spell a known value."""
 _CONFIDENCE: dict[str, float] = specs.load("routing/confidence")
@@ -58,11 +60,13 @@ class Assignment:
         for each in (each for each in odds if each.parameter.kind is Kind.PHRASE):
             gain = float(gains[self._rows[each.parameter], slice(*each.run)].sum())
             odds[each] = (1 - _BY_ITS_WORDS) * odds[each] + _BY_ITS_WORDS * gain
+        odds |= {each: own + _OPEN_VALUE for each, own in odds.items() if each.parameter.kind in OPEN}
         known = {each: _KNOWN_VALUE for each in odds if "form known" in each.features}
         for each, bonus in (taught_by_examples(self.found) | known).items():
-            odds[each] = max(odds.get(each, _HOPELESS), _HOPELESS + 1) + bonus
-        allowed = (each for each in odds if odds[each] > _HOPELESS and _is_allowed(self.found, each))
-        return _likeliest(self.tool, {each: odds[each] for each in heapq.nlargest(_MOST_CONTENDERS, allowed, odds.get)})
+            rivals = (odds[other] for other in self.found.all if other.run == each.run)
+            odds[each] = max(odds[each] if each in odds else max(rivals, default=0), _HOPELESS + 1) + bonus
+        allowed = _allowed(self.found, [each for each in odds if odds[each] > _HOPELESS])
+        return _likeliest(self.tool, {each: odds[each] for each in heapq.nlargest(_MOST_CONTENDERS, allowed, odds.__getitem__)})
 
     @property
     def chosen(self) -> Chosen:
@@ -121,6 +125,14 @@ def split(found: Sequence[Candidates], scores: Scores) -> Iterator[Assignment]:
     words = np.split(scores.words, np.cumsum([len(each.signature.slots) + 1 for each in found]))
     for at, each in enumerate(found):
         yield Assignment(each, Scores(candidates[at], words[at], scores.unread[at, None], scores.routes[at, None]))
+
+
+def _allowed(found: Candidates, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """An option that is ruled out by name does not come back as the meaning of other words."""
+    named = (each for each in found.all if each.features.get("spelled"))
+    ruled_out = {(each.parameter, each.label) for each in named if not _is_allowed(found, each)}
+    kept = (each for each in candidates if each.features.get("spelled") or (each.parameter, each.label) not in ruled_out)
+    return [each for each in kept if _is_allowed(found, each)]
 
 
 def _is_allowed(found: Candidates, candidate: Candidate) -> bool:

@@ -73,6 +73,7 @@ class Candidates:
             self._fits[run] = self._fits_of(run)
         return self._fits[run][parameter] | {
             "invalid": not parameter.accepts(value.value),
+            "denial fits": parameter.excludes * (1 if any(self.encoding.negations[: run[0] + 1]) else -1),
             "one word": len(words) == 1,
             "words": len(words) / 3,
             "filler": sum(not word.is_content for word in words),

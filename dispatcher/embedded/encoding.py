@@ -24,6 +24,8 @@ MAX_PARAMETERS = 40
 MAX_OPTIONS_EMBEDDED = 300
 """In a longer list, an option must be spelled out."""
 _MAX_TERMS = 12
+_INITIALS = 0.6
+"""How nearly "gf" spells "gluten free"."""
 
 
 class Slot:
@@ -122,6 +124,8 @@ class Encoding:
             said = self.keys[at : at + len(keys)]
             if len(said) == len(keys) and (nearly := min(map(similarity, said, keys))):
                 found.append((nearly, (at, at + len(keys))))
+            elif len(keys) > 1 and key == "".join(each[0] for each in keys) and self.words[at].is_content:
+                found.append((_INITIALS, (at, at + 1)))
             elif key[0] == joined[0]:
                 ends = range(at + 1, min(at + len(keys) + 1, len(self.keys)) + 1)
                 found += [(1.0, (at, e)) for e in ends if "".join(word_keys(" ".join(self.keys[at:e]))) == joined]

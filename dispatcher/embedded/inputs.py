@@ -142,6 +142,7 @@ def _cells(found: Candidates, parameter: Parameter | None, slot: Slot) -> Vector
             encoding.spelled(slot.name_terms),
             encoding.spelled(slot.description_terms),
             [key in slot.keys for key in encoding.keys],
+            np.multiply(np.sign(encoding.negations), 1 if parameter and parameter.excludes else -1),
             np.multiply(leads, {"first": 1, "last": -1, None: 0}[side]),
             *slot.fits(encoding.vectors).T,
             *slot.fits(encoding.last).T[2:3],
