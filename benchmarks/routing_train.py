@@ -9,13 +9,14 @@ they are a single network's. `benchmarks/data/search-held-out.jsonl` is never tr
 
 import argparse
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.dispatcher import held_out
-from benchmarks.dispatcher.examples import examples_of
+from benchmarks.dispatcher.examples import Example, examples_of
 from benchmarks.dispatcher.export import as_onnx
 from benchmarks.dispatcher.fit import fit, names_in, packed
 from benchmarks.dispatcher.mood import fit_mood
@@ -25,23 +26,15 @@ from groundrule.judge import LocalJudge
 
 SPECS = Path(__file__).parent.parent / "specs" / "routing"
 NETWORKS = 4
-FOLDS = 8
+FOLDS = 10
 
 
 def save(name: str, content: object) -> None:
     (SPECS / f"{name}.json").write_text(json.dumps(content, indent=0) + "\n", "utf-8")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--misses", action="store_true", help="list the left-out requests that come out wrong")
-    options, models = parser.parse_args(), LocalJudge().models
-    # Each step reads what the ones before it saved.
-    np.savez_compressed(SPECS / "value_types.npz", **fit_value_types(models))
-    searches = [replace(t, file=path.parent.name) for path in sorted(SEARCH_CASES.iterdir()) for t in read_toolsets(path)]
-    apis = [list(examples_of(toolset, models)) for toolset in [*searches, *read_toolsets(OUR_CASES)]]
+def train(apis: Sequence[Sequence[Example]]) -> list[held_out.Outcome]:
     examples = [each for api in apis for each in api]
-    save("mood", fit_mood(examples))
     names = names_in(examples)
     rows = [(at % FOLDS, each, packed(each, names)) for at, api in enumerate(apis) for each in api]
     networks, outcomes = [], []
@@ -52,7 +45,19 @@ def main() -> None:
     (SPECS / "network.onnx").write_bytes(as_onnx(networks, rows[0][2]))
     save("features", names)
     save("confidence", confidence)
+    save("mood", fit_mood(examples))
     held_out.report(outcomes, confidence)
+    return outcomes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--misses", action="store_true", help="list the left-out requests that come out wrong")
+    options, models = parser.parse_args(), LocalJudge().models
+    np.savez_compressed(SPECS / "value_types.npz", **fit_value_types(models))  # The networks' inputs are read with it.
+    paths = sorted(SEARCH_CASES.iterdir())
+    searches = [replace(toolset, file=SEARCH_CASES.name) for path in paths for toolset in read_toolsets(path)]
+    outcomes = train([list(examples_of(toolset, models)) for toolset in [*searches, *read_toolsets(OUR_CASES)]])
     if options.misses:
         held_out.list_misses(outcomes)
 

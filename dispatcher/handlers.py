@@ -4,12 +4,16 @@ import asyncio
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any, get_args, get_origin
 
 from groundrule.dispatcher.tools import Tool
 
 _OF_THE_CALLERS_OWN_MESSAGE = {"host", "content-length", "content-type", "content-encoding", "transfer-encoding"}
+_running: ContextVar[tuple[dict[str, Any], list[Any]]] = ContextVar("running")
+"""A call's arguments, and a place for its result. Neither goes through HTTP, so they may be any objects."""
 
 
 def forwarded(headers: Mapping[str, str]) -> dict[str, str]:
@@ -27,32 +31,37 @@ def is_injected(annotation: Any, default: Any) -> bool:
     return is_passed or any(isinstance(mark, given) for mark in (*marks, default))
 
 
-def with_injection(
-    tool: Tool, injected: Sequence[inspect.Parameter], call: Callable[..., Any], headers: Mapping[str, str]
-) -> Tool:
-    """`call` takes all of the handler's arguments. It runs inside a request that carries the headers."""
+def with_injection(tool: Tool, injected: Sequence[inspect.Parameter], call: Callable[..., Any]) -> Tool:
+    """`call` takes all of the handler's arguments. It runs inside a request that carries the caller's headers."""
 
-    async def run(**arguments: Any) -> Any:
-        import httpx
+    async def endpoint(**given: Any) -> None:
+        arguments, results = _running.get()
+        result = await asyncio.to_thread(call, arguments | given)
+        results.append(await result if inspect.isawaitable(result) else result)
+
+    @cache
+    def app() -> Any:
         from fastapi import FastAPI
 
-        results = []
-
-        async def endpoint(**given: Any) -> None:
-            result = await asyncio.to_thread(call, arguments | given)
-            results.append(await result if inspect.isawaitable(result) else result)
-
         endpoint.__signature__ = inspect.Signature(injected)  # type: ignore[attr-defined]
-        app = FastAPI(openapi_url=None)
-        app.post("/")(endpoint)
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as in_process:
-            (await in_process.post("/", headers=forwarded(headers))).raise_for_status()
-        return results[0]
+        made = FastAPI(openapi_url=None)
+        made.post("/")(endpoint)
+        return made
 
-    is_async = inspect.iscoroutinefunction(tool.fn)
-    return replace(
-        tool,
-        fn=run if is_async else lambda **arguments: asyncio.run(run(**arguments)),
-        async_fn=run,
-        with_headers=lambda headers: with_injection(tool, injected, call, headers),
-    )
+    def with_headers(headers: Mapping[str, str]) -> Tool:
+        async def run(**arguments: Any) -> Any:
+            import httpx
+
+            results: list[Any] = []
+            token = _running.set((arguments, results))
+            try:
+                async with httpx.AsyncClient(transport=httpx.ASGITransport(app()), base_url="http://localhost") as own:
+                    (await own.post("/", headers=forwarded(headers))).raise_for_status()
+            finally:
+                _running.reset(token)
+            return results[0]
+
+        fn = run if inspect.iscoroutinefunction(tool.fn) else lambda **arguments: asyncio.run(run(**arguments))
+        return replace(tool, fn=fn, async_fn=run, with_headers=with_headers)
+
+    return with_headers({})

@@ -78,7 +78,7 @@ def _tool_of(name: str, fn: Function, faults: list[str]) -> Tool:
             else:
                 warnings.warn(f"{fault} Its default always stands.", stacklevel=2)
     tool = Tool(name, (docstring.description or "").strip() or in_words(name), tuple(parameters), fn=fn)
-    return handlers.with_injection(tool, injected, partial(invoke, fn), {}) if injected else tool
+    return handlers.with_injection(tool, injected, partial(invoke, fn)) if injected else tool
 
 
 def _annotation_of(declared: inspect.Parameter, defined: Any) -> Any:

@@ -12,7 +12,7 @@ from benchmarks.dispatcher.examples import Example, targets_of
 from benchmarks.dispatcher.network import Network
 from groundrule.dispatcher.embedded.inputs import Names, as_table
 
-EPOCHS = 10
+EPOCHS = 8
 BATCH = 24
 RATE = 3e-3
 DECAY = 0.1

@@ -10,7 +10,7 @@ ROUNDS = 2
 EMBEDDING = 384
 DROPOUT = 0.1
 VECTOR_DROPOUT = 0.25
-WORD_VECTORS, SLOT_VECTORS = (3.0, 0.3), (2.0, 0.5)
+WORD_VECTORS, SLOT_VECTORS = (1.5, 0.4), (1.0, 0.5)
 """Their gain, and how often one is hidden. Given freely, they let the network learn its APIs by heart."""
 FAR = 30.0
 
