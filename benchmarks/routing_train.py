@@ -2,7 +2,7 @@
 
     python -m benchmarks.routing_train [--misses]
 
-It takes about a quarter of an hour on one core. The requests are model-written. Each network leaves out a different
+It takes about 20 minutes on one core. The requests are model-written. Each network leaves out a different
 share of the APIs, and the confidence is fitted to what it makes of those. The figures printed are from them too, so
 they are a single network's. `benchmarks/data/search-held-out.jsonl` is never trained on: score that for the whole judge.
 """

@@ -139,7 +139,7 @@ def _figures(text: str, span: Span) -> list[Term]:
     if span.kind == "code" and (parts := _LETTERS_THEN_DIGITS.fullmatch(said)):  # as "B 17" would be read
         letters = Term(vocabulary.key_of(fold(parts[1])), "name", parts[1], span.start, span.start + parts.end(1))
         return [letters, Term(parts[2], "number", parts[2], span.start + parts.start(2), span.end)]
-    if span.kind in ("code", "time", "pair"):
+    if span.kind not in ("number", "range", "date", "word", "mark"):
         return [_term(text, span, span.key, "number")]
     if (
         span.kind == "number"

@@ -42,6 +42,7 @@ def inputs_of(example: Packed) -> tuple[torch.Tensor, ...]:
 
 def fit(examples: Sequence[Packed], seed: int) -> Network:
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
     chance = random.Random(seed)
     network = Network({name: examples[0][name].shape[-1] for name in INPUTS})
     optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=DECAY, fused=True)
@@ -97,7 +98,9 @@ def _loss(network: Network, batch: Sequence[Packed]) -> torch.Tensor:
     sizes, counts = joined("sizes"), np.array([len(each["sizes"]) for each in batch])
     tool_row, first_tool = np.cumsum(sizes) - sizes, np.cumsum(counts) - counts
     owner = np.repeat(np.arange(len(batch)), [len(each["places"]) for each in batch])
-    given = {name: joined(name) for name in ("slots", "slot_features", "candidate_features", "route_features", "places")}
+    given = {
+        name: joined(name) for name in ("slots", "slot_features", "candidate_features", "route_features", "places")
+    }
     given |= {name: padded([each[name] for each in batch]) for name in ("words", "present", "cells")}
     given["word_features"] = padded([each["word_features"][None] for each in batch])
     given["places"][:, 0] += tool_row[first_tool][owner]

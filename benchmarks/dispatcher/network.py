@@ -85,7 +85,9 @@ class Network(nn.Module):
         word_features = word_features.reshape(words.shape[0], words.shape[1], -1)
         words = self._vectors(self.word, self.word_features, words, word_features, *WORD_VECTORS)
         words = self.word_out(words + self.context(with_neighbours(words, present)))[slot_request]
-        slots = self.slot_out(self._vectors(self.slot, self.slot_features, slots, slot_features, *SLOT_VECTORS))[:, None]
+        slots = self.slot_out(self._vectors(self.slot, self.slot_features, slots, slot_features, *SLOT_VECTORS))[
+            :, None
+        ]
         present, member = present[slot_request], (slot_tool[tool_row][:, None] == slot_tool).float()
         cells = self.cell(cells) + words[..., :WIDTH] + slots[..., :WIDTH] + words[..., WIDTH:] * slots[..., WIDTH:]
         for each in self.rounds:
@@ -104,7 +106,9 @@ class Network(nn.Module):
         inside = sums[last] - sums[first] + states[first]
         outside = shares.sum(1)[places[:, 0]] - inside[:, WIDTH:]
         ends = [cells.flatten(0, 1)[at] for at in (first, last)]
-        candidates = self.candidate(torch.cat([*ends, inside / (last - first + 1)[:, None], outside, candidate_features], -1))
+        candidates = self.candidate(
+            torch.cat([*ends, inside / (last - first + 1)[:, None], outside, candidate_features], -1)
+        )
 
         taken = by_tool(member, shares * cells)
         account = self.account(torch.cat([taken, cells[tool_row], unread.exp(), shares[tool_row]], -1))
@@ -129,5 +133,7 @@ class Ensemble(nn.Module):
         self.networks = nn.ModuleList(networks)
 
     def forward(self, *inputs):
-        candidates, words, unread, routes = map(torch.stack, zip(*(each(*inputs) for each in self.networks), strict=True))
+        candidates, words, unread, routes = map(
+            torch.stack, zip(*(each(*inputs) for each in self.networks), strict=True)
+        )
         return candidates.mean(0), words.exp().mean(0).log(), unread.exp().mean(0).log(), routes.mean(0)

@@ -14,7 +14,7 @@ import numpy as np
 
 from groundrule import specs
 from groundrule.dispatcher.embedded.candidates import Candidate, Candidates
-from groundrule.dispatcher.embedded.encoding import Encoding
+from groundrule.dispatcher.embedded.encoding import Encoding, Run
 from groundrule.dispatcher.embedded.examples import taught_by_examples
 from groundrule.dispatcher.embedded.network import Scores, scores_of
 from groundrule.dispatcher.embedded.scoring import Features
@@ -66,7 +66,9 @@ class Assignment:
             rivals = (odds[other] for other in self.found.all if other.run == each.run)
             odds[each] = max(odds[each] if each in odds else max(rivals, default=0), _HOPELESS + 1) + bonus
         allowed = _allowed(self.found, [each for each in odds if odds[each] > _HOPELESS])
-        return _likeliest(self.tool, {each: odds[each] for each in heapq.nlargest(_MOST_CONTENDERS, allowed, odds.__getitem__)})
+        return _likeliest(
+            self.tool, {each: odds[each] for each in heapq.nlargest(_MOST_CONTENDERS, allowed, odds.__getitem__)}
+        )
 
     @property
     def chosen(self) -> Chosen:
@@ -80,7 +82,11 @@ class Assignment:
         closed = {self._rows[each.parameter] for each in self.chosen if each.parameter.kind is not Kind.PHRASE}
         accounted = np.exp(self.scores.words[[0, *closed]]).sum(axis=0).tolist()
         return [
-            0.0 if at in taken or not word.is_content else 1.0 if word.span.kind != "word" else max(1 - accounted[at], 0)
+            0.0
+            if at in taken or not word.is_content
+            else 1.0
+            if word.span.kind != "word"
+            else max(1 - accounted[at], 0)
             for at, word in enumerate(self.found.encoding.words)
         ]
 
@@ -107,7 +113,9 @@ class Assignment:
         return {parameter: row for row, parameter in enumerate(self.found.signature.slots, 1)}
 
 
-def assign(tools: Sequence[Tool], request: Request, models: LocalModels, routes: Sequence[Features]) -> list[Assignment]:
+def assign(
+    tools: Sequence[Tool], request: Request, models: LocalModels, routes: Sequence[Features]
+) -> list[Assignment]:
     found = [Candidates(tool, Encoding.of(request, models)) for tool in tools]
     made = list(split(found, scores_of(found, routes)))
     request.memo.update((each.tool, each) for each in made)
@@ -131,7 +139,9 @@ def _allowed(found: Candidates, candidates: Sequence[Candidate]) -> list[Candida
     """An option that is ruled out by name does not come back as the meaning of other words."""
     named = (each for each in found.all if each.features.get("spelled"))
     ruled_out = {(each.parameter, each.label) for each in named if not _is_allowed(found, each)}
-    kept = (each for each in candidates if each.features.get("spelled") or (each.parameter, each.label) not in ruled_out)
+    kept = (
+        each for each in candidates if each.features.get("spelled") or (each.parameter, each.label) not in ruled_out
+    )
     return [each for each in kept if _is_allowed(found, each)]
 
 
@@ -141,10 +151,19 @@ def _is_allowed(found: Candidates, candidate: Candidate) -> bool:
     is_an_end = parameter.kind is Kind.DATE and ("form first" in features or "form last" in features)
     if features.get("ambiguous") or (is_an_end and not found.tool.side_of(parameter)):
         return False
+    if parameter.kind is Kind.PHRASE and _is_a_day_for_another(found, candidate.run):
+        return False
     if parameter.kind is Kind.FLAG or parameter.is_number or parameter.excludes:
         return True
     negated = found.encoding.negations[start]
     return not (negated == 1 or (negated == 2 and found.encoding.keys[start - 1] in CUES["carrying_a_negation"]))
+
+
+def _is_a_day_for_another(found: Candidates, run: Run) -> bool:
+    """A date in figures is no text, where the function takes dates."""
+    word, *more = found.encoding.words[slice(*run)]
+    is_a_day = not more and word.span.kind == "date" and any(map(str.isdigit, word.key))
+    return is_a_day and any(each.kind is Kind.DATE for each in found.tool.leaves)
 
 
 def _clash(tool: Tool, one: Candidate, other: Candidate) -> bool:

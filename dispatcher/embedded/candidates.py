@@ -11,8 +11,8 @@ import numpy as np
 
 from groundrule.dispatcher.embedded import value_types
 from groundrule.dispatcher.embedded.encoding import Encoding, Run, signature_of, unit
-from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.embedded.scoring import Features
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.tools import Kind, Parameter, Tool
 from groundrule.dispatcher.values import Value
 from groundrule.dispatcher.vocabulary import CUES, is_negation, similarity
@@ -96,7 +96,10 @@ class Candidates:
         }
         fits = np.vstack([slot.fits(vector[None]) for slot in slots.values()])
         rows = np.hstack([fits, fits - fits.max(axis=0)]).tolist()
-        return {each: shared | {f"fit {at}": fit for at, fit in enumerate(row)} for each, row in zip(slots, rows, strict=True)}
+        return {
+            each: shared | {f"fit {at}": fit for at, fit in enumerate(row)}
+            for each, row in zip(slots, rows, strict=True)
+        }
 
     def _of_day(self, value: Value) -> Features:
         request, period = self.encoding.request, value.span and value.span.period
@@ -188,7 +191,9 @@ class Candidates:
         opposed = [bool(match and stem(match[1] or match[2]) in terms) for match in antonyms]
         name = slot.name_vectors.mean(axis=0)
         runs = heapq.nlargest(3, encoding.short_runs, key=lambda run: encoding.short_runs[run] @ (slot.vector + name))
-        runs += [run for keys in (slot.name_terms, word_keys(parameter.words) or ["_"]) for _, run in encoding.find(keys)]
+        runs += [
+            run for keys in (slot.name_terms, word_keys(parameter.words) or ["_"]) for _, run in encoding.find(keys)
+        ]
         runs += [(at, at + 1) for at, said in enumerate(encoding.spelled(slot.name_terms)) if said or opposed[at]]
 
         def share_spelled(keys: list[str]) -> float:

@@ -96,7 +96,9 @@ class Encoding:
         self.vectors, self.vector = vectors[: len(plain)], vectors[-1]
         self.short_runs: dict[Run, Vectors] = dict(zip(runs, vectors, strict=False))
         """Each word, and each two or three plain words in a row."""
-        self.middle, self.last = map(unit, models.embed_in_context(request.text, [(w.start, w.end) for w in self.words]))
+        self.middle, self.last = map(
+            unit, models.embed_in_context(request.text, [(w.start, w.end) for w in self.words])
+        )
 
     @classmethod
     def of(cls, request: Request, models: LocalModels) -> "Encoding":

@@ -23,6 +23,8 @@ RIDGE = 1.5
 CROWD = 30
 MAX_GAIN = 1.5
 """Telling near twins apart magnifies noise, and in a crowd one of them would then win any request by chance."""
+TWINS_FROM = 0.6
+"""A cosine. In a crowd, near twins share one prior, or the luckiest of them would send most requests to the slow model."""
 MAX_EXAMPLES = 40
 MAX_OPTIONS_TOLD = 12
 TERSE_WORDS = 3
@@ -57,7 +59,9 @@ class ToolIndex:
         known = [np.vstack([said, self._outlines[at], self._names[at]]) for at, said in enumerate(self._said)]
         nearest = [_nearest(self._centres @ centre, NEIGHBOURS) for centre in self._centres]
         self._contrasts = np.array([_contrast(known, at, near) for at, near in enumerate(nearest)])
+        self._twins = [1] * len(tools)
         if len(tools) > CROWD:
+            self._twins = [int((self._centres @ centre > TWINS_FROM).sum()) for centre in self._centres]
             self._contrasts *= np.minimum(MAX_GAIN / np.linalg.norm(self._contrasts, axis=1, keepdims=True), 1)
         self._stems = [_stems_of(tool) for tool in tools]
         self._option_stems = [_option_stems_of(tool) for tool in tools]
@@ -99,6 +103,7 @@ class ToolIndex:
         shown = float(np.tanh(examples @ self._directions.acting).mean()) if tool.examples else 0.0
         return {
             "always": 1.0,
+            "prior": -math.log(self._twins[at]),
             "examples": trust,
             "terse": is_terse(tool),
             "narrow": float((self._said[at] @ self._centres[at]).mean()),

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from groundrule.dispatcher.embedded import value_types
 from groundrule.dispatcher.embedded.candidates import Candidates
 from groundrule.dispatcher.embedded.encoding import Encoding, Slot
-from groundrule.dispatcher.embedded import value_types
-from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.embedded.scoring import Features
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.tools import Parameter, Tool
 from groundrule.dispatcher.vocabulary import CUES, is_negation
 
@@ -45,7 +45,9 @@ def arrays_of(found: Sequence[Candidates]) -> Arrays:
     return {
         "words": np.hstack([encoding.vectors, encoding.middle, encoding.last, _types(encoding)])[None],
         "present": np.ones((1, len(encoding.words)), np.float32),
-        "slots": np.array([np.hstack([slot.vector, slot.name_vectors.mean(axis=0), np.sqrt(slot.types)]) for *_, slot in rows]),
+        "slots": np.array(
+            [np.hstack([slot.vector, slot.name_vectors.mean(axis=0), np.sqrt(slot.types)]) for *_, slot in rows]
+        ),
         "cells": np.array([_cells(each, parameter, slot) for _, each, parameter, slot in rows], np.float32),
         "slot_request": np.zeros(len(rows), np.int64),
         "slot_tool": np.array([at for at, *_ in rows]),
@@ -146,12 +148,26 @@ def _cells(found: Candidates, parameter: Parameter | None, slot: Slot) -> Vector
             np.multiply(leads, {"first": 1, "last": -1, None: 0}[side]),
             *slot.fits(encoding.vectors).T,
             *slot.fits(encoding.last).T[2:3],
-            *(2 * (words @ each.T).max(axis=1, initial=0) for words in (encoding.vectors, encoding.last) for each in terms),
+            *(
+                2 * (words @ each.T).max(axis=1, initial=0)
+                for words in (encoding.vectors, encoding.last)
+                for each in terms
+            ),
             *offered,
         ],
         np.float32,
     ).T
 
 
-_OFFERED = ("spelled", "partly spelled", "all described", "unit fits", "bound fits", "year fits", "fit 0", "fit 1", "fit 2")
+_OFFERED = (
+    "spelled",
+    "partly spelled",
+    "all described",
+    "unit fits",
+    "bound fits",
+    "year fits",
+    "fit 0",
+    "fit 1",
+    "fit 2",
+)
 """Features of candidates that their words show to the other slots."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from groundrule import specs
 from groundrule.dispatcher.embedded.candidates import Candidates
-from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.dispatcher.embedded.inputs import Names, arrays_of, as_table, tables_of
 from groundrule.dispatcher.embedded.scoring import Features
+from groundrule.dispatcher.embedded.value_types import Vectors
 from groundrule.judge.embedded.runners import session
 
 

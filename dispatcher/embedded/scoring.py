@@ -1,4 +1,4 @@
-"""The embedded judge's linear models. Their weights are data, fitted by `benchmarks.routing_fit` and `routing_train`."""
+"""The embedded judge's linear models. Their weights are data, fitted by `benchmarks.routing_fit`."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -13,7 +13,7 @@ LOCAL = WORDING.questions["local"]
 
 def score(head: str, features: Mapping[str, float]) -> float:
     """The log odds of an option against "none of them", which always scores 0."""
-    return linear(LOCAL["weights"][head], features)
+    return linear(LOCAL["weights"][head], features) + features["prior"]
 
 
 def hypothesis(template: str, **parts: str) -> str:

@@ -13,6 +13,7 @@ from benchmarks.routing_cases import OUR_CASES, read_toolsets
 from groundrule import Dispatcher
 from groundrule.dispatcher import schemas
 from groundrule.dispatcher.embedded.index import MAX_GAIN, ToolIndex
+from groundrule.dispatcher.embedded.scoring import score
 from groundrule.judge import LocalJudge
 from groundrule.judge.embedded.models import EmbeddedModels
 
@@ -111,6 +112,15 @@ def test_a_crowd_of_near_twins_is_told_apart_with_a_bounded_gain():
     assert dispatcher("please delete the permit for our museum").name == "delete_museum_permit"
     index = ToolIndex(schemas.tools_of(crowd, {}, []), LocalJudge().models)
     assert np.linalg.norm(index._contrasts, axis=1).max() == pytest.approx(MAX_GAIN)
+
+
+def test_near_twins_in_a_crowd_share_a_prior():
+    crowd = [{"name": f"inspect_vehicle_{n}", "description": f"Inspect a vehicle of depot {n}."} for n in range(40)]
+    tools = schemas.tools_of([*crowd, {"name": "pay", "description": "Pay a bill."}], {}, [])
+    index = ToolIndex(tools, LocalJudge().models)
+    assert index.features("pay my bill")["pay"]["prior"] == 0
+    twin = next(iter(index.features("inspect a vehicle").values()))
+    assert score("route", twin | {"prior": 0}) - score("route", twin) == pytest.approx(np.log(40))
 
 
 def test_one_tool_is_enough():

@@ -6,6 +6,7 @@ import duckdb
 import pytest
 from pydantic import Field
 
+from benchmarks.routing_cases import DATA, read_toolsets
 from groundrule import Dispatcher, UsageError
 from groundrule.dispatcher.known import KnownValues
 
@@ -88,3 +89,19 @@ def test_an_example_teaches_its_words():
     assert dispatcher_with(examples=[example])("sofa jobs 80k+").kwargs == {"remote": True, "min_salary": 80_000}
     with pytest.raises(UsageError, match="no parameter `town`"):
         dispatcher_with(examples=[{"request": "jobs in Leeds", "arguments": {"town": "Leeds"}}])
+
+
+def test_whole_calls_to_apis_that_were_never_trained_on():
+    right = []
+    for toolset in read_toolsets(DATA / "search-held-out.jsonl"):
+        dispatcher = Dispatcher.from_schemas(toolset.tools, judge="local")
+        for words, expect in toolset.requests[::3]:
+            call = dispatcher(words, asked_at=expect["asked_at"])
+            wanted = expect["arguments"] | expect["open"]
+            right.append((call.name, _plain(call.kwargs)) == (expect["name"], _plain(wanted)))
+    assert sum(right) / len(right) >= 0.55
+
+
+def _plain(arguments):
+    listed = {name: value if isinstance(value, list) else [value] for name, value in arguments.items()}
+    return {name: {v if isinstance(v, int | float) else str(v).lower() for v in each} for name, each in listed.items()}

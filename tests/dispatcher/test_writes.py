@@ -1,8 +1,9 @@
+import asyncio
 from typing import Annotated
 
 import httpx
 import pytest
-from fastapi import Depends, FastAPI, Header, HTTPException
+from fastapi import Depends, FastAPI, Header, HTTPException, Request
 
 from groundrule import Dispatcher, UsageError
 from tests.dispatcher.scripts import says
@@ -94,3 +95,15 @@ async def test_the_callers_headers_reach_the_handler(as_function):
     assert await call.arun(confirmed=True, headers=headers) == [12, "ann", "acme"]
     with pytest.raises(httpx.HTTPStatusError, match="401"):
         await call.arun(confirmed=True)
+
+
+async def test_calls_at_once_share_one_app_and_keep_their_own_arguments_and_headers():
+    async def delete_alert(alert_id: int, request: Request, who: Annotated[str, Depends(user)]):
+        await asyncio.sleep(0)
+        return alert_id, who, request.app
+
+    call = Dispatcher.from_functions([delete_alert], judge=DELETES)("delete alert 12")
+    runs = (call.with_arguments(alert_id=n).arun(headers={"Authorization": f"user {n}"}) for n in range(5))
+    results = await asyncio.gather(*runs)
+    assert [result[:2] for result in results] == [(n, f"user {n}") for n in range(5)]
+    assert len({id(result[2]) for result in results}) == 1

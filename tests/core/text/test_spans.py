@@ -1,5 +1,6 @@
 from datetime import date
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,29 +10,16 @@ from groundrule.calendar import Calendar
 from groundrule.text.spans import read_spans
 from groundrule.text.units import UNITS
 
+CASES = Path(__file__).with_name("span_cases.txt").read_text("utf-8").splitlines()
+
 
 def spans(text):
     return read_spans(text, date(2031, 6, 11), Calendar())
 
 
-@pytest.mark.parametrize(
-    ("text", "keys"),
-    [
-        ("2bd loft", ["2", "bd", "loft"]),
-        ("80k+", ["min 80000", "+"]),
-        ("40-60k", ["40000-60000"]),
-        ("between two and three thousand", ["between", "2000-3000"]),
-        ("<900", ["<", "max 900"]),
-        ("#5512", ["#", "5512"]),
-        ("3/2", ["3/2"]),
-        ("1.2m-1.8m", ["1200000-1800000"]),
-        ("TX-40571 p1", ["tx-40571", "p1"]),
-        ("two hours", ["7200 time"]),
-        ("120min", ["7200 time"]),
-        ("7:30pm", ["19:30:00"]),
-    ],
-)
-def test_shorthand(text, keys):
+@pytest.mark.parametrize("case", [line for line in CASES if not line.startswith("# ")])
+def test_shorthand(case):
+    text, *keys = case.split(" | ")
     assert [span.key for span in spans(text)] == keys
 
 
