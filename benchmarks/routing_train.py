@@ -4,7 +4,7 @@
 
 It takes about 20 minutes on one core. The requests are model-written. Each network leaves out a different
 share of the APIs, and the confidence is fitted to what it makes of those. The figures printed are from them too, so
-they are a single network's. `benchmarks/data/search-held-out.jsonl` is never trained on: score that for the whole judge.
+they are a single network's. `benchmarks/data/search-held-out.jsonl` is never trained on: score it for the whole judge.
 """
 
 import argparse

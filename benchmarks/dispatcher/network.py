@@ -1,4 +1,4 @@
-"""The network that fills a call. Its inputs are in `dispatcher/embedded/inputs.py`, its outputs in `network.py` there."""
+"""The network that fills a call. See `inputs.py` and `network.py` in `dispatcher/embedded/`."""
 
 import torch
 from torch import nn

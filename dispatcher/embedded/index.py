@@ -24,7 +24,7 @@ CROWD = 30
 MAX_GAIN = 1.5
 """Telling near twins apart magnifies noise, and in a crowd one of them would then win any request by chance."""
 TWINS_FROM = 0.6
-"""A cosine. In a crowd, near twins share one prior, or the luckiest of them would send most requests to the slow model."""
+"""A cosine. In a crowd, near twins share one prior, or the luckiest would send most requests to the slow model."""
 MAX_EXAMPLES = 40
 MAX_OPTIONS_TOLD = 12
 TERSE_WORDS = 3

@@ -71,7 +71,7 @@ def _types(encoding: Encoding) -> Vectors:
     pairs = [encoding.short_runs.get((at, at + 2)) for at in range(len(encoding.words))]
     held = value_types.shipped().held_by
     paired = [0 * held(encoding.vector) if pair is None else held(pair) for pair in pairs]
-    return np.sqrt(np.hstack([held(encoding.vectors), paired]))
+    return np.asarray(np.sqrt(np.hstack([held(encoding.vectors), paired])))
 
 
 def _of_word(encoding: Encoding, at: int) -> Features:
@@ -137,7 +137,7 @@ def _cells(found: Candidates, parameter: Parameter | None, slot: Slot) -> Vector
     terms = (slot.name_vectors, slot.description_vectors, slot.options, slot.vector[None])
     offered = np.zeros((len(_OFFERED) + 1, len(encoding.keys)))
     for each in (each for each in found.all if each.parameter is parameter):
-        figures = [[1], *([each.features.get(name, 0)] for name in _OFFERED)]
+        figures: list[list[float]] = [[1], *([each.features.get(name, 0)] for name in _OFFERED)]
         offered[:, slice(*each.run)] = np.maximum(offered[:, slice(*each.run)], figures)
     return np.array(
         [

@@ -17,7 +17,7 @@ class Scores(NamedTuple):
     candidates: Vectors
     """Each one's log odds against leaving its parameter out."""
     words: Vectors
-    """For each row of the grid, the log probability that each word is its value. A function's own row has the filler."""
+    """For each row of the grid, the log probability that each word is its value. A function's row has the filler."""
     unread: Vectors
     """For each function, the log probability that each word asks for something that it cannot take."""
     routes: Vectors
