@@ -56,7 +56,9 @@ class Example:
 
     def is_whole(self, chosen: Sequence[Candidate]) -> bool:
         chosen = [each for each in chosen if self.is_labelled(each.parameter)]
-        return len(chosen) == sum(map(len, self.wanted.values())) and all(map(self.is_right, chosen))
+        labelled = {each.name for each in self.found[self.tool].tool.leaves if self.is_labelled(each)}
+        wanted = [value for name, values in self.wanted.items() if name in labelled for value in values]
+        return len(chosen) == len(wanted) and all(map(self.is_right, chosen))
 
 
 def plain(value: Any) -> Any:
