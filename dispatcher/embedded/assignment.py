@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from groundrule.dispatcher.embedded.network import Scores, scores_of
 from groundrule.dispatcher.embedded.scoring import Features
 from groundrule.dispatcher.request import Request
 from groundrule.dispatcher.tools import OPEN, Kind, Parameter, Tool
+from groundrule.dispatcher.values import Word
 from groundrule.dispatcher.vocabulary import CUES
 from groundrule.judge import LocalModels
 from groundrule.logistic import linear, sigmoid
@@ -81,14 +83,15 @@ class Assignment:
         # An option may be said twice, or in more words than its candidate has.
         closed = {self._rows[each.parameter] for each in self.chosen if each.parameter.kind is not Kind.PHRASE}
         accounted = np.exp(self.scores.words[[0, *closed]]).sum(axis=0).tolist()
-        return [
-            0.0
-            if at in taken or not word.is_content
-            else 1.0
-            if word.span.kind != "word"
-            else max(1 - accounted[at], 0)
-            for at, word in enumerate(self.found.encoding.words)
-        ]
+
+        def chance(at: int, word: Word) -> float:
+            if at in taken or not word.is_content:
+                return 0.0
+            # A number or a date always means something, but the "first" of "cheapest first" is only wording.
+            is_wording = word.span.kind == "word" or (word.span.measure == "ordinal" and word.key.isalpha())
+            return max(1 - float(accounted[at]), 0) if is_wording else 1.0
+
+        return list(starmap(chance, enumerate(self.found.encoding.words)))
 
     def confidence(self, route: float) -> float:
         """That the whole call is right, given how likely its function is."""
