@@ -23,9 +23,6 @@ class LocalModels(Protocol):
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A unit vector a text."""
 
-    def embed_in_context(self, text: str, places: Sequence[tuple[int, int]]) -> "NDArray[np.float32]":
-        """The encoder's states for each stretch of the text, from its middle layer and from its last."""
-
     def entail(self, premise: str, hypothesis: str) -> float:
         """The entailment logit less the other."""
 

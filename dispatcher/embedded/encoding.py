@@ -96,9 +96,9 @@ class Encoding:
         self.vectors, self.vector = vectors[: len(plain)], vectors[-1]
         self.short_runs: dict[Run, Vectors] = dict(zip(runs, vectors, strict=False))
         """Each word, and each two or three plain words in a row."""
-        self.middle, self.last = map(
-            unit, models.embed_in_context(request.text, [(w.start, w.end) for w in self.words])
-        )
+        # `LocalModels` does not require it, so with a program's own models each word stands alone.
+        in_context = getattr(models, "embed_in_context", lambda *_: (self.vectors, self.vectors))
+        self.middle, self.last = map(unit, in_context(request.text, [(word.start, word.end) for word in self.words]))
 
     @classmethod
     def of(cls, request: Request, models: LocalModels) -> "Encoding":

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from datetime import date
 from itertools import product
+from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
@@ -121,6 +122,13 @@ def test_near_twins_in_a_crowd_share_a_prior():
     assert index.features("pay my bill")["pay"]["prior"] == 0
     twin = next(iter(index.features("inspect a vehicle").values()))
     assert score("route", twin | {"prior": 0}) - score("route", twin) == pytest.approx(np.log(40))
+
+
+def test_a_programs_own_models_need_only_embed_and_entail():
+    judge = LocalJudge()
+    own = SimpleNamespace(embed=judge.models.embed, entail=judge.models.entail)
+    wrapper = SimpleNamespace(name="own", family="local", models=own, ask=judge.ask, aask=judge.aask)
+    assert Dispatcher.from_functions([book_train], judge=wrapper)("book a train to Lyon").kwargs == {"to_city": "Lyon"}
 
 
 def test_one_tool_is_enough():

@@ -74,6 +74,7 @@ class EmbeddedModels:
         return np.array([slot[0] for _, slot in slots], np.float32).reshape(-1, EMBEDDING_WIDTH)
 
     def embed_in_context(self, text: str, places: Sequence[tuple[int, int]]) -> "NDArray[np.float32]":
+        """The encoder's states for each stretch of the text, from its middle layer and from its last."""
         return self.load_embedder().in_context(_readable(text), places)
 
     def entail(self, premise: str, hypothesis: str) -> float:
