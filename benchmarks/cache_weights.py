@@ -33,7 +33,7 @@ SPEC = Path(__file__).parent.parent / "specs/questions/cache.json"
 OWN = ("near-misses", "phrasings", "reworded-misses")
 GATES = (0.6, 0.7, 0.8, 0.9)
 # The aim is 1%. Over half of these lookups are near misses, which is far more than in use.
-FALSE_HITS_ALLOWED = 0.03
+FALSE_HITS_ALLOWED = 0.015
 # These span another range than 0 to 1, and the penalty should treat all signs alike.
 SCALES = {"weaker_entailment": 0.3, "stronger_entailment": 0.3}
 SCALES |= {"distracting": 10, "distracting_both": 10, "off_topic": 4, "off_topic_both": 4}
