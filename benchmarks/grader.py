@@ -17,7 +17,7 @@ import factguard
 import figured
 
 from groundrule import Grader
-from groundrule.grader.claims.check import check_claims
+from groundrule.grader.claim_check import check_claims
 from groundrule.grader.prose import check_prose
 from groundrule.grader.tables.outline import outline
 from groundrule.sql import parse_query

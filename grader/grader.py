@@ -12,7 +12,7 @@ from groundrule.calendar import read_moment
 from groundrule.calibration import CalibrationLike, thresholds_for
 from groundrule.errors import InputError
 from groundrule.grader.check import Case, Check, Outcome
-from groundrule.grader.claims.check import check_claims
+from groundrule.grader.claim_check import check_claims
 from groundrule.grader.escalation import escalated, is_doubtful
 from groundrule.grader.evidence import read_results
 from groundrule.grader.evidence.transcript import lacks_its_own_rows

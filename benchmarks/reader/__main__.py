@@ -8,14 +8,14 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
+from random import Random
 from zlib import crc32
 
 import groundrule.specs
-from groundrule.grader.readers.learned.reader import NETWORKS
 
 DATA = Path(__file__).parents[1] / "data"
 FOLDER = Path(groundrule.specs.__file__).resolve().parent / "reader"
-EPOCHS = 11
+EPOCHS = 5
 _HELD_OUT_ONE_IN = 28
 
 
@@ -25,31 +25,40 @@ def records(name):
 
 
 def words():
-    from benchmarks.reader.word_vectors import write_word_vectors
+    from benchmarks.reader.base import write_vocabulary
 
-    write_word_vectors(FOLDER / "words.npz")
+    write_vocabulary(FOLDER / "words.npz")
+
+
+def is_held_out(record):
+    table = record["source"] or record["id"].rpartition("-")[0]
+    return crc32(table.encode()) % _HELD_OUT_ONE_IN == 0
 
 
 def network():
     from benchmarks.reader.export import export
     from benchmarks.reader.labels import examples_of
+    from benchmarks.reader.spoiling import spoiled
     from benchmarks.reader.train import fit
 
-    coverage, sides = Counter(), {True: [], False: []}
-    for record in records("formulas"):
-        table = record["source"] or record["id"].rpartition("-")[0]
-        sides[crc32(table.encode()) % _HELD_OUT_ONE_IN == 0] += examples_of(record, coverage)
+    coverage, answers = Counter(), records("formulas")
+    learned, held_out = ([record for record in answers if is_held_out(record) == side] for side in (False, True))
+    examples = [example for record in learned for example in examples_of(record, coverage)]
+    examples += [example for record in spoiled(learned, Random(0)) for example in examples_of(record, Counter())]
     for kind in ("figures", "statements"):
         covered, missed = coverage[kind, True], coverage[kind, False]
         print(f"The candidates cover {covered / (covered + missed):.1%} of {covered + missed:,} {kind}.")
-    for number in range(NETWORKS):
-        export(fit(sides[False], sides[True], EPOCHS, seed=number), sides[False][0], FOLDER, number)
+    unseen = [example for record in held_out for example in examples_of(record, Counter())]
+    export(fit(examples, unseen, EPOCHS), examples[0], FOLDER)
 
 
 def trees():
-    from benchmarks.reader.trees import claims_of, fit_trees, write_trees
+    from benchmarks.reader.planting import with_errors
+    from benchmarks.reader.trees import accusations, case_of, fit_trees, labelled, write_trees
 
-    claims = [claim for record in records("calibration") for claim in claims_of(record) if claim[1] is not None]
+    answers = records("calibration")
+    answers += [planted for record in answers if record["labels"]["ok"] for planted in with_errors(record)]
+    claims = [claim for record in answers for claim in labelled(accusations(case_of(record)), record["labels"])]
     write_trees(*fit_trees(*zip(*claims, strict=True)), FOLDER / "trees.json")
 
 

@@ -4,24 +4,27 @@ Several candidates can mean the same as a gold formula, and any of them is right
 """
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import product
 
 import numpy as np
 
+from benchmarks.reader.meaning import meaning_of, telling_operations
 from groundrule import Grader
 from groundrule.grader.candidates.grid import Grid
 from groundrule.grader.candidates.templates import templates
 from groundrule.grader.candidates.units import FACTORS
 from groundrule.grader.candidates.windows import windows
-from groundrule.grader.claims.precision import interval
 from groundrule.grader.claims.reading import evaluator_of
 from groundrule.grader.formulas.parser import parse
 from groundrule.grader.formulas.tree import Apply, ColumnRef, Constant, FormulaError, Select, children, walk
 from groundrule.grader.parsing.answer import parse_answer
+from groundrule.grader.parsing.precision import interval
 from groundrule.grader.readers.learned.features import claim_features, declared_factors, features_of
-from groundrule.grader.readers.learned.reader import PLAIN, STATEMENT, UNSUPPORTED
+from groundrule.grader.readers.learned.matches import match_operands
+from groundrule.grader.readers.learned.network import PLAIN, STATEMENT, UNSUPPORTED
+from groundrule.grader.readers.learned.reader import WINDOW_WORDS
 from groundrule.grader.readers.learned.stages import WAYS_OUT
 from groundrule.text.words import FUNCTION_WORDS
 
@@ -45,10 +48,10 @@ def examples_of(record, coverage: Counter):
         parse_answer
     )
     evaluate = answer.case.once(evaluator_of)
-    for window in windows(answer) if answer.filled else ():
+    for window in windows(answer, WINDOW_WORDS) if answer.filled else ():
         grid = Grid(answer, window, evaluate)
         tags, meanings = _mark(window, record["claims"], evaluate)
-        anchors = sorted(meanings)
+        anchors, settled = sorted(meanings), {}
         example = Example(features_of(grid) | claim_features(grid, anchors), tags)
         for a, word in enumerate(anchors):
             meaning, is_a_figure = meanings[word], window.words[word].figure is not None
@@ -56,9 +59,14 @@ def examples_of(record, coverage: Counter):
                 gold = (_figure_gold if is_a_figure else _statement_gold)(grid, word, meaning, evaluate)
                 coverage["figures" if is_a_figure else "statements", bool(gold)] += 1
                 example.gold += [(a, *pick) for pick in gold[:_MAX_GOLD]]
+                if is_a_figure and (of_cells := [pick[:5] for pick in gold if grid.reads_results(pick)]):
+                    settled[word] = of_cells[0]
                 meaning = None if gold else "unlisted"
             if meaning:
                 example.ways_out.append((a, WAYS_OUT.index(meaning)))
+        match_operands(grid, settled, example.features["measure_matches"], example.features["set_matches"])
+        example.features["specificity"] = grid.specificity
+        example.features = {n: v.astype(np.float16) if v.dtype.kind == "f" else v for n, v in example.features.items()}
         if anchors:
             yield example
 
@@ -226,31 +234,12 @@ def _statement_gold(grid, word, formula, evaluate):
         if any(isinstance(node, Constant) and node.value for node in walk(formula))
         else set()
     )
-    gold, wanted = [], _canonical(formula, evaluate)
+    gold, wanted, operations = [], meaning_of(formula, evaluate), telling_operations(formula)
+    is_alike = [telling_operations(template.formula) == operations for template in templates()]
     for pick in _picks(grid, word, formula, evaluate, True, written):
-        shape = templates()[pick[0]].formula
-        if isinstance(formula, Apply) and _FAMILIES.get(shape.operation) != _FAMILIES.get(formula.operation):
-            continue
-        try:
-            if _canonical(grid.candidate(np.array(pick)).formula(), evaluate) == wanted:
-                gold.append((*pick, 0, 0))
-        except FormulaError:
-            continue
+        with suppress(FormulaError):
+            if is_alike[pick[0]]:
+                candidate = grid.candidate(np.array(pick)).formula()
+                if meaning_of(candidate, evaluate) == wanted and all(evaluate(candidate).items):
+                    gold.append((*pick, 0, 0))
     return gold
-
-
-_FAMILIES = {"<": ">", "<=": ">", ">": ">", ">=": ">", "==": "==", "near": "near", "all": "all"}
-
-
-def _canonical(formula, evaluate):
-    """The same for two ways of writing one statement."""
-    if not any(isinstance(node, ColumnRef) for node in walk(formula)):
-        item = evaluate(formula).item
-        return float(f"{item:.9g}") if isinstance(item, Decimal) else item
-    if not isinstance(formula, Apply):
-        value = evaluate(formula)
-        return tuple((column.table.position, column.index) for column in value.columns), tuple(sorted(value.rows))
-    name, operands = formula.operation, [_canonical(operand, evaluate) for operand in formula.operands]
-    if name in ("<", "<="):
-        operands.reverse()
-    return _FAMILIES.get(name, name), *(sorted(operands, key=repr) if name in ("==", "near") else operands)

@@ -7,16 +7,22 @@ from collections import Counter
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from benchmarks.reader.labels import IGNORED
 from benchmarks.reader.network import Encoder, Pointers
+from benchmarks.reader.variation import varied
 from groundrule.grader.readers.learned.features import constants
-from groundrule.grader.readers.learned.reader import ENCODER_INPUTS, POINTER_INPUTS
+from groundrule.grader.readers.learned.network import ENCODER_INPUTS, POINTER_INPUTS
 from groundrule.grader.readers.learned.stages import BOTH, COLUMN, ROWS, WAYS_OUT, Stages
+from groundrule.grader.readers.learned.vectors import piece_vectors
 
 BATCH = 16
-_PADDING = {"table_of_measure": -2, "table_of_set": -3, "word_of_set": -1, "tags": IGNORED}
+_PADDING = {
+    "table_of_measure": -2, "table_of_set": -3, "word_of_set": -1, "word_of_piece": -2, "measure_of_piece": -2,
+    "tags": IGNORED,
+}  # fmt: skip
+_BASE_RATE, _RATE = 1.5e-4, 1.5e-3
+_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 class Network(nn.Module):
@@ -26,35 +32,15 @@ class Network(nn.Module):
         self.encoder, self.pointers = Encoder(sizes), Pointers(sizes)
 
     def forward(self, given):
-        words, tags = self.encoder(*(given[name] for name in ENCODER_INPUTS))
-        return tags, self.pointers(words, *(given[name] for name in POINTER_INPUTS))
-
-
-def varied(example, chance):
-    """The same example with names, values or words changed, so that the network leans on none of them alone."""
-    features = dict(example.features)
-    words, is_name = len(features["word_ids"]), features["is_name"]
-    renamed = (is_name & (chance.random() < 0.5)) | (chance.random(words) < 0.08)
-    features["word_vectors"] = features["word_vectors"] * ~renamed[:, None]
-    features["word_ids"] = np.where(renamed | (chance.random(words) < 0.35), 1, features["word_ids"])
-    features["measure_vectors"] = (
-        features["measure_vectors"] * (chance.random(len(features["measure_vectors"])) > 0.45)[:, None]
-    )
-    # Planted errors: the figures around a claim belong to other rows or columns, or agree with nothing.
-    singles, plant = np.flatnonzero(features["is_single"]), chance.random()
-    sets, measures, standings = (features[name].copy() for name in ("set_matches", "measure_matches", "standings"))
-    if plant < 0.2:
-        shuffled = chance.permutation(singles)
-        sets[:, singles, -2:], standings[:, singles, :3] = sets[:, shuffled, -2:], standings[:, shuffled, :3]
-    elif plant < 0.28:
-        measures[:, :, -2:] = measures[:, chance.permutation(measures.shape[1]), -2:]
-    elif plant < 0.45:
-        sets[..., -2:] = measures[..., -2:] = 0
-    return features | {"set_matches": sets, "measure_matches": measures, "standings": standings}
+        with torch.autocast("cpu", enabled=_HAS_BFLOAT16):
+            words, names, tags = self.encoder(*(given[name] for name in ENCODER_INPUTS))
+        given = given | {"words": words, "names": names}
+        return tags, self.pointers(*(given[name] for name in POINTER_INPUTS))
 
 
 def batched(examples, chance=None):
-    rows = [(varied(each, chance) if chance else each.features) | {"tags": each.tags} for each in examples]
+    examples = [varied(each, chance) for each in examples] if chance else examples
+    rows = [each.features | {"tags": each.tags} for each in examples]
     given = {}
     for name, first in rows[0].items():
         shape = np.max([row[name].shape for row in rows], 0)
@@ -65,6 +51,7 @@ def batched(examples, chance=None):
             padded[(n, *map(slice, row[name].shape))] = row[name]
         given[name] = padded
     given |= constants(given["table_of_measure"].shape[1], given["table_of_set"].shape[1])
+    given["piece_vectors"] = piece_vectors(given["pieces"])
     gold = [(b, *pick) for b, each in enumerate(examples) for pick in each.gold]
     ways_out = [(b, *way) for b, each in enumerate(examples) for way in each.ways_out]
     tensors = {name: torch.from_numpy(values) for name, values in given.items()}
@@ -105,7 +92,7 @@ def batches(examples, shuffler):
     """Windows of like size go together, so that little of a batch is padding."""
 
     def size(each):
-        return len(each.tags) * len(each.features["is_single"]) ** 0.7 * shuffler.uniform(0.8, 1.25)
+        return len(each.features["pieces"]) * len(each.features["is_single"]) ** 0.15 * shuffler.uniform(0.95, 1.05)
 
     ordered = sorted(examples, key=size)
     found = [ordered[first : first + BATCH] for first in range(0, len(ordered), BATCH)]
@@ -136,32 +123,26 @@ def measure(network, examples):
     return {name: round(value, 3) for name, value in (shares | {"tagging": sums["tagging"] / len(examples)}).items()}
 
 
-def fit(examples, held_out, epochs, seed=0, network=None, rate=3e-3):
-    """The network whose weights are a moving average of the last steps'."""
-    torch.manual_seed(seed)
-    shuffler, chance, started = random.Random(seed), np.random.default_rng(seed), time.monotonic()
-    network = network or Network(examples[0])
-    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995))
-    optimizer = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.15, fused=True)
+def fit(examples, held_out, epochs):
+    torch.manual_seed(0)
+    shuffler, chance, started = random.Random(0), np.random.default_rng(0), time.monotonic()
+    network = Network(examples[0])
+    pretrained = set(network.encoder.layers.parameters())
+    groups = [
+        {"params": [each for each in network.parameters() if (each in pretrained) == is_base], "lr": rate}
+        for is_base, rate in ((True, _BASE_RATE), (False, _RATE))
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     steps = epochs * -(-len(examples) // BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer,
-        rate,
-        total_steps=steps,
-        pct_start=0.08,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-        final_div_factor=2,
-    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 100, 1, 1.4 * (1 - n / steps)))
     for epoch in range(1, epochs + 1):
         network.train()
         for batch in batches(examples, shuffler):
             together, _, tagging = likelihoods(network, *batched(batch, chance))
             optimizer.zero_grad()
             ((tagging / 2 - together.sum()) / (6 * BATCH)).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 2)
+            nn.utils.clip_grad_norm_(network.parameters(), 2, foreach=True)
             optimizer.step()
             schedule.step()
-            averaged.update_parameters(network)
-        print(f"epoch {epoch}, {time.monotonic() - started:.0f} s:", measure(averaged.module, held_out), flush=True)
-    return averaged.module
+        print(f"epoch {epoch}, {time.monotonic() - started:.0f} s:", measure(network, held_out), flush=True)
+    return network

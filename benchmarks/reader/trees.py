@@ -15,40 +15,54 @@ from groundrule.grader.parsing.answer import parse_answer
 from groundrule.grader.readers.built_in import read_twice
 
 _GRADER = Grader("none")
-_FLAG_ALL = {"claim_review": 0, "claim_fail": 2, "claim_correct": 2}
+_FLAG_ALL = {"claim_review": 0, "claim_fail": 0.5, "claim_correct": 0.5}
+_PLANTED_WEIGHT = 0.4
 
 
-def claims_of(record):
-    """Each claim's signals, and whether it is the answer's error. None where the labels do not tell."""
-    answer = _GRADER._case(record["answer"], record["results"], record["question"], record["asked_at"]).once(
-        parse_answer
-    )
-    evaluate, errors = answer.case.once(evaluator_of), [e for e in record["labels"].get("errors", []) if "start" in e]
+def accusations(case):
+    """Each claim's signals, and the decision that it would get if the trees flagged it."""
+    answer, evaluate = case.once(parse_answer), case.once(evaluator_of)
     for reading, second in read_twice(answer)[0] if answer.filled else ():
-        signals = {}
+        signals = dict(reading.calibrate.args[0])
         noted = replace(reading, defers=False, calibrate=lambda seen, signals=signals: signals.update(seen) or 1.0)
-        decision = decide(noted, answer, evaluate, _FLAG_ALL, second)
-        is_suspect = signals["log_odds"] > -3 or (second is not None and second.is_flagged)
-        start, end = (decision.marked if is_suspect else None) or (decision.start, decision.end)
-        if any(start < error["end"] and error["start"] < end for error in errors):
-            yield signals, None if errors[0]["kind"] == "unsupported" else True
-        else:
-            # One wrong name can spoil every claim after it.
-            yield signals, None if errors else False
+        yield signals, decide(noted, answer, evaluate, _FLAG_ALL, second)
 
 
-def fit_trees(signals, labels):
+def case_of(record):
+    return _GRADER._case(record["answer"], record["results"], record.get("question"), record.get("asked_at"))
+
+
+def labelled(claims, labels):
+    """The signals, label and weight of each claim of which the answer's labels tell."""
+    errors = [error for error in labels.get("errors", []) if "start" in error]
+    for signals, decision in claims:
+        start, end = decision.marked or (decision.start, decision.end)
+        is_suspect = signals["log_odds"] > -4 or any(map(signals.get, ("second_review", "second_wrong")))
+        start, end = (start, end) if is_suspect else (decision.start, decision.end)
+        if not errors:  # One wrong name can spoil every claim after it, so the others of a wrong answer are left out.
+            yield signals, False, 1.0
+        elif start < errors[0]["end"] and errors[0]["start"] < end:
+            if errors[0]["kind"] == "unsupported" and signals.get("is_a_statement"):
+                continue  # The tags find those.
+            yield signals, True, _PLANTED_WEIGHT if labels.get("planted") else 1.0
+
+
+def fit_trees(signals, labels, weights):
+    labels, weights = np.array(labels), np.array(weights)
+    # Planted errors teach what an error looks like, and must not make errors seem more common.
+    weights[labels] *= (labels & (weights == 1)).sum() / weights[labels].sum()
     names = DictVectorizer(sparse=False)
     trees = GradientBoostingClassifier(
-        n_estimators=200,
+        n_estimators=250,
         learning_rate=0.04,
         max_depth=4,
-        min_samples_leaf=12,
+        min_samples_leaf=15,
         subsample=0.6,
-        max_features=0.3,
+        max_features=0.25,
         random_state=0,
     )
-    return names, trees.fit(names.fit_transform([{k: float(v) for k, v in each.items()} for each in signals]), labels)
+    rows = names.fit_transform([{name: float(value) for name, value in each.items()} for each in signals])
+    return names, trees.fit(rows, labels, weights)
 
 
 def write_trees(names, trees, path: Path):

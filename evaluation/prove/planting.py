@@ -8,7 +8,7 @@ from decimal import Decimal
 from random import Random
 
 from groundrule import specs
-from groundrule.evaluation.prove.ground import Ground
+from groundrule.evaluation.prove.answer_index import AnswerIndex
 from groundrule.grader.report import Claim
 from groundrule.text.dates import WrittenDate, find_dates
 from groundrule.text.figures import Figure
@@ -32,54 +32,54 @@ class Plant:
         return answer[: self.start] + self.text + answer[self.end :]
 
 
-def changed_digits(ground: Ground, random: Random) -> Iterator[Plant]:
-    return _other_values(ground, random, _with_one_digit_changed)
+def changed_digits(index: AnswerIndex, random: Random) -> Iterator[Plant]:
+    return _other_values(index, random, _with_one_digit_changed)
 
 
-def random_figures(ground: Ground, random: Random) -> Iterator[Plant]:
-    return _other_values(ground, random, _of_the_same_size)
+def random_figures(index: AnswerIndex, random: Random) -> Iterator[Plant]:
+    return _other_values(index, random, _of_the_same_size)
 
 
-def swapped_names(ground: Ground, random: Random) -> Iterator[Plant]:
-    for passage in ground.passages:
-        named = ground.names_in(passage) if passage.claims else []
+def swapped_names(index: AnswerIndex, random: Random) -> Iterator[Plant]:
+    for passage in index.passages:
+        named = index.names_in(passage) if passage.claims else []
         said = {mention.name for mention in named}
         for mention in named:
-            columns = (column for column in ground.labels.values() if mention.name in column)
-            column = next((each for each in columns if ground.cites(passage, each[mention.name])), {})
+            columns = (column for column in index.labels.values() if mention.name in column)
+            column = next((each for each in columns if index.cites(passage, each[mention.name])), {})
             others = (name for name in random.sample(list(column), min(len(column), _TRIES)) if name not in said)
-            wrong = (name for name in others if not ground.holds_as_well(passage, column[mention.name], column[name]))
+            wrong = (name for name in others if not index.holds_as_well(passage, column[mention.name], column[name]))
             if other := next(wrong, None):
                 yield Plant(mention.start, mention.end, other)
 
 
-def flipped_directions(ground: Ground, random: Random) -> Iterator[Plant]:
+def flipped_directions(index: AnswerIndex, random: Random) -> Iterator[Plant]:
     """Found from a word list and not from the report, so a comparison that the grader never read counts against it."""
-    for passage in ground.passages:
-        named = ground.names_in(passage)
-        for match in _DIRECTION.finditer(ground.text, passage.start, passage.end) if passage.claims or named else ():
+    for passage in index.passages:
+        named = index.names_in(passage)
+        for match in _DIRECTION.finditer(index.text, passage.start, passage.end) if passage.claims or named else ():
             in_a_name = any(name.start <= match.start() < name.end for name in named)
             if not in_a_name and (opposite := _OPPOSITES.get(match[0].lower())):
                 yield Plant(*match.span(), _cased_like(match[0], opposite))
-    for figure, claim in ground.figures:
-        if claim and figure.signed and figure.value and ground.answer[figure.start] in "+-−":
+    for figure, claim in index.figures:
+        if claim and figure.signed and figure.value and index.answer[figure.start] in "+-−":
             yield Plant(figure.start, figure.start + 1, "-" if figure.value > 0 else "+")
 
 
-def shifted_periods(ground: Ground, random: Random) -> Iterator[Plant]:
-    for passage in (passage for passage in ground.passages if passage.claims):
-        for match in _RELATIVE.finditer(ground.text, passage.start, passage.end):
+def shifted_periods(index: AnswerIndex, random: Random) -> Iterator[Plant]:
+    for passage in (passage for passage in index.passages if passage.claims):
+        for match in _RELATIVE.finditer(index.text, passage.start, passage.end):
             yield Plant(*match.span(), _cased_like(match[0], _OTHER_PERIODS[match[0].lower()]))
-        for date in find_dates(ground.text, passage.start, passage.end):
-            shifts = [] if date.doubtful else list(_shifts(ground.text, date, random.choice((-1, 1))))
+        for date in find_dates(index.text, passage.start, passage.end):
+            shifts = [] if date.doubtful else list(_shifts(index.text, date, random.choice((-1, 1))))
             if shifts:
                 part, value, plant = random.choice(shifts)
-                rows, others = ground.rows_dated(date.parts()), ground.rows_dated(date.parts() | {part: value})
-                if not ground.holds_as_well(passage, rows, others):
+                rows, others = index.rows_dated(date.parts()), index.rows_dated(date.parts() | {part: value})
+                if not index.holds_as_well(passage, rows, others):
                     yield plant
 
 
-PLANTERS: dict[str, Callable[[Ground, Random], Iterator[Plant]]] = {
+PLANTERS: dict[str, Callable[[AnswerIndex, Random], Iterator[Plant]]] = {
     "digit": changed_digits,
     "name": swapped_names,
     "direction": flipped_directions,
@@ -100,16 +100,16 @@ def could_be(written: Figure, other: Figure) -> bool:
     return abs(written.value - other.value) <= max(max(_significant(written)[1], other.step) / 2, slack)
 
 
-def _other_values(ground: Ground, random: Random, draw: Callable[[str, Random], str]) -> Iterator[Plant]:
-    for figure, claim in ground.figures:
+def _other_values(index: AnswerIndex, random: Random, draw: Callable[[str, Random], str]) -> Iterator[Plant]:
+    for figure, claim in index.figures:
         if claim and can_be_changed(figure, claim):
             digits, place = _significant(figure)
             drawn = (Decimal(draw(digits, random)).copy_sign(figure.value) * place for _ in range(_TRIES))
             value = next((value for value in drawn if _is_wrong(value, place, figure, claim)), None)
             if value is not None:
-                written = ground.answer[figure.start : figure.end]
+                written = index.answer[figure.start : figure.end]
                 shape = replace(figure, bracketed=False) if figure.signed else figure
-                yield Plant(figure.start, figure.end, rewrite(written, shape, value, ground.locale))
+                yield Plant(figure.start, figure.end, rewrite(written, shape, value, index.locale))
 
 
 def _significant(figure: Figure) -> tuple[str, Decimal]:

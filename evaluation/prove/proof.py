@@ -12,7 +12,7 @@ from rich.console import Group, RenderableType
 from groundrule.errors import InputError
 from groundrule.evaluation.display import line, table
 from groundrule.evaluation.parallel import in_order, workers_for
-from groundrule.evaluation.prove.ground import Ground
+from groundrule.evaluation.prove.answer_index import AnswerIndex
 from groundrule.evaluation.prove.planting import PLANTERS, Plant, can_be_changed, could_be
 from groundrule.evaluation.shares import Measure, Share
 from groundrule.grader import Grader, Report
@@ -177,13 +177,13 @@ def _try(grader: Grader, per_answer: int, seed: int, numbered: tuple[int, Record
     trial.standing = "incomplete" if report.skipped else report.verdict
     if trial.standing in ("incomplete", "error", "no_evidence"):
         return trial
-    ground = Ground(report, results, grader.settings.locale)
-    trial.figures = len(ground.figures)
-    trial.left_alone = sum(not can_be_changed(*each) for each in ground.figures)
+    index = AnswerIndex(report, results, grader.settings.locale)
+    trial.figures = len(index.figures)
+    trial.left_alone = sum(not can_be_changed(*each) for each in index.figures)
     for kind, planter in PLANTERS.items():
         # Seeded by the answer, so that its plants are the same wherever it stands in the file.
         random = Random(f"{seed} {kind} {record.answer!a}")
-        plants = list(planter(ground, random))
+        plants = list(planter(index, random))
         for plant in random.sample(plants, min(per_answer, len(plants))):
             planted = grade(plant.put_in(record.answer))
             if planted.skipped or planted.verdict == "error":
@@ -192,7 +192,7 @@ def _try(grader: Grader, per_answer: int, seed: int, numbered: tuple[int, Record
             verdict = _verdict_on(plant, report, planted)
             trial.verdicts.setdefault(kind, []).append(verdict)
             if kind in ("digit", "random"):
-                trial.corrections.append(_is_restored(plant, ground, planted))
+                trial.corrections.append(_is_restored(plant, index, planted))
             if verdict == "pass":
                 trial.misses.append(_miss(number if record.id is None else record.id, kind, record, plant, planted))
     return trial
@@ -216,14 +216,14 @@ def _verdict_on(plant: Plant, before: Report, planted: Report) -> str:
     return "fail" if "fail" in added else "review" if added else "pass"
 
 
-def _is_restored(plant: Plant, ground: Ground, planted: Report) -> bool | None:
+def _is_restored(plant: Plant, index: AnswerIndex, planted: Report) -> bool | None:
     """Whether the correction is the figure that stood there, to the precision of the rougher of the two."""
     end = plant.start + len(plant.text)
     right = next((c.right for c in planted.claims if c.right and c.start < end and plant.start < c.end), None)
     if right is None:
         return None
-    was = next(figure for figure, _ in ground.figures if figure.start == plant.start)
-    return any(could_be(was, figure) for figure in find_figures(right, ground.locale, skip=())[:1])
+    was = next(figure for figure, _ in index.figures if figure.start == plant.start)
+    return any(could_be(was, figure) for figure in find_figures(right, index.locale, skip=())[:1])
 
 
 def _miss(name: str | int, kind: str, record: Record, plant: Plant, report: Report) -> Miss:

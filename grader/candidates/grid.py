@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from groundrule.grader.candidates.operands import measures_of, row_sets_of
 from groundrule.grader.candidates.templates import Candidate, templates
 from groundrule.grader.candidates.windows import Window
-from groundrule.grader.claims.precision import chance, interval
 from groundrule.grader.formulas.evaluator import Evaluator
-from groundrule.grader.formulas.tree import Apply, ColumnRef, Constant, Formula, FormulaError
+from groundrule.grader.formulas.tree import Apply, ColumnRef, Constant, Formula, FormulaError, walk
 from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.precision import chance, interval
 from groundrule.grader.tables.table import Table
 from groundrule.lazy import lazy
 
@@ -44,6 +44,7 @@ class Grid:
         self.row_sets = row_sets_of(answer, window, evaluate)
         self.table_of_measure = np.array([-1 if m.table is None else m.table.position for m in self.measures])
         self.table_of_set = np.array([-1 if s.table is None else s.table.position for s in self.row_sets])
+        self._evaluated: dict[tuple[Any, ...], float] = {}
         self.is_single = np.array([len(row_set.rows) == 1 for row_set in self.row_sets])
 
     @lazy
@@ -114,6 +115,10 @@ class Grid:
         )
         return Candidate(templates()[template], *first, *second)
 
+    def reads_results(self, pick: Picks) -> bool:
+        """And none of the answer's other figures."""
+        return bool(self.table_of_measure[pick[1]] >= 0 and self.table_of_measure[pick[3]] >= 0)
+
     def may_be_cut(self, pick: Picks) -> bool:
         """It reads the whole of a result whose rows were cut short."""
         table = self.measures[pick[1]].table
@@ -139,7 +144,11 @@ class Grid:
             return self.totals[picks[:, measure], picks[:, rows]]
         if isinstance(shape, Apply) and shape.operation in _ARITHMETIC:
             return _ARITHMETIC[shape.operation](*(self._values(operand, picks) for operand in shape.operands))
-        return np.array([self._by_the_evaluator(shape, pick) for pick in picks])
+        keys = [(shape, *key) for key in picks[:, _choices_read(shape)].tolist()]
+        for key, pick in zip(keys, picks, strict=True):
+            if key not in self._evaluated:
+                self._evaluated[key] = self._by_the_evaluator(shape, pick)
+        return np.array([self._evaluated[key] for key in keys])
 
     def _by_the_evaluator(self, shape: Formula, pick: Picks) -> float:
         try:
@@ -147,6 +156,13 @@ class Grid:
         except FormulaError:
             return np.nan
         return float(numbers.pop()) if len(numbers) == 1 else np.nan
+
+
+@cache
+def _choices_read(shape: Formula) -> list[int]:
+    """The positions in a pick on which a part of a template depends."""
+    places = {node.name for node in walk(shape) if isinstance(node, ColumnRef)}
+    return [1] if places <= {"W", "w"} else [1, 2] if places <= set("AaWwRQ") else [1, 2, 3, 4]
 
 
 @cache

@@ -1,5 +1,6 @@
 """What may turn a computed value into the unit and scale of the figure that states it."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from groundrule.grader.formulas.tree import Formula, apply
@@ -22,6 +23,12 @@ def declared_factor(column: Column | None, figure: Figure) -> Decimal:
         return Decimal(100)
     converts = figure.unit and column.unit and figure.unit.dimension == column.unit.dimension
     return column.scale * (column.unit.size / figure.unit.size if converts and column.unit and figure.unit else 1)
+
+
+def is_on_another_scale(figure: Figure, columns: Sequence[Column | None]) -> bool:
+    """Degrees Celsius and Fahrenheit start from different zeros, so no factor turns one into the other."""
+    stored = {c.unit for c in columns if c and c.unit and c.unit.dimension == "temperature"}
+    return bool(stored and figure.unit and figure.unit.dimension == "temperature" and figure.unit not in stored)
 
 
 def converted(formula: Formula, factor: Decimal, figure: Figure) -> Formula:

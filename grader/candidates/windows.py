@@ -38,13 +38,13 @@ class Window:
         return [n for n in range(self.first_read, len(self.words)) if self.words[n].figure]
 
 
-def windows(answer: ParsedAnswer) -> Iterator[Window]:
+def windows(answer: ParsedAnswer, most_words: int = MAX_WORDS) -> Iterator[Window]:
     question = words_of(answer.question)[:_MAX_QUESTION_WORDS] if answer.question else []
     read: list[Word] = []
     figures = 0
     for passage in answer.passages:
         words = words_of(passage)
-        is_full = len(read) + len(words) > MAX_WORDS or figures + len(passage.figures) > MAX_FIGURES
+        is_full = len(read) + len(words) > most_words or figures + len(passage.figures) > MAX_FIGURES
         if read and is_full:
             yield _with_context(answer, question, read)
             read, figures = [], 0

@@ -7,7 +7,6 @@ from itertools import islice
 
 from groundrule.grader.claims.decision import Decision
 from groundrule.grader.claims.outcomes import Computed, fit_of
-from groundrule.grader.claims.precision import Fit, chance
 from groundrule.grader.claims.reading import Reading, Statement
 from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.formulas.tree import (
@@ -26,6 +25,7 @@ from groundrule.grader.formulas.values import Item
 from groundrule.grader.formulas.words import in_words
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.parsing.precision import Fit, chance
 from groundrule.grader.report import Kind
 from groundrule.grader.tables.columns import Column
 from groundrule.grader.tables.table import Rows, Table
@@ -227,7 +227,7 @@ def _clause(placed: PlacedFigure) -> tuple[int, int]:
     )
     last = min(clause.stop - 1, placed.last + 3, placed.following.first - 1 if placed.following else clause.stop)
     words = [n for n in range(first, last + 1) if passage.tokens[n].is_word]
-    return passage.tokens[min(placed.first, *words)].start, passage.tokens[max(placed.last, *words)].end
+    return passage.tokens[min([placed.first, *words])].start, passage.tokens[max([placed.last, *words])].end
 
 
 def _single_rows(miss: Computed) -> list[tuple[Table, int]]:

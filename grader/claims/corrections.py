@@ -5,12 +5,12 @@ from itertools import combinations, count, islice, takewhile
 
 from groundrule.grader.claims.blame import in_writers_format
 from groundrule.grader.claims.outcomes import Computed
-from groundrule.grader.claims.precision import Fit, chance, fit
 from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.formulas.tree import Apply, Select, walk
 from groundrule.grader.lexicon import CUES, listed
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.parsing.precision import Fit, chance, fit
 from groundrule.grader.tables.table import Table
 from groundrule.text.figures import Figure
 from groundrule.text.words import FUNCTION_WORDS, identifier_words, stem

@@ -7,7 +7,6 @@ from groundrule.grader.claims.blame import Blame, blame, explain_unsupported
 from groundrule.grader.claims.corrections import correction, is_plainly_said
 from groundrule.grader.claims.decision import Decision
 from groundrule.grader.claims.outcomes import Computed, compute
-from groundrule.grader.claims.precision import Fit
 from groundrule.grader.claims.reading import Reading, Statement
 from groundrule.grader.claims.receipts import receipt_of
 from groundrule.grader.claims.signals import concurs, signals_of
@@ -15,12 +14,15 @@ from groundrule.grader.claims.weights import LIKELIHOOD, Weights, weigh
 from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.parsing.precision import Fit
 
 _LIKELY = 0.5
 _DISPUTES = 0.2
 """The least probability of a formula that agrees, for it to stand against another reader's."""
 _IN_DISPUTE, _OVERRULED = 0.75, 0.3
 """The most that a claim's probability can be, when the two readers differ, and when the better one has no doubt."""
+_UNLIKELY = 0.3
+"""A claim whose calibrated probability is below this does not fail, whichever reader decides."""
 _WORTH_TELLING = 0.15
 """A formula that is less likely than this would mislead as an account of what is wrong."""
 
@@ -132,10 +134,12 @@ def _filled_in(first: Decision, second: Decision | None, thresholds: Mapping[str
 def _deferred(
     first: Decision, second: Decision | None, computed: Sequence[Computed], thresholds: Mapping[str, float]
 ) -> Decision:
-    """The second reader decides. The first softens a fail, and adds only a figure that it is sure of."""
+    """The second reader decides. The first softens a fail, and asks for review only of what it is sure of."""
+    if first.status == "wrong" and (second is None or second.status in ("unchecked", "loose")):
+        return replace(first, status="review")
     if second is None or second.status == "unchecked":
-        if first.holds or (first.status == "wrong" and second):
-            return replace(first, status="review") if first.status == "wrong" else first
+        if first.holds:
+            return first
         unsure = second or Decision(first.start, first.end, "unchecked", 0)
         return replace(unsure, probability=min(first.probability, _OVERRULED))
     if not second.is_flagged:
@@ -145,7 +149,8 @@ def _deferred(
         probability = min(first.probability, _OVERRULED)
         return replace(second, probability=probability, receipt=first.receipt if is_fuller else second.receipt)
     # Agreeing in size does not dispute a wrong direction.
-    if second.status == "wrong" and second.kind != "comparison" and first.holds and _agreeing(computed) >= _DISPUTES:
+    is_disputed = second.kind != "comparison" and first.holds and _agreeing(computed) >= _DISPUTES
+    if second.status == "wrong" and (is_disputed or first.probability < _UNLIKELY):
         second = replace(second, status="review", probability=_IN_DISPUTE)
     if second.probability <= thresholds["claim_review"]:
         return replace(second, status="unchecked", reason="it is in doubt, but by less than the threshold")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from groundrule.grader.claims.precision import Fit, fit, round_step
 from groundrule.grader.claims.reading import Reading, Statement, written_number
 from groundrule.grader.formulas.constants import is_a_unit_constant, terms
 from groundrule.grader.formulas.evaluator import Evaluator
 from groundrule.grader.formulas.tree import Apply, Constant, FigureRef, Formula, FormulaError, walk
 from groundrule.grader.formulas.values import Value, as_number
 from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.parsing.precision import Fit, fit, round_step
 from groundrule.text.figures import Figure
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from groundrule.grader.claims.outcomes import Computed
-from groundrule.grader.claims.precision import INFINITY, Fit, chance
 from groundrule.grader.claims.reading import Reading, Statement
 from groundrule.grader.parsing.answer import ParsedAnswer
+from groundrule.grader.parsing.precision import INFINITY, Fit, chance
 from groundrule.text.figures import Figure
 
 SLIP_ODDS = 0.08

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from groundrule.grader.lexicon import CUES, OPENS_A_CUE, listed
 from groundrule.grader.parsing.mentions import Mention
@@ -11,9 +10,6 @@ from groundrule.lazy import lazy
 from groundrule.text.figures import Figure
 from groundrule.text.sentences import Sentence
 from groundrule.text.words import Token
-
-if TYPE_CHECKING:
-    from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 
 _CLAUSE_MARKS = frozenset([",", ";", ":", "(", ")", "—", "–", "·", "|", "•"])
 _CLAUSE_WORDS = listed("clause_openers")
@@ -32,7 +28,8 @@ class PlacedFigure:
     previous: "PlacedFigure | None" = None
     following: "PlacedFigure | None" = None
     """Its neighbours in the passage."""
-    phrasing: "Phrasing | None" = None
+    phrasing: object = None
+    """What the keyword rules read around it, kept here for them."""
 
     @property
     def before(self) -> str:

@@ -151,13 +151,13 @@ def _masked(statement: Statement) -> str:
 
 def _quotes_the_rows(statement: Statement) -> bool:
     quoted = [match[1] or match[2] for match in statement.quotations]
-    return bool(quoted) and all(map(statement.vocabulary.holds, quoted)) and not statement.strangers
+    return bool(quoted) and all(map(statement.vocabulary.holds, quoted)) and not statement.novel_words
 
 
 def _likeliest_span(statement: Statement, kind: str) -> tuple[int, int]:
-    if kind == "contradicted" or not statement.strangers:
+    if kind == "contradicted" or not statement.novel_words:
         return statement.sentence.start, statement.sentence.end
-    clause = max(statement.strangers, key=lambda clause: len(statement.strangers[clause]))
+    clause = max(statement.novel_words, key=lambda clause: len(statement.novel_words[clause]))
     return clause.start, clause.end
 
 

@@ -87,7 +87,7 @@ class Suspect:
 
 def find_suspects(statements: Iterable[Statement]) -> list[Suspect]:
     """One odd word beside a figure is a turn of phrase, and no reading would make a finding of it."""
-    odd = [Suspect(statement, *stranger) for statement in statements for stranger in statement.strangers.items()]
+    odd = [Suspect(statement, *stranger) for statement in statements for stranger in statement.novel_words.items()]
     mild = [suspect.is_mild for suspect in odd]
     flourishes = sum(mild)
     return [

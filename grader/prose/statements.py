@@ -47,7 +47,7 @@ class Statement:
         return read_clauses(self.document, self.sentence)
 
     @cached_property
-    def strangers(self) -> dict[Clause, list[str]]:
+    def novel_words(self) -> dict[Clause, list[str]]:
         """The asserted clauses that use words from nowhere, with those words."""
         asserted = (
             clause for clause in self.clauses if clause.stance == "asserted" and not self._is_a_fragment(clause)
@@ -66,7 +66,7 @@ class Statement:
         if cues.GIVES_A_CAUSE.search(self.text):
             doubts += [
                 Doubt(clause.start, clause.end, "cause")
-                for clause, words in self.strangers.items()
+                for clause, words in self.novel_words.items()
                 if cues.GIVES_A_CAUSE.match(clause.text) and self._is_a_new_subject(clause, words)
             ]
         return doubts or self._facts_of_empty_fields()

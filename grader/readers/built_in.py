@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from groundrule.grader.arithmetic import decide_by_rules
 from groundrule.grader.claims.decision import Decision
@@ -11,7 +12,7 @@ from groundrule.grader.readers.learned.reader import read_by_network
 from groundrule.grader.readers.learned.trees import probability_wrong
 
 SHORT_ANSWER_WORDS = 22
-"""On fresh answers this short, nine in ten of the rules' findings are errors. On longer ones, fewer than half are."""
+"""On one-line answers that are unlike those it learned from, the network finds far fewer errors than the rules."""
 MOST_COLUMNS_LEARNED = 12
 """Few of the network's training results are wider, and among more columns it is seldom sure of anything."""
 
@@ -49,7 +50,7 @@ def _paired(
             beside.remove(second)
         yield reading, second
     for decision in (decision for left in others.values() for decision in left):
-        yield Reading(Statement(decision.start, decision.end), calibrate=probability_wrong), decision
+        yield Reading(Statement(decision.start, decision.end), calibrate=partial(probability_wrong, {})), decision
 
 
 def _sentence(answer: ParsedAnswer, position: int) -> int:

@@ -5,7 +5,7 @@ import pytest
 
 from groundrule import Grader, JudgeError
 from groundrule.evaluation.prove import prove
-from groundrule.evaluation.prove.ground import Ground
+from groundrule.evaluation.prove.answer_index import AnswerIndex
 from groundrule.evaluation.prove.planting import PLANTERS
 from groundrule.grader.check import Inquiry, Outcome
 from groundrule.grader.evidence import read_results
@@ -28,7 +28,7 @@ def claims_in(answer, row=0, truth=None, status="verified"):
 
 def planted(kind, answer, results=DEPOTS, **claimed):
     report = Report(verdict="pass", answer=answer, claims=claims_in(answer, **claimed))
-    ground = Ground(report, read_results(results), "en_US")
+    ground = AnswerIndex(report, read_results(results), "en_US")
     return {plant.put_in(answer) for seed in range(200) for plant in PLANTERS[kind](ground, Random(seed))}
 
 

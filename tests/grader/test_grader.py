@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from groundrule import Grader, Settings
-from groundrule.grader.claims.check import check_claims
+from groundrule.grader.claim_check import check_claims
 from groundrule.grader.grader import MAX_ANSWER_CHARACTERS, MAX_QUESTION_CHARACTERS
 
 GRADER = Grader(judge="none")

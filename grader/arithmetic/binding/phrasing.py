@@ -52,7 +52,7 @@ class Phrasing:
 
 
 def phrasing_of(stated: PlacedFigure) -> Phrasing:
-    if stated.phrasing is None:
+    if not isinstance(stated.phrasing, Phrasing):
         stated.phrasing = _read(stated)
     return stated.phrasing
 

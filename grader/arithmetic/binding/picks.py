@@ -67,7 +67,8 @@ def _is_nearer(spot: Spot, weak: Mention, pick: Pick) -> bool:
     if stated is None or weak.first == spot.last + 1:
         return stated is not None
     earlier = stated.previous
-    return earlier is not None and pick.choices[0][0].first < earlier.last < weak.first < spot.first
+    names = [mention for choice in pick.choices[:1] for mention in choice[:1]]
+    return earlier is not None and any(name.first < earlier.last < weak.first < spot.first for name in names)
 
 
 def _labels_its_row(cell: Passage, claim: Passage) -> bool:

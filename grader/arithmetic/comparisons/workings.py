@@ -8,9 +8,9 @@ from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.comparisons.subjects import Settled
 from groundrule.grader.arithmetic.figures.agreement import HUNDRED
 from groundrule.grader.arithmetic.rulings import Ruling
-from groundrule.grader.claims.precision import interval
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import Passage, PlacedFigure
+from groundrule.grader.parsing.precision import interval
 
 _JOINTS = frozenset(["(", ",", "or", "from", "up", "down", ":"])
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from groundrule.grader.arithmetic.binding.phrasing import Phrasing
 from groundrule.grader.arithmetic.figures.quantities import Measure, Quantity
-from groundrule.grader.claims.precision import INFINITY, interval, leeway, round_step
 from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.parsing.precision import INFINITY, interval, leeway, round_step
 from groundrule.grader.tables.columns import Column
 from groundrule.lazy import lazy
 from groundrule.text.units import UNITS

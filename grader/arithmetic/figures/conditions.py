@@ -8,9 +8,9 @@ from groundrule.grader.arithmetic.binding.phrasing import phrasing_of
 from groundrule.grader.arithmetic.binding.picks import Spot
 from groundrule.grader.arithmetic.figures.agreement import Target
 from groundrule.grader.arithmetic.figures.quantities import Quantity, of_column
-from groundrule.grader.claims.precision import interval
 from groundrule.grader.parsing.answer import ParsedAnswer
 from groundrule.grader.parsing.passages import PlacedFigure
+from groundrule.grader.parsing.precision import interval
 from groundrule.grader.tables.columns import Column
 from groundrule.grader.tables.table import Rows
 

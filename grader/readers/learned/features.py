@@ -5,9 +5,7 @@ Whether a figure agrees with a cell is never an input for its own claim. It only
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, get_args
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +14,13 @@ from groundrule.grader.candidates.grid import Grid, template_traits
 from groundrule.grader.candidates.operands import Measure, Origin, RowSet
 from groundrule.grader.candidates.units import FACTORS, declared_factor
 from groundrule.grader.candidates.windows import Word
-from groundrule.grader.readers.learned.matches import measure_matches, row_matches, words_of_measure
-from groundrule.grader.readers.learned.vectors import Floats, phrase_vector, vectors_of
+from groundrule.grader.readers.learned.matches import (
+    VALUE_MATCHES,
+    measure_matches,
+    row_matches,
+    words_of_measure,
+)
+from groundrule.grader.readers.learned.vectors import Floats, phrase_vector, pieces_of, vectors_of
 from groundrule.grader.tables.columns import Column
 from groundrule.grader.tables.table import Table
 from groundrule.text.figures import Hedge, Kind, Link
@@ -25,7 +28,11 @@ from groundrule.text.words import FUNCTION_WORDS
 
 Features = dict[str, NDArray[Any]]
 
-WORD_BUCKETS = 8192
+POSITION_TRAITS = slice(len(get_args(Origin)) + 4, len(get_args(Origin)) + 11)
+"""Those of a set that tell where its rows stand."""
+_MAX_NAME_PIECES = 8
+_STAND_INS = {"percent": "%", "money": "$", "multiple": "twice", "fraction": "half", "ordinal": "third"}
+"""What the encoder reads in a figure's place."""
 _SENTENCE_KINDS = ("prose", "heading", "item", "header", "cell", "question")
 _FIGURE_TRAITS = (*get_args(Kind), *get_args(Hedge), *get_args(Link))
 _ROLES = ("measure", "key", "date", "label", "money", "count", "rate")
@@ -33,24 +40,22 @@ _ADDITIVITIES = ("sum", "mean", "ratio")
 
 
 def features_of(grid: Grid) -> Features:
-    words, text = grid.window.words, grid.answer.text
+    words = grid.window.words
     vectors = vectors_of(word.key for word in words)
     to_measures, to_rows = measure_matches(grid, vectors), row_matches(grid, vectors)
     known = grid.answer.known_words
-    traits = _floats([_word_traits(word, text, known) for word in words])
-    # The last matches of each kind are of a figure's value, which must not reach its own word.
-    summaries = [to_measures[..., :-2].max(1), to_rows[..., :-3].max(1, initial=0)]
+    traits = _floats([_word_traits(word, known) for word in words])
+    summaries = [matches[..., :-VALUE_MATCHES].max(1, initial=0) for matches in (to_measures, to_rows)]
     measure_vectors = np.stack([phrase_vector(words_of_measure(measure)) for measure in grid.measures])
     return {
         **grid.masks(),
-        "word_ids": np.array([_bucket(word.key) for word in words], np.int64),
-        "word_vectors": vectors,
+        **_pieces(grid),
         "word_traits": np.concatenate([traits, *summaries], axis=1),
         "places": _places(words),
         "is_name": np.array([bool(word.mention and word.mention.firm) for word in words]),
-        "measure_vectors": measure_vectors,
         "measure_traits": _floats([_measure_traits(measure) for measure in grid.measures]),
         "measure_matches": to_measures,
+        "name_matches": to_measures[..., :-VALUE_MATCHES],
         "set_traits": _floats([_set_traits(row_set) for row_set in grid.row_sets]),
         "set_matches": to_rows,
         "measure_pairs": _measure_pairs(grid, measure_vectors),
@@ -63,12 +68,21 @@ def _floats(rows: Sequence[Sequence[Any]]) -> Floats:
     return np.array(rows, np.float32)
 
 
-@lru_cache(maxsize=50_000)
-def _bucket(key: str) -> int:
-    return crc32(("0" if key[:1].isdigit() else key).encode(errors="replace")) % WORD_BUCKETS
+def _pieces(grid: Grid) -> Features:
+    """What the encoder reads: the words, then the measures' names. Each piece has its word and its measure, or -1."""
+    [opening], [separator], [comma] = map(pieces_of, ("[CLS]", "[SEP]", ","))
+    read = [(opening, -1, -1)]
+    for n, word in enumerate(grid.window.words):
+        key = _STAND_INS.get(word.figure.figure.kind, "10") if word.figure else word.key
+        read += [(piece, n, -1) for piece in pieces_of(key)]
+    read.append((separator, -1, -1))
+    for m, measure in enumerate(grid.measures):
+        name = [piece for word in dict.fromkeys(words_of_measure(measure)) for piece in pieces_of(word)]
+        read += [(piece, -1, m) for piece in (*name[:_MAX_NAME_PIECES], comma)]
+    return dict(zip(("pieces", "word_of_piece", "measure_of_piece"), np.array(read, np.int64).T, strict=True))
 
 
-def _word_traits(word: Word, text: str, known: frozenset[str]) -> list[Any]:
+def _word_traits(word: Word, known: frozenset[str]) -> list[Any]:
     passage, mention, figure = word.passage, word.mention, word.figure and word.figure.figure
     kind, token = passage.sentence.kind, passage.tokens[word.position]
     traits: list[Any] = [kind == each for each in _SENTENCE_KINDS]

@@ -1,12 +1,13 @@
 """How well each word of a window matches each measure and each set of rows, in several ways at once."""
 
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from groundrule.grader.candidates.grid import Grid
+from groundrule.grader.candidates.grid import Grid, Picks
 from groundrule.grader.candidates.operands import Measure
 from groundrule.grader.candidates.windows import Word
 from groundrule.grader.readers.learned.vectors import Floats, phrase_vector, vectors_of
@@ -16,9 +17,11 @@ from groundrule.text.figures import find_figures
 from groundrule.text.units import UNITS
 from groundrule.text.words import FUNCTION_WORDS, abbreviates, identifier_words, stem
 
+VALUE_MATCHES = 5
+"""The last matches of each kind tell of a figure's value, and must not reach its own claim."""
 _MAX_LABELS = 80
-_MAX_LABEL_WORDS = 6
-_UNRELATED = 0.25
+_MAX_LABEL_WORDS = 10
+_UNRELATED = 0.2
 """The cosine below which two words have nothing to do with each other."""
 
 
@@ -31,7 +34,7 @@ def words_of_measure(measure: Measure) -> tuple[str, ...]:
 
 def measure_matches(grid: Grid, vectors: Floats) -> Floats:
     words, measures = grid.window.words, grid.measures
-    matches = np.zeros((len(words), len(measures), 11), np.float32)
+    matches = np.zeros((len(words), len(measures), 10 + VALUE_MATCHES), np.float32)
     place = {measure.column: m for m, measure in enumerate(measures) if measure.column}
     by_stem: dict[str, list[tuple[int, int, float]]] = {}
     for m, measure in enumerate(measures):
@@ -52,8 +55,9 @@ def measure_matches(grid: Grid, vectors: Floats) -> Floats:
         _match_units_and_names(word, measures, matches[t])
     matches[..., 4:6] *= _is_content(words)[:, None, None]
     agreeing = grid.agreeing
-    matches[..., 9] = agreeing[..., grid.is_single].any(-1)
-    matches[..., 10] = agreeing[..., ~grid.is_single].any(-1) * grid.specificity[:, None]
+    matches[..., 10] = agreeing[..., grid.is_single].any(-1)
+    matches[..., 11] = matches[..., 10] * grid.specificity[:, None]
+    matches[..., 12] = agreeing[..., ~grid.is_single].any(-1) * grid.specificity[:, None]
     return matches
 
 
@@ -64,11 +68,12 @@ def _match_units_and_names(word: Word, measures: list[Measure], matches: Floats)
         matches[m, 6] = bool(unit and column and column.unit and column.unit.dimension == unit.dimension)
         matches[m, 7] = table in tables
         matches[m, 8] = bool(mention and column in mention.columns)
+        matches[m, 9] = bool(unit and column and column.unit is unit)
 
 
 def row_matches(grid: Grid, vectors: Floats) -> Floats:
     words = grid.window.words
-    matches = np.zeros((len(words), len(grid.row_sets), 12), np.float32)
+    matches = np.zeros((len(words), len(grid.row_sets), 10 + VALUE_MATCHES), np.float32)
     for table, (span, members) in grid.members.items():
         sizes, of_table = members.sum(1), matches[:, span]
         for t, word in enumerate(words):
@@ -86,11 +91,28 @@ def row_matches(grid: Grid, vectors: Floats) -> Floats:
             matches[made_from, s, 5] = 1 / len(made_from)
     # That a figure gave rise to a set tells of its value.
     is_figure = np.array([word.figure is not None for word in words])
-    matches[is_figure, :, 9], matches[is_figure, :, 4:6] = matches[is_figure, :, 4], 0
+    matches[is_figure, :, 10], matches[is_figure, :, 4:6] = matches[is_figure, :, 4], 0
     agreeing = grid.agreeing.any(1)
-    matches[..., 10] = agreeing * grid.specificity[:, None]
-    matches[..., 11] = agreeing / np.maximum(agreeing.sum(1, keepdims=True), 1)
+    matches[..., 11] = agreeing * grid.specificity[:, None]
+    matches[..., 12] = agreeing / np.maximum(agreeing.sum(1, keepdims=True), 1)
     return matches
+
+
+def match_operands(grid: Grid, settled: Mapping[int, Picks], to_measures: Floats, to_rows: Floats) -> None:
+    """Fills in the last two matches: what each settled figure was worked out from, which places the claims around it.
+
+    They do not say which operand is the subject, or the figure in "rose 5%" would excuse a fall.
+    """
+    for word, (_, measure, rows, second_measure, second_rows) in settled.items():
+        to_measures[word, [measure, second_measure], -2] = 1
+        to_measures[word, measure, -1] = measure == second_measure
+        operands = [grid.row_sets[rows], grid.row_sets[second_rows]]
+        for table, (span, members) in grid.members.items():
+            read = [one for one in operands if one.table is table]
+            if own := {row for one in [one for one in read if "whole" not in one.origins] or read for row in one.rows}:
+                shared = members[:, list(own)].sum(1)
+                is_inside = shared == members.sum(1)
+                to_rows[word, span, -2:] = np.stack([is_inside / len(own) ** 0.5, is_inside & (shared == len(own))], 1)
 
 
 def _match_labels(table: Table, members: Floats, words: list[Word], vectors: Floats, matches: Floats) -> None:
@@ -100,15 +122,17 @@ def _match_labels(table: Table, members: Floats, words: list[Word], vectors: Flo
     labels = list(islice({(c, str(c.cells[row])): row for c in keys for row in shown}.items(), _MAX_LABELS))
     if not labels:
         return
-    alike = np.zeros((len(words), len(labels), 3), np.float32)
+    alike = np.zeros((len(words), len(labels), 4), np.float32)
     inside = np.zeros((len(labels), len(members)), np.float32)
     by_initial: dict[str, list[tuple[int, str]]] = {}
     by_number: dict[Any, list[int]] = {}
+    lengths = np.ones(len(labels), np.float32)
     for n, ((column, text), row) in enumerate(labels):
         inside[n] = members[
             :, column.rows_by_cell.get(column.cells[row] if _is_plain(column, row) else text, [row])
         ].sum(1) == members.sum(1)
         parts = _label_words(column, text)
+        lengths[n] = max(1, sum(part not in FUNCTION_WORDS for part in parts))
         for part in parts:
             by_initial.setdefault(part[0], []).append((n, part))
         if parts and column.role != "date":
@@ -122,7 +146,8 @@ def _match_labels(table: Table, members: Floats, words: list[Word], vectors: Flo
         elif word.key not in FUNCTION_WORDS:
             for n, part in by_initial.get(word.key[0], ()):
                 alike[t, n, 1] = max(alike[t, n, 1], _spelling_likeness(part, word.key))
-    for way in range(3):
+    alike[..., 3] = alike[..., 1] / lengths
+    for way in range(4):
         if (some := np.flatnonzero(alike[..., way].any(1))).size:
             matches[some, :, 6 + way] = (alike[some, :, way, None] * inside).max(1)
 

@@ -1,6 +1,5 @@
 """From the network's scores to each claim's likely candidates, one choice at a time."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,10 +25,10 @@ class Ranked(NamedTuple):
     """A row a claim."""
 
 
-def rank(stages: Stages, temperature: float) -> Ranked:
+def rank(stages: Stages, temperature: float, least: Values) -> Ranked:
+    """`least` is the probability under which a candidate is dropped, for each claim."""
     given = stages.given
     is_a_figure, seconds = given["is_a_figure"][0], given["second"]
-    least = np.where(is_a_figure, LEAST_FOR_A_FIGURE, LEAST_FOR_A_STATEMENT)
     first = stages.template_and_measure()[0].reshape(len(least), -1)
     first = softmax(np.concatenate([stages.scores["ways_out"][0], first], 1) / temperature)
     ways_out, first = first[:, : len(WAYS_OUT)], first[:, len(WAYS_OUT) :]
@@ -61,15 +60,6 @@ def rank(stages: Stages, temperature: float) -> Ranked:
     choose(6, is_a_figure[beam[:, 0]], stages.factor, 1, 2)
     choose(7, is_a_figure[beam[:, 0]], stages.sign, 1, 2)
     return Ranked(beam[:, 0], beam[:, 1:6], beam[:, 6], 1 - 2 * beam[:, 7], probabilities, ways_out)
-
-
-def mixed(rankings: Sequence[Ranked]) -> Ranked:
-    """The mean of several networks' distributions."""
-    rows = np.concatenate([np.column_stack([each.claims, each.picks, each.factors, each.signs]) for each in rankings])
-    rows, row_of = np.unique(rows, axis=0, return_inverse=True)
-    summed = np.bincount(row_of, np.concatenate([each.probabilities for each in rankings]), len(rows))
-    ways_out = np.mean([each.ways_out for each in rankings], 0)
-    return Ranked(rows[:, 0], rows[:, 1:6], rows[:, 6], rows[:, 7], summed / len(rankings), ways_out)
 
 
 def softmax(logits: Values) -> Values:

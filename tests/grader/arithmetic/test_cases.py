@@ -1,7 +1,7 @@
 import pytest
 
 from groundrule import Grader
-from groundrule.grader.claims.check import check_claims
+from groundrule.grader.claim_check import check_claims
 from tests.grader.arithmetic.case_files import MARK, read_cases
 
 CASES = list(read_cases())

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 from groundrule import Grader
-from groundrule.grader.claims.check import check_claims
+from groundrule.grader.claim_check import check_claims
 
 GRADER = Grader(judge="none", checks=[check_claims])
 NAMES = ["Arden", "Bexley", "Corwen", "Dalby", "Elgin", "Frome", "Goole", "Hythe", "Ilkley"]

@@ -37,7 +37,7 @@ class Mention:
     name: str
 
 
-class Ground:
+class AnswerIndex:
     def __init__(self, report: Report, results: Sequence[Result], locale: str) -> None:
         self.answer, self.results, self.locale = report.answer, results, locale
         self._document = read_markdown(report.answer)
