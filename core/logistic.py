@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 K = TypeVar("K")
 
@@ -21,3 +24,10 @@ def softmax(scores: Mapping[K, float]) -> dict[K, float]:
     weights = {label: math.exp(score - top) for label, score in scores.items()}
     total = sum(weights.values())
     return {label: weight / total for label, weight in weights.items()}
+
+
+def softmax_rows(logits: "NDArray[Any]") -> "NDArray[Any]":
+    import numpy as np  # Not at start-up, for those who need only the others.
+
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(weights / weights.sum(-1, keepdims=True))

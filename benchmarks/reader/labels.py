@@ -59,7 +59,7 @@ def examples_of(record, coverage: Counter):
                 gold = (_figure_gold if is_a_figure else _statement_gold)(grid, word, meaning, evaluate)
                 coverage["figures" if is_a_figure else "statements", bool(gold)] += 1
                 example.gold += [(a, *pick) for pick in gold[:_MAX_GOLD]]
-                if is_a_figure and (of_cells := [pick[:5] for pick in gold if grid.reads_results(pick)]):
+                if is_a_figure and (of_cells := [pick[:5] for pick in gold if grid.reads_results(np.array(pick))]):
                     settled[word] = of_cells[0]
                 meaning = None if gold else "unlisted"
             if meaning:

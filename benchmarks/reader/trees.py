@@ -15,7 +15,7 @@ from groundrule.grader.parsing.answer import parse_answer
 from groundrule.grader.readers.built_in import read_twice
 
 _GRADER = Grader("none")
-_FLAG_ALL = {"claim_review": 0, "claim_fail": 0.5, "claim_correct": 0.5}
+_FLAG_ALL = {"claim_review": 0, "claim_fail": 2, "claim_correct": 2}
 _PLANTED_WEIGHT = 0.4
 
 
@@ -23,22 +23,21 @@ def accusations(case):
     """Each claim's signals, and the decision that it would get if the trees flagged it."""
     answer, evaluate = case.once(parse_answer), case.once(evaluator_of)
     for reading, second in read_twice(answer)[0] if answer.filled else ():
-        signals = dict(reading.calibrate.args[0])
+        signals = {}
         noted = replace(reading, defers=False, calibrate=lambda seen, signals=signals: signals.update(seen) or 1.0)
         yield signals, decide(noted, answer, evaluate, _FLAG_ALL, second)
 
 
 def case_of(record):
-    return _GRADER._case(record["answer"], record["results"], record.get("question"), record.get("asked_at"))
+    return _GRADER._case(record["answer"], record["results"], record["question"], record["asked_at"])
 
 
 def labelled(claims, labels):
     """The signals, label and weight of each claim of which the answer's labels tell."""
     errors = [error for error in labels.get("errors", []) if "start" in error]
     for signals, decision in claims:
-        start, end = decision.marked or (decision.start, decision.end)
         is_suspect = signals["log_odds"] > -4 or any(map(signals.get, ("second_review", "second_wrong")))
-        start, end = (start, end) if is_suspect else (decision.start, decision.end)
+        start, end = (is_suspect and decision.marked) or (decision.start, decision.end)
         if not errors:  # One wrong name can spoil every claim after it, so the others of a wrong answer are left out.
             yield signals, False, 1.0
         elif start < errors[0]["end"] and errors[0]["start"] < end:

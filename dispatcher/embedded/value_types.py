@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundrule import specs
+from groundrule.logistic import softmax_rows
 
 Vectors = NDArray[np.float32]
 
@@ -36,5 +37,4 @@ def shipped() -> ValueTypes:
 
 
 def _probabilities(weights: Vectors, vectors: Vectors) -> Vectors:
-    odds = np.exp(vectors @ weights[:, :-1].T + weights[:, -1])
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+    return softmax_rows(vectors @ weights[:, :-1].T + weights[:, -1])

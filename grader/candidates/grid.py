@@ -115,9 +115,9 @@ class Grid:
         )
         return Candidate(templates()[template], *first, *second)
 
-    def reads_results(self, pick: Picks) -> bool:
-        """And none of the answer's other figures."""
-        return bool(self.table_of_measure[pick[1]] >= 0 and self.table_of_measure[pick[3]] >= 0)
+    def reads_results(self, picks: Picks) -> NDArray[np.bool_]:
+        """And none of the answer's other figures. For one pick, or for each of several."""
+        return np.asarray((self.table_of_measure[picks[..., [1, 3]]] >= 0).all(-1))
 
     def may_be_cut(self, pick: Picks) -> bool:
         """It reads the whole of a result whose rows were cut short."""

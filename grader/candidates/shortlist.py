@@ -40,7 +40,7 @@ def shortlist(
     formulas = []
     for probability, group in listed:
         # One that reads cells makes a better receipt than one that works from the answer's other figures.
-        n = min(group, key=lambda n: grid.table_of_measure[picks[n, [1, 3]]].min() < 0)
+        n = min(group, key=lambda n: not grid.reads_results(picks[n]))
         with suppress(FormulaError):
             formula = grid.candidate(picks[n]).formula()
             if factors[n] < 0:

@@ -38,6 +38,8 @@ class Reading:
     """That it means one of the formulas that were left out for being unlikely and nowhere near the figure."""
     calibrate: Callable[[Mapping[str, float]], float] | None = None
     """For a reader whose probabilities are not to be taken at their word: from the claim's signals to a better one."""
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """What such a reader knows of the claim beside its formulas."""
     defers: bool = False
     """The second reader is the better one for an answer such as this."""
 

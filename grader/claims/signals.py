@@ -26,7 +26,8 @@ def signals_of(
     answer: ParsedAnswer,
 ) -> dict[str, float]:
     """`kind` is what the likeliest formula makes of the fault. A signal that is left out is 0."""
-    signals = {f"log_{name}": _log(weight) for name, weight in weights._asdict().items()}
+    signals = {**reading.signals}
+    signals |= {f"log_{name}": _log(weight) for name, weight in weights._asdict().items()}
     signals["log_odds"] = _log(weights.slipped + weights.unsupported) - _log(1 - weights.slipped - weights.unsupported)
     signals["wrong_sign"] = sum(one.probability for one in computed if one.has_the_wrong_sign)
     signals["missing"] = sum(one.probability for one in computed if one.fit == Fit.NONE)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from groundrule.grader.arithmetic import decide_by_rules
 from groundrule.grader.claims.decision import Decision
@@ -50,7 +49,7 @@ def _paired(
             beside.remove(second)
         yield reading, second
     for decision in (decision for left in others.values() for decision in left):
-        yield Reading(Statement(decision.start, decision.end), calibrate=partial(probability_wrong, {})), decision
+        yield Reading(Statement(decision.start, decision.end), calibrate=probability_wrong), decision
 
 
 def _sentence(answer: ParsedAnswer, position: int) -> int:

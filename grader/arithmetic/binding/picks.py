@@ -67,8 +67,9 @@ def _is_nearer(spot: Spot, weak: Mention, pick: Pick) -> bool:
     if stated is None or weak.first == spot.last + 1:
         return stated is not None
     earlier = stated.previous
-    names = [mention for choice in pick.choices[:1] for mention in choice[:1]]
-    return earlier is not None and any(name.first < earlier.last < weak.first < spot.first for name in names)
+    if earlier is None or not (pick.choices and pick.choices[0]):
+        return False
+    return pick.choices[0][0].first < earlier.last < weak.first < spot.first
 
 
 def _labels_its_row(cell: Passage, claim: Passage) -> bool:

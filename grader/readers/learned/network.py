@@ -8,9 +8,9 @@ from typing import Any
 from groundrule import specs
 from groundrule.grader.candidates.grid import Grid, Values
 from groundrule.grader.readers.learned.features import Features, features_of
-from groundrule.grader.readers.learned.ranking import softmax
 from groundrule.grader.readers.learned.vectors import piece_vectors
 from groundrule.judge.embedded.runners import session
+from groundrule.logistic import softmax_rows
 
 ENCODER_INPUTS = (
     "piece_vectors", "word_of_piece", "measure_of_piece", "word_traits", "measure_traits", "name_matches", "places",
@@ -27,7 +27,7 @@ def encode(grid: Grid) -> tuple[Features, Values]:
     given = {name: values[None] for name, values in features_of(grid).items()}
     given["piece_vectors"] = piece_vectors(given["pieces"])
     given |= _run("encoder", ENCODER_INPUTS, given)
-    return given, softmax(given.pop("tags")[0])
+    return given, softmax_rows(given.pop("tags")[0])
 
 
 def point(given: Features) -> Features:

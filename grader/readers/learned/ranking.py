@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from groundrule.grader.candidates.grid import Picks, Values
 from groundrule.grader.readers.learned.stages import BOTH, COLUMN, ROWS, WAYS_OUT, Stages
+from groundrule.logistic import softmax_rows
 
 LEAST_FOR_A_FIGURE = 1e-4
 """A precise figure that agrees is good evidence even for an unlikely candidate."""
@@ -30,7 +31,7 @@ def rank(stages: Stages, temperature: float, least: Values) -> Ranked:
     given = stages.given
     is_a_figure, seconds = given["is_a_figure"][0], given["second"]
     first = stages.template_and_measure()[0].reshape(len(least), -1)
-    first = softmax(np.concatenate([stages.scores["ways_out"][0], first], 1) / temperature)
+    first = softmax_rows(np.concatenate([stages.scores["ways_out"][0], first], 1) / temperature)
     ways_out, first = first[:, : len(WAYS_OUT)], first[:, len(WAYS_OUT) :]
     claims, choices = np.nonzero(first > least[:, None])
     measures, templates = np.divmod(choices, len(seconds))
@@ -44,7 +45,7 @@ def rank(stages: Stages, temperature: float, least: Values) -> Ranked:
         nonlocal beam, probabilities
         open_ones = beam[chooses]
         scores = logits(open_ones[:, 0] * 0, open_ones[:, 0], *open_ones[:, inputs].T)
-        joint = softmax(scores / temperature) * probabilities[chooses, None] * (scores > -1e3)
+        joint = softmax_rows(scores / temperature) * probabilities[chooses, None] * (scores > -1e3)
         parents, picked = np.nonzero(joint > least[open_ones[:, 0], None])
         grown = open_ones[parents]
         grown[:, column] = picked
@@ -60,9 +61,3 @@ def rank(stages: Stages, temperature: float, least: Values) -> Ranked:
     choose(6, is_a_figure[beam[:, 0]], stages.factor, 1, 2)
     choose(7, is_a_figure[beam[:, 0]], stages.sign, 1, 2)
     return Ranked(beam[:, 0], beam[:, 1:6], beam[:, 6], 1 - 2 * beam[:, 7], probabilities, ways_out)
-
-
-def softmax(logits: Values) -> Values:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    shares: Values = weights / weights.sum(-1, keepdims=True)
-    return shares

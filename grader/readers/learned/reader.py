@@ -75,7 +75,7 @@ def _rank_twice(grid: Grid, anchors: list[int], given: Features, temperature: fl
 def _settled(grid: Grid, anchors: list[int], ranked: Ranked) -> dict[int, Picks]:
     """For each figure, the likeliest candidate that gives its size, if that is likelier than a match by chance."""
     sizes, settled = np.abs(np.multiply(*_values(grid, anchors, ranked))), {}
-    reads_results = (grid.table_of_measure[ranked.picks[:, [1, 3]]] >= 0).all(1)
+    reads_results = grid.reads_results(ranked.picks)
     for a, anchor in enumerate(anchors):
         if placed := grid.window.words[anchor].figure:
             low, high = (float(end) for end in interval(placed.figure))
@@ -104,20 +104,20 @@ def _readings(grid: Grid, anchors: list[int], ranked: Ranked, tags: Values) -> I
     for a, anchor in enumerate(anchors):
         word, own = grid.window.words[anchor], np.flatnonzero(ranked.claims == a)
         no_claim, cannot_tell, _ = ranked.ways_out[a].tolist()
-        calibrate = partial(probability_wrong, _signals(grid, anchor, tags))
+        reading = partial(Reading, calibrate=probability_wrong, signals=_signals(grid, anchor, tags))
         if word.figure and is_on_another_scale(word.figure.figure, [measure.column for measure in grid.measures]):
-            yield Reading(word.figure, calibrate=calibrate)
+            yield reading(word.figure)
         elif word.figure:
             picks, probabilities = ranked.picks[own], ranked.probabilities[own]
             formulas, elsewhere = shortlist(grid, word.figure.figure, picks, values[own], factors[own], probabilities)
-            yield Reading(word.figure, formulas, no_claim, cannot_tell, elsewhere, calibrate)
+            yield reading(word.figure, formulas, no_claim, cannot_tell, elsewhere)
         else:
             best = own[np.argsort(-ranked.probabilities[own])[:_STATEMENT_FORMULAS]]
             is_one = float(tags[anchor, STATEMENT])
             formulas = statement_formulas(
                 map(grid.candidate, ranked.picks[best]), (ranked.probabilities[best] * is_one).tolist()
             )
-            yield Reading(Statement(word.start, word.end), formulas, 1 - is_one, calibrate=calibrate)
+            yield reading(Statement(word.start, word.end), formulas, 1 - is_one)
 
 
 def _signals(grid: Grid, anchor: int, tags: Values) -> dict[str, float]:

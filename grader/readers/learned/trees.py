@@ -12,9 +12,9 @@ from groundrule import specs
 from groundrule.logistic import sigmoid
 
 
-def probability_wrong(of_the_reader: Mapping[str, float], of_the_claim: Mapping[str, float]) -> float:
+def probability_wrong(signals: Mapping[str, float]) -> float:
     """A node is a leaf's value, or a signal, a threshold and the two nodes under it."""
-    fitted, signals = _fitted(), {**of_the_reader, **of_the_claim}
+    fitted = _fitted()
     log_odds = fitted["start"]
     for node in fitted["trees"]:
         while type(node) is list:
